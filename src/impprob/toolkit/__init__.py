@@ -1,0 +1,71 @@
+"""Parts for people who write models: input checks, value semantics, printing, long runs."""
+
+from impprob.toolkit._arrays import (
+    complete_rows,
+    is_missing,
+    real_array,
+    real_column,
+    real_columns,
+    require_aligned,
+)
+from impprob.toolkit._display import html_table, number_text, text_table
+from impprob.toolkit._runner import fixed_seed, run_chunks, run_draws
+from impprob.toolkit._scalars import (
+    choice,
+    real_number,
+    require_size,
+    share,
+    share_slack,
+    subtraction_slack,
+    whole_number,
+)
+from impprob.toolkit._types import (
+    BoolArray,
+    Closed,
+    Column,
+    Data,
+    FloatArray,
+    IntArray,
+    Matrix,
+    Method,
+    NanPolicy,
+    Number,
+    Seed,
+)
+from impprob.toolkit._values import Value, array_key, read_only
+
+__all__ = [
+    "BoolArray",
+    "Closed",
+    "Column",
+    "Data",
+    "FloatArray",
+    "IntArray",
+    "Matrix",
+    "Method",
+    "NanPolicy",
+    "Number",
+    "Seed",
+    "Value",
+    "array_key",
+    "choice",
+    "complete_rows",
+    "fixed_seed",
+    "html_table",
+    "is_missing",
+    "number_text",
+    "read_only",
+    "real_array",
+    "real_column",
+    "real_columns",
+    "real_number",
+    "require_aligned",
+    "require_size",
+    "run_chunks",
+    "run_draws",
+    "share",
+    "share_slack",
+    "subtraction_slack",
+    "text_table",
+    "whole_number",
+]

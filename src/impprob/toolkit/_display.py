@@ -1,0 +1,31 @@
+"""How results print, in a terminal and in a notebook."""
+
+from collections.abc import Iterable, Sequence
+
+
+def number_text(value: float) -> str:
+    """The shortest text that reads back as `value`, with no trailing `.0`."""
+    return repr(float(value) + 0.0).removesuffix(".0").replace("inf", "∞")
+
+
+def text_table(title: str, rows: Iterable[Sequence[object]]) -> str:
+    """A title over left-aligned columns."""
+    cells = [[str(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+    return "\n  ".join([title, *lines])
+
+
+def html_table(title: str, rows: Iterable[Sequence[object]]) -> str:
+    """The same table for a notebook. Every cell is shown as text, whatever it holds."""
+    from html import escape
+
+    body = "".join(
+        "<tr>"
+        + "".join(f'<td style="text-align:left">{escape(str(cell))}</td>' for cell in row)
+        + "</tr>"
+        for row in rows
+    )
+    # These classes stop a notebook from reading dollar signs as mathematics.
+    opening = '<table class="tex2jax_ignore mathjax_ignore">'
+    return f"{opening}<caption>{escape(title)}</caption>{body}</table>"

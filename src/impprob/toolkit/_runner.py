@@ -1,0 +1,84 @@
+"""The one runner for long work: in chunks, on any executor, with the same result on each."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, TypeVar
+
+import numpy as np
+
+from impprob._errors import InvalidTypeError, InvalidValueError
+from impprob.toolkit._scalars import require_size, whole_number
+from impprob.toolkit._types import Seed
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+Chunk = TypeVar("Chunk")
+Result = TypeVar("Result")
+
+_CELLS_PER_CHUNK = 2**18
+_MOST_CHUNKS = 10**6
+
+
+def run_chunks(
+    work: Callable[[Chunk], Result],
+    chunks: Sequence[Chunk],
+    *,
+    executor: Executor | None = None,
+    progress: bool = False,
+) -> Iterator[Result]:
+    """Yield `work(chunk)` for each chunk, in order. For other processes `work` must pickle."""
+    if executor is not None and not hasattr(executor, "shutdown"):
+        raise InvalidTypeError(
+            f"executor must be a concurrent.futures.Executor, not {type(executor).__name__}"
+        )
+    if executor is not None and hasattr(executor, "get_executor"):
+        raise InvalidTypeError("executor is a Dask client; pass client.get_executor()")
+    results = map(work, chunks) if executor is None else executor.map(work, chunks)
+    if not progress:
+        return results
+    from tqdm.auto import tqdm
+
+    return iter(tqdm(results, total=len(chunks), unit="chunk"))
+
+
+def run_draws(
+    work: Callable[[int, np.random.Generator], Result],
+    draws: int,
+    *,
+    cells_per_draw: int,
+    rng: Seed = None,
+    executor: Executor | None = None,
+    progress: bool = False,
+) -> Iterator[Result]:
+    """Yield `work(size, generator)` for chunks whose sizes add up to `draws`.
+
+    `cells_per_draw`, the array entries that one draw needs, bounds a chunk's memory.
+    Chunks and their random streams depend on the arguments alone, never on the executor.
+    """
+    draws = whole_number(draws, "draws", least=1)
+    size = max(1, _CELLS_PER_CHUNK // max(1, cells_per_draw))
+    require_size(draws // size, _MOST_CHUNKS, "chunks of draws", "ask for fewer draws")
+    seed = fixed_seed(rng)
+    chunks = [(min(size, draws - start), seed, start) for start in range(0, draws, size)]
+    return run_chunks(partial(_draw, work), chunks, executor=executor, progress=progress)
+
+
+def fixed_seed(rng: Seed) -> int:
+    """One integer taken from `rng`, which fixes random work that is done later or elsewhere."""
+    try:
+        generator = np.random.default_rng(rng)
+    except (TypeError, ValueError) as error:
+        raise InvalidValueError(
+            f"rng must be a non-negative integer, a numpy Generator or None, not {rng!r}"
+        ) from error
+    return int.from_bytes(generator.bytes(16), "little")
+
+
+def _draw(
+    work: Callable[[int, np.random.Generator], Result], chunk: tuple[int, int, int]
+) -> Result:
+    size, seed, start = chunk
+    return work(size, np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(start,))))

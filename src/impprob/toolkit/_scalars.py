@@ -1,0 +1,99 @@
+"""Checks of single arguments, and the rules that say what a float stands for."""
+
+import math
+from collections.abc import Collection
+from decimal import Decimal
+from fractions import Fraction
+from numbers import Integral, Real
+from typing import TypeVar
+
+import numpy as np
+
+from impprob._errors import InvalidTypeError, InvalidValueError, TooLargeError
+from impprob.toolkit._types import FloatArray
+
+Choice = TypeVar("Choice", bound=str)
+
+
+def real_number(value: object, name: str, *, finite: bool = True) -> float:
+    """`value` as a float; NaN is refused, and so is infinity unless `finite` is false."""
+    if not isinstance(value, float | int | Real | Decimal | np.bool_):
+        raise InvalidTypeError(f"{name} must be a number, not {type(value).__name__} {value!r}")
+    if isinstance(value, int | np.integer) and not fits_float(int(value)):
+        raise InvalidValueError(f"{name} is {value}, {LOSSY_INTEGER}")
+    number = float(value)
+    if math.isnan(number) or (finite and math.isinf(number)):
+        raise InvalidValueError(f"{name} must be a {'finite ' * finite}number, not {number}")
+    return number
+
+
+LOSSY_INTEGER = (
+    "an integer that a float cannot tell from its neighbours; "
+    "subtract an offset or use a coarser unit"
+)
+
+
+def fits_float(integer: int) -> bool:
+    return integer.bit_length() < 1024 and int(float(integer)) == integer
+
+
+def whole_number(value: object, name: str, *, least: int = 0, most: int | None = None) -> int:
+    """`value` as an int between `least` and `most`. 5.0 passes; 5.5 and `True` do not."""
+    if isinstance(value, bool) or not isinstance(value, int | Real):
+        raise InvalidTypeError(f"{name} must be a whole number, not {value!r}")
+    if not isinstance(value, int | Integral) and not float(value).is_integer():
+        raise InvalidValueError(f"{name} must be a whole number, not {value!r}")
+    number = int(value) if isinstance(value, int | Integral) else int(float(value))
+    if number < least or (most is not None and number > most):
+        allowed = f"at least {least}" if most is None else f"between {least} and {most}"
+        raise InvalidValueError(f"{name} must be {allowed}, not {number}")
+    return number
+
+
+def share(value: object, name: str, *, ends: bool = True) -> Fraction:
+    """A number in [0, 1], or in (0, 1) without `ends`, as the simple fraction it stands for.
+
+    >>> share(0.28, "alpha"), share(1 - 0.7, "level")
+    (Fraction(7, 25), Fraction(3, 10))
+    """
+    number = real_number(value, name)
+    if not (0 <= number <= 1 if ends else 0 < number < 1):
+        allowed = "between 0 and 1" if ends else "strictly between 0 and 1"
+        raise InvalidValueError(f"{name} must be {allowed}, not {number}")
+    if isinstance(value, Fraction):
+        return value
+    simple = Fraction(number).limit_denominator(10**7)
+    return simple if abs(float(simple) - number) <= share_slack(number) else Fraction(number)
+
+
+def share_slack(shares: float | FloatArray) -> FloatArray:
+    """How far rounding may have moved a share, as in `1 - 0.7`. Tiny shares stay as they are."""
+    return np.asarray(np.minimum(4.5e-16, 1e-9 * np.minimum(shares, 1 - shares)))
+
+
+def subtraction_slack(values: FloatArray, subtracted: float) -> FloatArray:
+    """How far `values - subtracted` may lie from a number that it equals in decimals.
+
+    Half a unit in the last place for each operand, for the difference and for its rival.
+    Subtracting zero rounds nothing, so it has no slack; nor has an infinite value.
+    """
+    if subtracted == 0:
+        return np.zeros_like(values)
+    finite = np.where(np.isfinite(values), values, 0.0)
+    operands = np.spacing(np.abs(finite)) + math.ulp(subtracted)
+    return np.asarray(operands / 2 + np.spacing(np.abs(finite - subtracted)))
+
+
+def choice(value: Choice, name: str, allowed: Collection[str]) -> Choice:
+    """`value`, if it is one of the `allowed` options."""
+    if not isinstance(value, str) or value not in allowed:
+        options = ", ".join(map(repr, allowed))
+        raise InvalidValueError(f"{name} must be one of {options}, not {value!r}")
+    return value
+
+
+def require_size(size: float, limit: float, what: str, remedy: str) -> None:
+    """Refuse work whose estimated `size` (a number of `what`) is past `limit`."""
+    if size > limit:
+        needed = f"{size:.3g}" if size < 1e300 else "over 1e+300"
+        raise TooLargeError(f"this needs {needed} {what}, and the limit is {limit:.3g}; {remedy}")

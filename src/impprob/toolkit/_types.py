@@ -1,0 +1,34 @@
+"""Type aliases shared by all models."""
+
+from collections.abc import Iterable
+from fractions import Fraction
+from typing import Literal, Protocol, SupportsFloat, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class Column(Protocol):
+    """An array, or a pandas, polars, Arrow or Dask object that converts to one."""
+
+    def __array__(self) -> object: ...
+    def __len__(self) -> int: ...
+
+
+FloatArray: TypeAlias = NDArray[np.float64]
+IntArray: TypeAlias = NDArray[np.int64]
+BoolArray: TypeAlias = NDArray[np.bool_]
+
+Data: TypeAlias = Iterable[SupportsFloat | None] | Column
+"""One column of numbers."""
+
+Matrix: TypeAlias = Iterable[Data] | Column
+"""Rows of numbers."""
+
+Number: TypeAlias = float | Fraction
+"""A probability: a `Fraction` where it is known exactly."""
+
+Seed: TypeAlias = "int | np.random.Generator | np.random.SeedSequence | None"
+Method: TypeAlias = Literal["exact", "outer", "sampled"]
+Closed: TypeAlias = Literal["both", "left", "right", "neither"]
+NanPolicy: TypeAlias = Literal["raise", "omit"]

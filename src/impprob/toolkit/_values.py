@@ -1,0 +1,44 @@
+"""What attrs leaves undone for immutable values that hold arrays."""
+
+from collections.abc import Hashable
+from typing import SupportsIndex, TypeVar
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+Scalar = TypeVar("Scalar", bound=np.generic)
+
+
+def read_only(array: NDArray[Scalar]) -> NDArray[Scalar]:
+    """Lock an array that is yours, and return it. Pass a copy of a caller's array."""
+    array.setflags(write=False)
+    return array
+
+
+def array_key(value: object) -> Hashable:
+    """Compare and hash an array field by its contents: `attrs.field(eq=array_key)`."""
+    if not isinstance(value, np.ndarray):
+        return value
+    if value.dtype.kind == "f":
+        return value.shape, (value + 0.0).tobytes()  # adding zero turns -0.0 into 0.0
+    return value.shape, tuple(value.ravel().tolist()) if value.dtype == object else value.tobytes()
+
+
+class Value:
+    """Base for frozen attrs classes: pickles leave caches out, and arrays come back locked."""
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[object, ...]:
+        cls = type(self)
+        # A plain subclass may hold state that attrs does not know of.
+        if "__attrs_attrs__" not in vars(cls) or not attrs.has(cls):
+            return super().__reduce_ex__(protocol)
+        return _restore, (cls, {f.name: getattr(self, f.name) for f in attrs.fields(cls)})
+
+
+def _restore(cls: type[Value], fields: dict[str, object]) -> Value:
+    restored = object.__new__(cls)
+    for name, value in fields.items():
+        locked = read_only(value) if isinstance(value, np.ndarray) else value
+        object.__setattr__(restored, name, locked)
+    return restored
