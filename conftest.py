@@ -1,0 +1,16 @@
+import matplotlib
+import pytest
+from hypothesis import settings
+
+matplotlib.use("Agg")
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _close_figures():
+    yield
+    import matplotlib.pyplot as plt
+
+    plt.close("all")

@@ -1,0 +1,1 @@
+"""Brute-force truths in exact fractions. Nothing here imports the library."""
