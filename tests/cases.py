@@ -15,7 +15,7 @@ def enumerated(topic):
 
 
 def published(table):
-    """One published table by its id. Call it inside a test, which skips where the file is absent."""
+    """One published table by its id. The calling test skips where the file is absent."""
     if not _PUBLISHED.exists():
         pytest.skip("the published tables (../shared/cases/published.json) are not redistributed")
     return next(entry for entry in json.loads(_PUBLISHED.read_text()) if entry["id"] == table)

@@ -9,6 +9,8 @@ from impprob.toolkit._arrays import (
     require_aligned,
 )
 from impprob.toolkit._display import html_table, number_text, text_table
+from impprob.toolkit._labels import declared_categories, label_column
+from impprob.toolkit._methods import weakest
 from impprob.toolkit._runner import fixed_seed, run_chunks, run_draws
 from impprob.toolkit._scalars import (
     choice,
@@ -50,9 +52,11 @@ __all__ = [
     "array_key",
     "choice",
     "complete_rows",
+    "declared_categories",
     "fixed_seed",
     "html_table",
     "is_missing",
+    "label_column",
     "number_text",
     "read_only",
     "real_array",
@@ -67,5 +71,6 @@ __all__ = [
     "share_slack",
     "subtraction_slack",
     "text_table",
+    "weakest",
     "whole_number",
 ]

@@ -71,17 +71,17 @@ def share_slack(shares: float | FloatArray) -> FloatArray:
     return np.asarray(np.minimum(4.5e-16, 1e-9 * np.minimum(shares, 1 - shares)))
 
 
-def subtraction_slack(values: FloatArray, subtracted: float) -> FloatArray:
+def subtraction_slack(values: FloatArray, subtracted: float | FloatArray) -> FloatArray:
     """How far `values - subtracted` may lie from a number that it equals in decimals.
 
     Half a unit in the last place for each operand, for the difference and for its rival.
     Subtracting zero rounds nothing, so it has no slack; nor has an infinite value.
     """
-    if subtracted == 0:
+    if not np.any(subtracted):
         return np.zeros_like(values)
     finite = np.where(np.isfinite(values), values, 0.0)
-    operands = np.spacing(np.abs(finite)) + math.ulp(subtracted)
-    return np.asarray(operands / 2 + np.spacing(np.abs(finite - subtracted)))
+    operands = np.spacing(np.abs(finite)) + np.spacing(np.abs(subtracted))
+    return np.where(subtracted == 0, 0, operands / 2 + np.spacing(np.abs(finite - subtracted)))
 
 
 def choice(value: Choice, name: str, allowed: Collection[str]) -> Choice:
