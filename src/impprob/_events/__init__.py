@@ -1,0 +1,1 @@
+"""Events: sets of outcomes, and their algebra."""

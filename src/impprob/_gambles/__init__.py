@@ -1,0 +1,1 @@
+"""Gambles: real-valued functions of an outcome, whose expectation a model can bound."""
