@@ -1,0 +1,177 @@
+"""The base of models with finitely many outcomes."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
+from numbers import Real
+from typing import Generic, TypeVar, cast
+
+import attrs
+import numpy as np
+
+from impprob._errors import InvalidValueError, UnsupportedError
+from impprob._events._base import Event, require_event
+from impprob._events._intervals import IntervalSet, at_least
+from impprob._events._labels import LabelSet, one_of
+from impprob._gambles._base import Gamble, GambleSum
+from impprob._gambles._real import RealGamble
+from impprob._gambles._steps import StepGamble, Table, table
+from impprob._model import PredictiveModel
+from impprob._real._envelope import Envelope
+from impprob._real._laws import Steps
+from impprob._real._model import RealModel
+from impprob._results import ArrayBounds, LowerUpperExpectation
+from impprob.toolkit import BoolArray, FloatArray, Matrix, Method, Number, real_array, real_column
+
+T = TypeVar("T")
+
+
+class FiniteModel(PredictiveModel[T]):
+    """A model with finitely many outcomes. A subclass gives `outcomes` and `lower_expectation`."""
+
+    @property
+    @abstractmethod
+    def outcomes(self) -> tuple[T, ...]:
+        """The possible outcomes, in the order that vectors of values follow."""
+
+    @abstractmethod
+    def lower_expectation(self, values: FloatArray) -> float:
+        """The lower expectation of the gamble with one value for each outcome."""
+
+    def lower_expectations(self, rows: FloatArray) -> FloatArray:
+        """`lower_expectation` of each row. Override it where many at once are faster."""
+        return np.array([self.lower_expectation(row) for row in rows], np.float64)
+
+    @property
+    def two_monotone(self) -> bool:
+        return len(self.outcomes) <= 2
+
+    def members(self, event: Event[T]) -> BoolArray:
+        """Which outcomes are in the event. A label that the model does not know is an error."""
+        if isinstance(event, LabelSet):
+            self._require_known(event.labels)
+        elif isinstance(require_event(event), IntervalSet):
+            return cast(IntervalSet, event).contains(self._numbers)
+        elif not all(isinstance(outcome, tuple | Mapping) for outcome in self.outcomes):
+            raise UnsupportedError(f"{event!r} is not an event on categories; use one_of")
+        return np.array([outcome in event for outcome in self.outcomes])
+
+    def payoffs(self, gamble: Gamble[T] | Mapping[T, float] | Callable[[T], float]) -> FloatArray:
+        """The gamble's value at each outcome."""
+        if isinstance(gamble, GambleSum):
+            return np.add(*map(self.payoffs, gamble.parts))
+        if isinstance(gamble, StepGamble):
+            values, events = zip(*gamble.steps, strict=True)
+            return np.asarray(np.array(values) @ [self.members(event) for event in events])
+        if isinstance(gamble, Table):
+            self._require_known(gamble.payoffs)
+            return gamble.at(self.outcomes)
+        if isinstance(gamble, RealGamble):
+            return real_column(gamble.at(self._numbers), "the gamble's values")
+        if callable(gamble):
+            return real_column(
+                [gamble(outcome) for outcome in self.outcomes], "the gamble's values"
+            )
+        return self.payoffs(table(gamble))
+
+    def lower_probability(self, event: Event[T]) -> Number:
+        return self.lower_expectation(self.members(event).astype(np.float64))
+
+    def expectation(
+        self, gamble: Gamble[T] | Mapping[T, float] | Callable[[T], float] | None = None
+    ) -> LowerUpperExpectation:
+        """Bounds for a gamble, a table `{outcome: value}` or a function; with none, the mean."""
+        bounds = self.expectations(
+            (self._numbers if gamble is None else self.payoffs(gamble))[None]
+        )
+        return LowerUpperExpectation(bounds.lower[0], bounds.upper[0], method=bounds.method)
+
+    def expectations(self, rows: Matrix) -> ArrayBounds:
+        """Bounds for many gambles at once, each a row with one value for each outcome."""
+        values = real_array(rows, "rows")
+        if values.ndim != 2 or values.shape[1] != len(self.outcomes):
+            raise InvalidValueError(
+                f"rows has shape {values.shape}; give each gamble as a row of "
+                f"{len(self.outcomes)} values, one for each outcome"
+            )
+        lower, upper = (
+            self.lower_expectations(values.copy()),
+            0.0 - self.lower_expectations(-values),
+        )
+        return ArrayBounds(lower, upper, method=self.method)
+
+    def as_real(self) -> RealModel:
+        """The same model as a real-valued one, if its outcomes are numbers or true and false."""
+        return NumericOutcomes(self, tuple(self._numbers.tolist()))
+
+    @cached_property
+    def _numbers(self) -> FloatArray:
+        for outcome in self.outcomes:
+            if not isinstance(outcome, Real | np.bool_):
+                raise UnsupportedError(
+                    f"the outcome {outcome!r} is not a number, so it has no order or mean; "
+                    "use one_of for events and a table {outcome: value} for expectations"
+                )
+        return real_column(self.outcomes, "outcomes")
+
+    @cached_property
+    def _known(self) -> frozenset[T]:
+        return frozenset(self.outcomes)
+
+    def _require_known(self, labels: Iterable[T]) -> None:
+        if unknown := [label for label in labels if label not in self._known]:
+            raise InvalidValueError(
+                f"{min(map(repr, unknown))} is not an outcome of this model; "
+                f"use one of {list(self.outcomes)!r:.200}"
+            )
+
+
+@attrs.frozen
+class NumericOutcomes(RealModel, Generic[T]):
+    """A finite model whose outcomes stand for `numbers`."""
+
+    model: FiniteModel[T]
+    numbers: tuple[float, ...]
+
+    @property
+    def discrete(self) -> bool:
+        return True
+
+    @property
+    def method(self) -> Method:
+        return self.model.method
+
+    @property
+    def two_monotone(self) -> bool:
+        return self.model.two_monotone
+
+    @property
+    def sources(self) -> tuple[object, ...]:
+        return self.model.sources
+
+    def _outcomes_in(self, event: Event[float]) -> Event[T]:
+        inside = IntervalSet.of(event).contains(self.numbers)
+        return one_of(*(x for x, is_in in zip(self.model.outcomes, inside, strict=True) if is_in))
+
+    def lower_probability(self, event: Event[float]) -> Number:
+        return self.model.lower_probability(self._outcomes_in(event))
+
+    def upper_probability(self, event: Event[float]) -> Number:
+        return self.model.upper_probability(self._outcomes_in(event))
+
+    @cached_property
+    def envelope(self) -> Envelope:
+        values = np.unique(self.numbers)
+        tails = [at_least(value) for value in values.tolist()]
+        lowest, highest = (
+            Steps.from_tails(values, [probability(tail) for tail in tails])
+            for probability in (self.lower_probability, self.upper_probability)
+        )
+        return Envelope(lowest, highest)
+
+    def real_expectation(self, gamble: RealGamble) -> LowerUpperExpectation:
+        return self.model.expectation(
+            dict(zip(self.model.outcomes, gamble.at(self.numbers), strict=True))
+        )

@@ -1,0 +1,87 @@
+"""The lowest and the highest distribution that a real-valued model allows."""
+
+from __future__ import annotations
+
+import math
+from functools import cached_property
+
+import attrs
+import numpy as np
+
+from impprob._errors import InvalidValueError
+from impprob._events._intervals import ComplexArray, IntervalSet
+from impprob._real._laws import Law, Steps
+from impprob._real._masses import Masses
+from impprob.toolkit import FloatArray, Value, array_key
+
+
+@attrs.frozen(repr=False)
+class Envelope(Value):
+    """`lowest` has the upper cdf and `highest` the lower: all mass at left, or at right, ends.
+
+    `cut_points`, if given, are the lowest values followed by the last highest one, and the
+    highest values are all but the first of them. One search then serves both laws.
+    """
+
+    lowest: Law
+    highest: Law
+    cut_points: FloatArray | None = attrs.field(default=None, eq=array_key)
+
+    @cached_property
+    def steps(self) -> tuple[Steps, Steps, bool]:
+        """Both laws rounded outwards to steps, and whether that changed nothing."""
+        (lowest, low_exact), (highest, high_exact) = (
+            self.lowest.rounded(-1),
+            self.highest.rounded(1),
+        )
+        return lowest, highest, low_exact and high_exact
+
+    @cached_property
+    def slices(self) -> tuple[ComplexArray, ComplexArray, Masses]:
+        """Intervals, with nudged ends, that join the two step laws level by level."""
+        lowest, highest, _ = self.steps
+        if lowest.masses is highest.masses:
+            return lowest.points, highest.points, lowest.masses
+        levels = np.union1d(lowest.masses.cumulative, highest.masses.cumulative)
+        # The outermost ends stay in, however small their mass.
+        left, right = (
+            law.points[np.r_[0, law.masses.cumulative[1:].searchsorted(levels[1:]), -1]]
+            for law in (lowest, highest)
+        )
+        # Rounding in the running sums can leave a sliver whose ends are swapped.
+        masses = Masses.from_weights(np.r_[0.0, np.diff(levels), 0.0])
+        return np.minimum(left, right), np.maximum(left, right), masses
+
+    def mass_inside(self, event: IntervalSet) -> float:
+        """The least mass that a distribution between the two laws puts on the event."""
+        (low_below, low_above), (high_below, high_above) = (
+            _tails_at(law, event) for law in (self.lowest, self.highest)
+        )
+        starts, stops = slice(0, None, 2), slice(1, None, 2)
+        from_below = high_below[stops] - low_below[starts]
+        from_above = low_above[starts] - high_above[stops]
+        # Subtract the smaller tail, so that small masses keep their digits.
+        masses = np.where(low_below[starts] <= high_above[stops], from_below, from_above)
+        return float(np.maximum(masses, 0).sum())
+
+
+def _tails_at(law: Law, event: IntervalSet) -> tuple[FloatArray, FloatArray]:
+    """The mass before and the mass beyond each of the event's boundaries."""
+    values, after = event.boundaries
+    before, beyond = np.empty((2, len(values)))
+    for inclusive in (False, True):
+        if (chosen := after == inclusive).any():
+            before[chosen] = law.mass_below(values[chosen], inclusive=inclusive)
+            beyond[chosen] = law.mass_above(values[chosen], inclusive=not inclusive)
+    return before, beyond
+
+
+def mean_of(values: FloatArray, masses: Masses) -> float:
+    """The mean of values that may be infinite, where even an underflowed mass counts."""
+    least, greatest = values.min(), values.max()
+    if least == -math.inf and greatest == math.inf:
+        raise InvalidValueError("the gamble is both -inf and inf with positive probability")
+    if math.isinf(least) or math.isinf(greatest):
+        return float(least if math.isinf(least) else greatest)
+    mean = values.mean() if masses.weights is None else masses.probabilities @ values
+    return float(min(max(mean, least), greatest))

@@ -1,0 +1,257 @@
+"""Probability mass on intervals: the form that nearly every real-valued model takes."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TypeAlias
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from impprob._errors import InvalidValueError
+from impprob._events._base import Event
+from impprob._events._intervals import IntervalSet, closed_ends, interval_ends, nudged
+from impprob._gambles._real import RealGamble
+from impprob._real._envelope import Envelope, mean_of
+from impprob._real._laws import CENSORED, OPEN, Nudges, Steps
+from impprob._real._masses import Masses
+from impprob._real._model import RealModel
+from impprob._results import LowerUpperExpectation
+from impprob.toolkit import (
+    BoolArray,
+    Closed,
+    Data,
+    FloatArray,
+    Method,
+    Number,
+    array_key,
+    choice,
+    read_only,
+    real_column,
+    require_aligned,
+    whole_number,
+)
+
+Flags: TypeAlias = tuple[bool | BoolArray, bool | BoolArray]
+"""One flag, or one for each interval, for the left ends and for the right ends."""
+
+
+@attrs.frozen(init=False, repr=False)
+class RandomIntervals(RealModel):
+    """A quantity that falls in each interval with its mass, nothing being known of where.
+
+    The intervals may overlap, be unbounded, or be single points.
+
+    - `masses`: probabilities that sum to 1, or integer weights; equal if left out.
+      `Fraction`s and integers give results with exact `fractions`.
+    - `closed`: which ends belong to the intervals, as a word or as a pair of flags.
+    - `censored`: a pair of flags for ends that the value lies strictly beyond, even against
+      an equal value of another quantity.
+    - `discrete`: a tie with another discrete quantity is real, not rounding.
+    - `method="outer"` marks intervals that are wider than the best; `draws`, sampled ones.
+    - `sources`: the objects that the model derives from.
+
+    >>> from impprob import above
+    >>> RandomIntervals([0, 1, 4], [2, 5, 6], [1, 2, 1]).probability(above(3))
+    [1/4, 3/4] ≈ [0.25, 0.75]
+    """
+
+    left: FloatArray = attrs.field(eq=array_key)
+    right: FloatArray = attrs.field(eq=array_key)
+    weights: Masses
+    left_nudges: Nudges = attrs.field(eq=array_key)
+    right_nudges: Nudges = attrs.field(eq=array_key)
+    discrete: bool
+    method: Method
+    draws: int | None
+    _sources: tuple[object, ...] = attrs.field(eq=False)
+    _cut_points: FloatArray | None = attrs.field(eq=False)
+
+    def __init__(
+        self,
+        left: Data,
+        right: Data,
+        masses: Data | Masses | None = None,
+        *,
+        closed: Closed | Flags = "both",
+        censored: Flags = (False, False),
+        discrete: bool = False,
+        method: Method = "exact",
+        draws: int | None = None,
+        sources: tuple[object, ...] = (),
+    ) -> None:
+        lefts, rights = interval_ends(left, right)
+        if not len(lefts):
+            raise InvalidValueError("left and right are empty; give at least one interval")
+        if (beyond := (lefts == np.inf) | (rights == -np.inf)).any():
+            raise InvalidValueError(f"interval {beyond.argmax()} holds no real number; remove it")
+        weights = _read_masses(masses, len(lefts))
+        has_length = lefts < rights  # a point is closed, or it would hold nothing
+        ends = zip(
+            closed if isinstance(closed, tuple) else closed_ends(closed), censored, strict=True
+        )
+        left_nudges, right_nudges = (_nudges(*flags, has_length) for flags in ends)
+
+        starts, stops = nudged(lefts, left_nudges), nudged(rights, -right_nudges)
+        order = np.arange(len(lefts))
+        if not (_rising(starts) and _rising(stops)):
+            order = np.lexsort((stops, starts))
+        if not isinstance(masses, Masses) and weights.weights is not None:
+            order = order[weights.weights[order] > 0]
+        if draws is not None:
+            method, draws = "sampled", whole_number(draws, "draws", least=1)
+        else:
+            choice(method, "method", ("exact", "outer"))
+        self.__attrs_init__(
+            read_only(lefts[order]),
+            read_only(rights[order]),
+            weights.take(order),
+            _compact(left_nudges[order]),
+            _compact(-right_nudges[order]),
+            bool(discrete),
+            method,
+            draws,
+            tuple(sources),
+            None,
+        )
+
+    @staticmethod
+    def from_cut_points(
+        cut_points: Data,
+        masses: Data | Masses | None = None,
+        *,
+        discrete: bool = False,
+        method: Method = "exact",
+        sources: tuple[object, ...] = (),
+    ) -> RandomIntervals:
+        """The intervals between neighbours in sorted `cut_points`, which include both ends.
+
+        The intervals are open, unless a tie shows that values can recur or the quantity is
+        `discrete`; then they are all closed.
+        """
+        cuts = real_column(cut_points, "cut_points", finite=False)
+        if len(cuts) < 2 or cuts[-2] == np.inf or cuts[1] == -np.inf:
+            raise InvalidValueError("cut_points needs two ends, and finite points between them")
+        tied = not (cuts[:-1] < cuts[1:]).all()
+        if tied and (falling := cuts[:-1] > cuts[1:]).any():
+            raise InvalidValueError(
+                f"cut_points[{falling.argmax() + 1}] is out of order; sort them"
+            )
+        nudge = 0 if tied or discrete else OPEN
+        if not (masses is None or isinstance(masses, Masses)):
+            closed: Closed = "neither" if nudge else "both"
+            return RandomIntervals(
+                cuts[:-1],
+                cuts[1:],
+                masses,
+                closed=closed,
+                discrete=discrete,
+                method=method,
+                sources=sources,
+            )
+        cuts = read_only(cuts.copy())
+        model = object.__new__(RandomIntervals)
+        model.__attrs_init__(
+            cuts[:-1],
+            cuts[1:],
+            _read_masses(masses, len(cuts) - 1),
+            nudge,
+            -nudge,
+            bool(discrete),
+            choice(method, "method", ("exact", "outer")),
+            None,
+            tuple(sources),
+            cuts,
+        )
+        return model
+
+    @property
+    def masses(self) -> FloatArray:
+        """The mass of each interval, in the order of `left` and `right`."""
+        return self.weights.probabilities
+
+    @property
+    def two_monotone(self) -> bool:
+        return True
+
+    @property
+    def sources(self) -> tuple[object, ...]:
+        return self._sources or (self,)
+
+    @cached_property
+    def envelope(self) -> Envelope:
+        lowest = Steps(self.left, self.weights, self.left_nudges)
+        highest = Steps(self.right, self.weights, self.right_nudges)
+        if self._cut_points is None and not _rising(highest.points):
+            order = highest.points.argsort()
+            nudges = _compact(highest.points.imag[order].astype(np.int8))
+            highest = Steps(self.right[order], self.weights.take(order), nudges)
+        return Envelope(lowest, highest, self._cut_points)
+
+    def classify(self, event: Event[float]) -> tuple[BoolArray, BoolArray]:
+        """For each interval, whether it lies inside the event, and whether it meets it."""
+        values, after = IntervalSet.of(event).boundaries
+        # An infinite end stands for the far reaches of the line, not for a point beyond it.
+        cuts = nudged(values, np.where(np.isinf(values), np.sign(values), after - 0.5))
+        first = cuts.searchsorted(nudged(self.left, self.left_nudges))
+        last = cuts.searchsorted(nudged(self.right, self.right_nudges))
+        starts_inside = first % 2 == 1
+        return starts_inside & (first == last), starts_inside | (first != last)
+
+    def lower_probability(self, event: Event[float]) -> Number:
+        return self._mass(IntervalSet.of(event), meeting=False)
+
+    def upper_probability(self, event: Event[float]) -> Number:
+        return self._mass(IntervalSet.of(event), meeting=True)
+
+    def _mass(self, event: IntervalSet, *, meeting: bool) -> Number:
+        lowest, highest, _ = self.envelope.steps
+        if highest.masses is not lowest.masses:  # nested intervals, so no search can do it
+            return self.weights.average(self.classify(event)[meeting].astype(np.int64))
+        # With both ends in order, the intervals in or on each stretch of the event form a run.
+        values, after = event.boundaries
+        most_nudge = after - 1
+        begins, ends = (highest, lowest) if meeting else (lowest, highest)
+        starts, stops = (
+            begins.rank(values[::2], most_nudge[::2]),
+            ends.rank(values[1::2], most_nudge[1::2]),
+        )
+        starts[1:] = np.maximum(starts[1:], stops[:-1])
+        return self.weights.within(starts, stops)
+
+    def real_expectation(self, gamble: RealGamble) -> LowerUpperExpectation:
+        extremes = gamble.extremes(
+            self.left, self.right, self.left_nudges != 0, self.right_nudges != 0
+        )
+        lower, upper = (mean_of(values, self.weights) for values in extremes)
+        return LowerUpperExpectation(lower, upper, method=self.method)
+
+    def __repr__(self) -> str:
+        span = f"from {self.left[0]:g} to {self.right.max():g}"
+        return f"RandomIntervals({len(self.left)} intervals {span})"
+
+
+def _read_masses(masses: Data | Masses | None, size: int) -> Masses:
+    if masses is None:
+        return Masses(size)
+    weights = masses if isinstance(masses, Masses) else Masses.read(masses)
+    require_aligned({"the intervals": None, "masses": None}, [size, weights.size])
+    return weights
+
+
+def _nudges(
+    closed: bool | BoolArray, censored: bool | BoolArray, has_length: BoolArray
+) -> NDArray[np.int8]:
+    for name, flags in (("closed", np.asarray(closed)), ("censored", np.asarray(censored))):
+        if flags.dtype != bool or flags.shape not in ((), has_length.shape):
+            raise InvalidValueError(f"{name} must hold one true or false, or one for each interval")
+    return np.asarray(np.where(censored, CENSORED, np.where(closed, 0, OPEN)) * has_length, np.int8)
+
+
+def _compact(nudges: NDArray[np.int8]) -> Nudges:
+    return int(nudges[0]) if (nudges == nudges[0]).all() else read_only(nudges)
+
+
+def _rising(points: NDArray[np.complex128]) -> bool:
+    return bool((points[:-1] <= points[1:]).all())

@@ -1,0 +1,176 @@
+"""Precise distributions on the extended real line: the extremes of an imprecise model."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import pairwise
+from typing import Literal, TypeAlias
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from impprob._events._intervals import ComplexArray, nudged
+from impprob._real._masses import Masses
+from impprob.toolkit import FloatArray, IntArray, Number, Value, array_key, share_slack
+
+Nudges: TypeAlias = int | NDArray[np.int8]
+"""Where mass lies beside its value: 0 on it, ±OPEN or ±CENSORED just above or just below."""
+
+OPEN = 1
+"""An open end. Against an equal measurement of another quantity, its order is unknown."""
+
+CENSORED = 2
+"""An open end that is known to lie beyond an equal value of any quantity."""
+
+_SORT_POINTS_FROM = 2**16
+
+
+class Law(Value, ABC):
+    """One distribution, which may have mass at ±∞. A subclass gives `mass_below`."""
+
+    @abstractmethod
+    def mass_below(self, points: FloatArray, *, inclusive: bool) -> FloatArray:
+        """P(X < t), or P(X ≤ t) if `inclusive`, for each t of a 1-D array."""
+
+    def mass_above(self, points: FloatArray, *, inclusive: bool) -> FloatArray:
+        """P(X > t), or P(X ≥ t). Override it to keep small tails accurate."""
+        return 1 - self.mass_below(points, inclusive=not inclusive)
+
+    def quantile(self, levels: FloatArray, *, strictly: bool = False) -> FloatArray:
+        """The infimum of the t at which the cdf reaches, or `strictly` passes, each level."""
+        passing = strictly | (levels == 0)
+        eased = levels + np.where(passing, 1, -1) * share_slack(levels)
+
+        def reached(ordinals: IntArray, inclusive: bool) -> NDArray[np.bool_]:
+            points, inverse = np.unique(_floats(ordinals), return_inverse=True)
+            mass = self.mass_below(points, inclusive=inclusive)[inverse]
+            return np.where(passing, mass > eased, mass >= eased)
+
+        # Bisect on the floats' order, which takes 64 steps whatever their scale.
+        high = np.full(levels.shape, np.inf).view(np.int64)
+        low = -high
+        for _ in range(64):
+            middle = (low & high) + ((low ^ high) >> 1)
+            far_enough = reached(middle, inclusive=True)
+            low, high = np.where(far_enough, low, middle), np.where(far_enough, middle, high)
+        if self.is_lowest:  # mass between two neighbouring floats lies just above the lower
+            high = np.where(reached(high, inclusive=False), low, high)
+        quantiles = _floats(high)
+        return np.where(
+            np.abs(quantiles) < np.finfo(float).max, quantiles, np.copysign(np.inf, quantiles)
+        )
+
+    @property
+    def is_lowest(self) -> bool:
+        """Whether this is a model's lowest law, whose quantiles must round down, not up."""
+        return False
+
+    @property
+    def levels(self) -> FloatArray:
+        """The quantiles at which `rounded` cuts the law into cells."""
+        tails = 2.0 ** -np.arange(15, 50)
+        return np.concatenate([np.linspace(0, 1, 2**14 + 1), tails, 1 - tails])
+
+    def rounded(self, direction: int) -> tuple[Steps, bool]:
+        """Steps that lie below (-1) or above (1) this law, and whether they equal it."""
+        grid = np.unique(np.append(self.quantile(self.levels), [-np.inf, np.inf]))
+        inner = grid[1:-1]
+        reach = np.column_stack([self.mass_below(inner, inclusive=i) for i in (False, True)])
+        # Cells between the grid's points alternate with the atoms on them.
+        masses = np.diff(np.maximum.accumulate(np.concatenate([[0], reach.ravel(), [1]])))
+        values = np.repeat(grid, 2)[1:-2] if direction < 0 else np.repeat(grid, 2)[2:-1]
+        is_cell = np.arange(len(masses)) % 2 == 0
+        nudges = (-direction * CENSORED * is_cell).astype(np.int8)
+        filled = masses > 0
+        # A tail too thin for a float still decides whether an expectation is finite.
+        filled[[0, -1]] |= np.isinf(self.quantile(np.array([0.0, 1.0])))
+        steps = Steps(values[filled], Masses.from_weights(masses[filled]), nudges[filled])
+        return steps, bool(masses[is_cell & np.isfinite(values)].sum() < 1e-14)
+
+
+def _floats(ordinals: IntArray) -> FloatArray:
+    return np.copysign(np.abs(ordinals).view(np.float64), ordinals)
+
+
+@attrs.frozen(repr=False)
+class Steps(Law):
+    """Masses on finitely many `values`, sorted by value and then by nudge."""
+
+    values: FloatArray = attrs.field(eq=array_key)
+    masses: Masses
+    nudges: Nudges = attrs.field(default=0, eq=array_key)
+
+    @staticmethod
+    def from_tails(values: FloatArray, tails: Sequence[Number]) -> Steps:
+        """The law on sorted `values` that has P(X ≥ value) as given; the first is 1."""
+        falls = [max(a - b, 0) for a, b in pairwise([*tails, 0])]
+        filled = [i for i, fall in enumerate(falls) if fall]
+        return Steps(values[filled], Masses.read([falls[i] for i in filled]))
+
+    @cached_property
+    def points(self) -> ComplexArray:
+        """The values with their nudges as imaginary parts, which sort in the right order."""
+        return nudged(self.values, self.nudges)
+
+    def rank(self, points: FloatArray, most_nudge: int | NDArray[np.integer]) -> IntArray:
+        """How many values lie below each point, or on it with a nudge of at most `most_nudge`."""
+        if isinstance(self.nudges, int) and isinstance(most_nudge, int):
+            ranks = _search(self.values, points, on_too=self.nudges <= most_nudge)
+        else:
+            ranks = self.settle(*locate(self.values, points), most_nudge)
+        if (infinite := np.isinf(points)).any():
+            ranks[infinite] = np.where(points[infinite] > 0, len(self.values), 0)
+        return ranks
+
+    def settle(
+        self,
+        first: IntArray,
+        last: IntArray,
+        most_nudge: int | NDArray[np.integer],
+        *,
+        top: bool = False,
+    ) -> IntArray:
+        """`rank` for points that tie with `values[first:last]`, as with the least or `top` one."""
+        if isinstance(self.nudges, int):
+            return np.where(self.nudges <= most_nudge, last, first)
+        tied = np.flatnonzero(first != last)
+        values = self.values[last[tied] - 1 if top else first[tied]]
+        ranks = first.copy()
+        limits = np.broadcast_to(most_nudge, first.shape)[tied]
+        ranks[tied] = self.points.searchsorted(nudged(values, limits), "right")
+        return ranks
+
+    def mass_below(self, points: FloatArray, *, inclusive: bool) -> FloatArray:
+        return self.masses.as_floats(self.masses.before(self.rank(points, inclusive - 1)))
+
+    def mass_above(self, points: FloatArray, *, inclusive: bool) -> FloatArray:
+        return self.masses.as_floats(self.masses.after(self.rank(points, -inclusive)))
+
+    def quantile(self, levels: FloatArray, *, strictly: bool = False) -> FloatArray:
+        return self.values[self.masses.reaching(levels, strictly=strictly)]
+
+    def rounded(self, direction: int) -> tuple[Steps, bool]:
+        return self, True
+
+
+def locate(values: FloatArray, points: FloatArray) -> tuple[IntArray, IntArray]:
+    """For each point, the run `values[first:last]` that equals it."""
+    first = _search(values, points, on_too=False)
+    tied = (values.take(first, mode="clip") == points).nonzero()
+    last = first.copy()
+    last[tied] = _search(values, points[tied], on_too=True)
+    return first, last
+
+
+def _search(values: FloatArray, points: FloatArray, *, on_too: bool) -> IntArray:
+    side: Literal["left", "right"] = "right" if on_too else "left"
+    if min(len(values), len(points)) < _SORT_POINTS_FROM or (points[:-1] <= points[1:]).all():
+        return values.searchsorted(points, side)
+    # Scattered searches miss the cache, which costs more than sorting them.
+    order = points.argsort()
+    ranks = np.empty(len(points), np.int64)
+    ranks[order] = values.searchsorted(points[order], side)
+    return ranks

@@ -1,0 +1,151 @@
+"""The base of real-valued and count models."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from fractions import Fraction
+from functools import cached_property
+from typing import Literal, TypeAlias, overload
+
+import attrs
+import numpy as np
+
+from impprob._errors import InvalidValueError
+from impprob._events._intervals import IntervalSet, above, at_least, at_most, below, between
+from impprob._gambles._base import Gamble
+from impprob._gambles._linear import IDENTITY
+from impprob._gambles._real import RealGamble
+from impprob._model import PredictiveModel
+from impprob._real._envelope import Envelope, mean_of
+from impprob._real._laws import Law
+from impprob._results import ArrayBounds, Bounds, LowerUpperExpectation, PredictionInterval
+from impprob.toolkit import Data, FloatArray, Number, choice, real_array, share
+
+Side: TypeAlias = Literal["both", "lower", "upper"]
+
+
+class RealModel(PredictiveModel[float]):
+    """A model of one real number, or of a count.
+
+    A subclass gives `lower_probability`, and the rest is derived from it. Overriding
+    `envelope` makes the rest faster and sharper; `IntervalModel` does that for you.
+    """
+
+    @property
+    def discrete(self) -> bool:
+        """Whether a value that ties with another discrete quantity's is really equal to it."""
+        return False
+
+    @property
+    def envelope(self) -> Envelope:
+        """The two extreme distributions, whose cdfs are the model's upper and lower cdf."""
+        return self._queried_envelope
+
+    @cached_property
+    def _queried_envelope(self) -> Envelope:
+        lower, upper = self.lower_probability, self.upper_probability
+        return Envelope(_QueriedLaw(upper, lower, True), _QueriedLaw(lower, upper, False))
+
+    @overload
+    def cdf(self, t: float) -> Bounds: ...
+    @overload
+    def cdf(self, t: Data) -> ArrayBounds: ...
+    def cdf(self, t: float | Data) -> Bounds | ArrayBounds:
+        """Bounds on P(X ≤ t), for one `t` or an array of them."""
+        points = real_array(t, "t", finite=False)
+        laws = self.envelope.highest, self.envelope.lowest
+        return self._bounds(
+            points, *(law.mass_below(points.ravel(), inclusive=True) for law in laws)
+        )
+
+    @overload
+    def survival(self, t: float) -> Bounds: ...
+    @overload
+    def survival(self, t: Data) -> ArrayBounds: ...
+    def survival(self, t: float | Data) -> Bounds | ArrayBounds:
+        """Bounds on P(X > t), for one `t` or an array of them."""
+        points = real_array(t, "t", finite=False)
+        laws = self.envelope.lowest, self.envelope.highest
+        return self._bounds(
+            points, *(law.mass_above(points.ravel(), inclusive=False) for law in laws)
+        )
+
+    @overload
+    def quantile(self, q: float) -> Bounds: ...
+    @overload
+    def quantile(self, q: Data) -> ArrayBounds: ...
+    def quantile(self, q: float | Data) -> Bounds | ArrayBounds:
+        """Bounds on the least t with P(X ≤ t) ≥ q, for one `q` or an array of them."""
+        levels = real_array(q, "q")
+        if (outside := (levels < 0) | (levels > 1)).any():
+            raise InvalidValueError(f"q must be between 0 and 1, not {levels[outside][0]}")
+        laws = self.envelope.lowest, self.envelope.highest
+        return self._bounds(levels, *(law.quantile(levels.ravel()) for law in laws))
+
+    def _bounds(
+        self, asked: FloatArray, lower: FloatArray, upper: FloatArray
+    ) -> Bounds | ArrayBounds:
+        lower = np.minimum(lower, upper)  # two routes to one number may round differently
+        if asked.ndim == 0:
+            return Bounds(float(lower[0]), float(upper[0]), method=self.method)
+        return ArrayBounds(
+            lower.reshape(asked.shape), upper.reshape(asked.shape), method=self.method
+        )
+
+    def prediction_interval(self, level: float, side: Side = "both") -> PredictionInterval:
+        """A closed interval whose lower probability is at least `level`.
+
+        With `side="both"` each tail has upper probability at most (1 - level)/2. `"lower"`
+        gives a lower limit alone, and `"upper"` an upper one. An end is that of the support,
+        perhaps infinite, where the data are too few for the level.
+        """
+        missed = 1 - share(level, "level")
+        if missed == 1:
+            raise InvalidValueError("level must be above 0")
+        choice(side, "side", ("both", "lower", "upper"))
+        low_tail = {"both": missed / 2, "lower": missed, "upper": Fraction(0)}[side]
+        (lower,) = self.envelope.lowest.quantile(
+            np.array([float(low_tail)]), strictly=True
+        ).tolist()
+        (upper,) = self.envelope.highest.quantile(np.array([float(1 - missed + low_tail)])).tolist()
+        attained = self.probability(between(lower, upper))
+        return PredictionInterval(lower, upper, attained, method=attained.method)
+
+    def expectation(self, gamble: Gamble[float] | None = None) -> LowerUpperExpectation:
+        """The lower and the upper expectation of the gamble; with none, the mean."""
+        gamble = IDENTITY if gamble is None else gamble
+        if isinstance(gamble, RealGamble):
+            return self.real_expectation(gamble)
+        return super().expectation(gamble)
+
+    def real_expectation(self, gamble: RealGamble) -> LowerUpperExpectation:
+        """`expectation` for piecewise monotone gambles, from the two cdfs alone.
+
+        Override it where the model can do better for a gamble that is not monotone.
+        """
+        left, right, masses = self.envelope.slices
+        extremes = gamble.extremes(left.real, right.real, left.imag > 0, right.imag < 0)
+        exact = gamble.is_monotone and self.two_monotone and self.envelope.steps[2]
+        lower, upper = (mean_of(values, masses) for values in extremes)
+        return LowerUpperExpectation(lower, upper, method=self._method(exact))
+
+
+@attrs.frozen
+class _QueriedLaw(Law):
+    """An extreme distribution, read off a model one event at a time."""
+
+    of_low_values: Callable[[IntervalSet], Number]
+    of_high_values: Callable[[IntervalSet], Number]
+    is_lowest: bool
+
+    def mass_below(self, points: FloatArray, *, inclusive: bool) -> FloatArray:
+        events = map(at_most if inclusive else below, points.tolist())
+        return np.fromiter(map(self.of_low_values, events), np.float64)
+
+    def mass_above(self, points: FloatArray, *, inclusive: bool) -> FloatArray:
+        events = map(at_least if inclusive else above, points.tolist())
+        return np.fromiter(map(self.of_high_values, events), np.float64)
+
+    @property
+    def levels(self) -> FloatArray:
+        return np.linspace(0, 1, 129)  # each costs up to 64 calls of the model

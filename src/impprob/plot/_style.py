@@ -1,0 +1,37 @@
+"""What all pictures share."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from impprob.toolkit import FloatArray
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+def axes(ax: Axes | None, *, height: float = 4.0) -> Axes:
+    """The given Axes, or those of a new figure."""
+    if ax is not None:
+        return ax
+    from matplotlib import pyplot
+
+    _, ax = pyplot.subplots(figsize=(7, height), layout="constrained")
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+def plain_text(label: object) -> str:
+    """A label that matplotlib shows as written: `$` starts no mathematics, `_` hides nothing."""
+    text = str(label).replace("$", r"\$")
+    return "\N{ZERO WIDTH SPACE}" + text if text.startswith("_") else text
+
+
+def padded_limits(values: FloatArray, margin: float = 0.08) -> tuple[float, float]:
+    """Axis limits a little beyond the finite values."""
+    finite = values[np.isfinite(values)]
+    low, high = (float(finite.min()), float(finite.max())) if len(finite) else (0.0, 1.0)
+    room = margin * (high - low) or max(1.0, margin * abs(low))
+    return low - room, high + room
