@@ -1,0 +1,1 @@
+"""Predictions about m future values."""
