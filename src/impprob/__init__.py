@@ -1,6 +1,7 @@
 """Imprecise probability: models that answer with a lower and an upper value."""
 
 from impprob import plot
+from impprob._credal import *  # noqa: F403
 from impprob._errors import (
     DependenceError,
     ImpprobError,
@@ -30,6 +31,7 @@ from impprob._gambles._real import RealGamble
 from impprob._gambles._steps import indicator, table
 from impprob._independent import independent
 from impprob._model import PredictiveModel
+from impprob._named import *  # noqa: F403
 from impprob._pair._model import Pair
 from impprob._precise import Precise
 from impprob._real._envelope import Envelope
