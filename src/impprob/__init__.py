@@ -34,6 +34,7 @@ from impprob._model import PredictiveModel
 from impprob._named import *  # noqa: F403
 from impprob._pair._model import Pair
 from impprob._precise import Precise
+from impprob._real._box import ProbabilityBox
 from impprob._real._envelope import Envelope
 from impprob._real._interval_model import IntervalModel
 from impprob._real._intervals import RandomIntervals
@@ -72,6 +73,7 @@ __all__ = [
     "Precise",
     "PredictionInterval",
     "PredictiveModel",
+    "ProbabilityBox",
     "RandomIntervals",
     "RealGamble",
     "RealModel",

@@ -93,8 +93,17 @@ class IntervalSet(Event[float]):
         """The union of many intervals, which may overlap and come in any order."""
         lefts, rights = interval_ends(left, right)
         left_closed, right_closed = closed_ends(closed)
-        starts = np.maximum(nudged(lefts, not left_closed), _LINE_START)
-        stops = np.minimum(nudged(rights, right_closed), _LINE_END)
+        return IntervalSet._union(nudged(lefts, not left_closed), nudged(rights, right_closed))
+
+    @staticmethod
+    def from_boundaries(values: FloatArray, after: BoolArray) -> IntervalSet:
+        """The event that has these `boundaries`. A stretch may be empty or touch the next."""
+        cuts = nudged(values, after)
+        return IntervalSet._union(cuts[::2], cuts[1::2])
+
+    @staticmethod
+    def _union(starts: ComplexArray, stops: ComplexArray) -> IntervalSet:
+        starts, stops = np.maximum(starts, _LINE_START), np.minimum(stops, _LINE_END)
         filled = starts < stops
         starts, stops = np.sort(starts[filled]), np.sort(stops[filled])
         cuts = np.union1d(starts, stops)

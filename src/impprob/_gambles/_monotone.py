@@ -18,7 +18,7 @@ Limits = tuple[float, float] | None
 _JUMP = 1e-9  # a relative change over one float that is too large for a continuous function
 
 
-@attrs.frozen
+@attrs.frozen(repr=False)
 class PiecewiseMonotone(RealGamble):
     function: Callable[[float], float]
     breaks: FloatArray = attrs.field(eq=array_key)
@@ -59,8 +59,14 @@ class PiecewiseMonotone(RealGamble):
     def _approach(self, points: FloatArray, side: float) -> FloatArray:
         at = self._evaluate(points)
         beside = self._evaluate(np.where(np.isfinite(points), np.nextafter(points, side), points))
-        smooth = np.isclose(beside, at, rtol=_JUMP, atol=1e-100) | np.isinf(at)
-        return np.where(smooth, at, beside)
+        moved = np.flatnonzero(~np.isclose(beside, at, rtol=_JUMP, atol=0) & np.isfinite(at))
+        if len(moved):
+            # Near a root any change is relatively large, but then the next floats change more.
+            step = np.nextafter(points[moved], side) - points[moved]
+            further = self._evaluate(points[moved] + 1024 * step)
+            jumps = moved[np.abs(beside[moved] - at[moved]) > np.abs(further - beside[moved])]
+            at[jumps] = beside[jumps]
+        return at
 
     def _check(self, at_left: FloatArray, at_right: FloatArray, left: FloatArray) -> None:
         wrong_way = at_left > at_right if self.direction * self.scale > 0 else at_left < at_right
@@ -75,6 +81,15 @@ class PiecewiseMonotone(RealGamble):
 
     def _affine(self, scale: float, shift: float) -> Gamble[float]:
         return attrs.evolve(self, scale=scale * self.scale, shift=scale * self.shift + shift)
+
+    def __repr__(self) -> str:
+        maker = ("piecewise_monotone", "increasing", "decreasing")[self.direction]
+        text = f"{maker}({getattr(self.function, '__name__', 'f')})"
+        return (
+            text
+            if (self.scale, self.shift) == (1, 0)
+            else f"{self.scale:g} * {text} + {self.shift:g}"
+        )
 
 
 def _undefined(point: float) -> InvalidValueError:

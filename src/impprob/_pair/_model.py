@@ -11,6 +11,7 @@ from typing import Generic, TypeVar, cast
 import attrs
 
 from impprob._dependence import pooled_draws, pooled_sources, require_independent
+from impprob._derived._sum import Sum
 from impprob._errors import UnsupportedError
 from impprob._events._base import Event
 from impprob._events._intervals import IntervalSet
@@ -74,6 +75,14 @@ class Pair(PredictiveModel[tuple[A, B]], Generic[A, B]):
         lower, upper, exact = self._find(event)
         return self._probability(lower, upper, exact=exact)
 
+    def sum(self) -> RealModel:
+        """The model of X + Y."""
+        return Sum(real_view(self.first), real_view(self.second), 1)
+
+    def difference(self) -> RealModel:
+        """The model of X - Y."""
+        return Sum(real_view(self.first), real_view(self.second), -1)
+
     def _find(self, event: Event[tuple[A, B]]) -> _Found:
         region = cast(Region, TupleEvent.of(event, 2))
         half_plane = _half_plane(region)
@@ -90,7 +99,7 @@ class Pair(PredictiveModel[tuple[A, B]], Generic[A, B]):
                 larger.envelope, smaller.envelope, margin, or_equal=or_equal, real_ties=real_ties
             )
         lower, upper, exact = found
-        return lower, upper, exact and x.two_monotone and y.two_monotone
+        return lower, upper, exact and x.attains_envelope and y.attains_envelope
 
     def _rectangles(self, boxes: tuple[Box, ...]) -> _Found:
         """Bound Y's section on each cell of X, then integrate those bounds over X."""

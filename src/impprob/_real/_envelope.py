@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from fractions import Fraction
 from functools import cached_property
 
 import attrs
@@ -12,7 +13,7 @@ from impprob._errors import InvalidValueError
 from impprob._events._intervals import ComplexArray, IntervalSet
 from impprob._real._laws import Law, Steps
 from impprob._real._masses import Masses
-from impprob.toolkit import FloatArray, Value, array_key
+from impprob.toolkit import BoolArray, FloatArray, Number, Value, array_key
 
 
 @attrs.frozen(repr=False)
@@ -52,22 +53,44 @@ class Envelope(Value):
         masses = Masses.from_weights(np.r_[0.0, np.diff(levels), 0.0])
         return np.minimum(left, right), np.maximum(left, right), masses
 
-    def mass_inside(self, event: IntervalSet) -> float:
-        """The least mass that a distribution between the two laws puts on the event."""
-        (low_below, low_above), (high_below, high_above) = (
-            _tails_at(law, event) for law in (self.lowest, self.highest)
-        )
-        starts, stops = slice(0, None, 2), slice(1, None, 2)
-        from_below = high_below[stops] - low_below[starts]
-        from_above = low_above[starts] - high_above[stops]
+    def mass(self, event: IntervalSet, *, greatest: bool) -> Number:
+        """The least, or the greatest, mass that a distribution between the laws gives the event."""
+        values, after = event.boundaries
+        begins, ends = (self.highest, self.lowest) if greatest else (self.lowest, self.highest)
+        if (
+            isinstance(begins, Steps)
+            and isinstance(ends, Steps)
+            and begins.masses.exact
+            and ends.masses.exact
+        ):
+            return _exact_mass(begins, ends, values, after)
+        start, start_left = tails_at(begins, values[::2], after[::2])
+        stop, stop_left = tails_at(ends, values[1::2], after[1::2])
+        # Each stretch of the event takes a stretch of levels, and no level counts twice.
+        start[1:] = np.maximum(start[1:], stop[:-1])
+        start_left[1:] = np.minimum(start_left[1:], stop_left[:-1])
         # Subtract the smaller tail, so that small masses keep their digits.
-        masses = np.where(low_below[starts] <= high_above[stops], from_below, from_above)
+        masses = np.where(start <= stop_left, stop - start, start_left - stop_left)
         return float(np.maximum(masses, 0).sum())
 
 
-def _tails_at(law: Law, event: IntervalSet) -> tuple[FloatArray, FloatArray]:
-    """The mass before and the mass beyond each of the event's boundaries."""
-    values, after = event.boundaries
+def _exact_mass(begins: Steps, ends: Steps, values: FloatArray, after: BoolArray) -> Fraction:
+    starts, stops = (
+        [
+            Fraction(int(weight), law.masses.total)
+            for weight in law.masses.before(law.rank(values[i::2], after[i::2] - 1))
+        ]
+        for i, law in enumerate((begins, ends))
+    )
+    stretches = zip(starts, stops, [Fraction(0), *stops], strict=False)
+    return sum(
+        (max(stop - max(start, taken), Fraction(0)) for start, stop, taken in stretches),
+        Fraction(0),
+    )
+
+
+def tails_at(law: Law, values: FloatArray, after: BoolArray) -> tuple[FloatArray, FloatArray]:
+    """The mass before and the mass beyond cuts that lie just before, or just `after`, values."""
     before, beyond = np.empty((2, len(values)))
     for inclusive in (False, True):
         if (chosen := after == inclusive).any():

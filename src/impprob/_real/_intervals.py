@@ -14,7 +14,7 @@ from impprob._events._base import Event
 from impprob._events._intervals import IntervalSet, closed_ends, interval_ends, nudged
 from impprob._gambles._real import RealGamble
 from impprob._real._envelope import Envelope, mean_of
-from impprob._real._laws import CENSORED, OPEN, Nudges, Steps
+from impprob._real._laws import CENSORED, OPEN, Nudges, Steps, compact, rising
 from impprob._real._masses import Masses
 from impprob._real._model import RealModel
 from impprob._results import LowerUpperExpectation
@@ -95,7 +95,7 @@ class RandomIntervals(RealModel):
 
         starts, stops = nudged(lefts, left_nudges), nudged(rights, -right_nudges)
         order = np.arange(len(lefts))
-        if not (_rising(starts) and _rising(stops)):
+        if not (rising(starts) and rising(stops)):
             order = np.lexsort((stops, starts))
         if not isinstance(masses, Masses) and weights.weights is not None:
             order = order[weights.weights[order] > 0]
@@ -107,8 +107,8 @@ class RandomIntervals(RealModel):
             read_only(lefts[order]),
             read_only(rights[order]),
             weights.take(order),
-            _compact(left_nudges[order]),
-            _compact(-right_nudges[order]),
+            compact(left_nudges[order]),
+            compact(-right_nudges[order]),
             bool(discrete),
             method,
             draws,
@@ -183,10 +183,8 @@ class RandomIntervals(RealModel):
     def envelope(self) -> Envelope:
         lowest = Steps(self.left, self.weights, self.left_nudges)
         highest = Steps(self.right, self.weights, self.right_nudges)
-        if self._cut_points is None and not _rising(highest.points):
-            order = highest.points.argsort()
-            nudges = _compact(highest.points.imag[order].astype(np.int8))
-            highest = Steps(self.right[order], self.weights.take(order), nudges)
+        if self._cut_points is None:
+            highest = Steps.from_points(highest.points, self.weights)
         return Envelope(lowest, highest, self._cut_points)
 
     def classify(self, event: Event[float]) -> tuple[BoolArray, BoolArray]:
@@ -247,11 +245,3 @@ def _nudges(
         if flags.dtype != bool or flags.shape not in ((), has_length.shape):
             raise InvalidValueError(f"{name} must hold one true or false, or one for each interval")
     return np.asarray(np.where(censored, CENSORED, np.where(closed, 0, OPEN)) * has_length, np.int8)
-
-
-def _compact(nudges: NDArray[np.int8]) -> Nudges:
-    return int(nudges[0]) if (nudges == nudges[0]).all() else read_only(nudges)
-
-
-def _rising(points: NDArray[np.complex128]) -> bool:
-    return bool((points[:-1] <= points[1:]).all())

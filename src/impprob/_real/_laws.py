@@ -13,8 +13,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from impprob._events._intervals import ComplexArray, nudged
+from impprob._real._bisection import bisect_floats
 from impprob._real._masses import Masses
-from impprob.toolkit import FloatArray, IntArray, Number, Value, array_key, share_slack
+from impprob.toolkit import (
+    BoolArray,
+    FloatArray,
+    IntArray,
+    Number,
+    Value,
+    array_key,
+    read_only,
+    share_slack,
+)
 
 Nudges: TypeAlias = int | NDArray[np.int8]
 """Where mass lies beside its value: 0 on it, ±OPEN or ±CENSORED just above or just below."""
@@ -44,39 +54,29 @@ class Law(Value, ABC):
         passing = strictly | (levels == 0)
         eased = levels + np.where(passing, 1, -1) * share_slack(levels)
 
-        def reached(ordinals: IntArray, inclusive: bool) -> NDArray[np.bool_]:
-            points, inverse = np.unique(_floats(ordinals), return_inverse=True)
-            mass = self.mass_below(points, inclusive=inclusive)[inverse]
+        def reached(points: FloatArray, inclusive: bool = True) -> BoolArray:
+            distinct, inverse = np.unique(points, return_inverse=True)
+            mass = self.mass_below(distinct, inclusive=inclusive)[inverse]
             return np.where(passing, mass > eased, mass >= eased)
 
-        # Bisect on the floats' order, which takes 64 steps whatever their scale.
-        high = np.full(levels.shape, np.inf).view(np.int64)
-        low = -high
-        for _ in range(64):
-            middle = (low & high) + ((low ^ high) >> 1)
-            far_enough = reached(middle, inclusive=True)
-            low, high = np.where(far_enough, low, middle), np.where(far_enough, middle, high)
+        low, high = bisect_floats(reached, np.full(levels.shape, -np.inf), np.inf)
         if self.is_lowest:  # mass between two neighbouring floats lies just above the lower
             high = np.where(reached(high, inclusive=False), low, high)
-        quantiles = _floats(high)
-        return np.where(
-            np.abs(quantiles) < np.finfo(float).max, quantiles, np.copysign(np.inf, quantiles)
-        )
+        return np.where(np.abs(high) < np.finfo(float).max, high, np.copysign(np.inf, high))
 
     @property
     def is_lowest(self) -> bool:
         """Whether this is a model's lowest law, whose quantiles must round down, not up."""
         return False
 
-    @property
-    def levels(self) -> FloatArray:
-        """The quantiles at which `rounded` cuts the law into cells."""
-        tails = 2.0 ** -np.arange(15, 50)
-        return np.concatenate([np.linspace(0, 1, 2**14 + 1), tails, 1 - tails])
+    def levels(self, cells: int) -> FloatArray:
+        """The quantiles at which `rounded` cuts the law: evenly spread, and into the tails."""
+        tails = 2.0 ** -np.arange(cells.bit_length(), 50)
+        return np.concatenate([np.linspace(0, 1, cells + 1), tails, 1 - tails])
 
-    def rounded(self, direction: int) -> tuple[Steps, bool]:
+    def rounded(self, direction: int, cells: int = 2**14) -> tuple[Steps, bool]:
         """Steps that lie below (-1) or above (1) this law, and whether they equal it."""
-        grid = np.unique(np.append(self.quantile(self.levels), [-np.inf, np.inf]))
+        grid = np.unique(np.append(self.quantile(self.levels(cells)), [-np.inf, np.inf]))
         inner = grid[1:-1]
         reach = np.column_stack([self.mass_below(inner, inclusive=i) for i in (False, True)])
         # Cells between the grid's points alternate with the atoms on them.
@@ -89,10 +89,6 @@ class Law(Value, ABC):
         filled[[0, -1]] |= np.isinf(self.quantile(np.array([0.0, 1.0])))
         steps = Steps(values[filled], Masses.from_weights(masses[filled]), nudges[filled])
         return steps, bool(masses[is_cell & np.isfinite(values)].sum() < 1e-14)
-
-
-def _floats(ordinals: IntArray) -> FloatArray:
-    return np.copysign(np.abs(ordinals).view(np.float64), ordinals)
 
 
 @attrs.frozen(repr=False)
@@ -109,6 +105,14 @@ class Steps(Law):
         falls = [max(a - b, 0) for a, b in pairwise([*tails, 0])]
         filled = [i for i, fall in enumerate(falls) if fall]
         return Steps(values[filled], Masses.read([falls[i] for i in filled]))
+
+    @staticmethod
+    def from_points(points: ComplexArray, masses: Masses) -> Steps:
+        """The law on nudged values that come in any order."""
+        if not rising(points):
+            order = points.argsort(kind="stable")
+            points, masses = points[order], masses.take(order)
+        return Steps(points.real.copy(), masses, compact(points.imag.astype(np.int8)))
 
     @cached_property
     def points(self) -> ComplexArray:
@@ -152,7 +156,7 @@ class Steps(Law):
     def quantile(self, levels: FloatArray, *, strictly: bool = False) -> FloatArray:
         return self.values[self.masses.reaching(levels, strictly=strictly)]
 
-    def rounded(self, direction: int) -> tuple[Steps, bool]:
+    def rounded(self, direction: int, cells: int = 0) -> tuple[Steps, bool]:
         return self, True
 
 
@@ -174,3 +178,12 @@ def _search(values: FloatArray, points: FloatArray, *, on_too: bool) -> IntArray
     ranks = np.empty(len(points), np.int64)
     ranks[order] = values.searchsorted(points[order], side)
     return ranks
+
+
+def compact(nudges: NDArray[np.int8]) -> Nudges:
+    """One number in place of equal nudges, which lets searches skip the ties."""
+    return int(nudges[0]) if (nudges == nudges[0]).all() else read_only(nudges)
+
+
+def rising(points: ComplexArray) -> bool:
+    return bool((points[:-1] <= points[1:]).all())

@@ -11,6 +11,7 @@ import attrs
 import numpy as np
 
 from impprob._errors import InvalidValueError
+from impprob._events._base import Event
 from impprob._events._intervals import IntervalSet, above, at_least, at_most, below, between
 from impprob._gambles._base import Gamble
 from impprob._gambles._linear import IDENTITY
@@ -19,7 +20,7 @@ from impprob._model import PredictiveModel
 from impprob._real._envelope import Envelope, mean_of
 from impprob._real._laws import Law
 from impprob._results import ArrayBounds, Bounds, LowerUpperExpectation, PredictionInterval
-from impprob.toolkit import Data, FloatArray, Number, choice, real_array, share
+from impprob.toolkit import Data, FloatArray, Method, Number, choice, real_array, share
 
 Side: TypeAlias = Literal["both", "lower", "upper"]
 
@@ -41,6 +42,11 @@ class RealModel(PredictiveModel[float]):
         """The two extreme distributions, whose cdfs are the model's upper and lower cdf."""
         return self._queried_envelope
 
+    @property
+    def attains_envelope(self) -> bool:
+        """Whether the model allows both extreme distributions, so that they bound it sharply."""
+        return self.two_monotone
+
     @cached_property
     def _queried_envelope(self) -> Envelope:
         lower, upper = self.lower_probability, self.upper_probability
@@ -54,9 +60,8 @@ class RealModel(PredictiveModel[float]):
         """Bounds on P(X ≤ t), for one `t` or an array of them."""
         points = real_array(t, "t", finite=False)
         laws = self.envelope.highest, self.envelope.lowest
-        return self._bounds(
-            points, *(law.mass_below(points.ravel(), inclusive=True) for law in laws)
-        )
+        ends = [law.mass_below(points.ravel(), inclusive=True) for law in laws]
+        return _bounds(points, ends, self._method(self._is_sharp_at(points)))
 
     @overload
     def survival(self, t: float) -> Bounds: ...
@@ -66,9 +71,12 @@ class RealModel(PredictiveModel[float]):
         """Bounds on P(X > t), for one `t` or an array of them."""
         points = real_array(t, "t", finite=False)
         laws = self.envelope.lowest, self.envelope.highest
-        return self._bounds(
-            points, *(law.mass_above(points.ravel(), inclusive=False) for law in laws)
-        )
+        ends = [law.mass_above(points.ravel(), inclusive=False) for law in laws]
+        return _bounds(points, ends, self._method(self._is_sharp_at(points)))
+
+    def _is_sharp_at(self, points: FloatArray) -> bool:
+        """Whether the envelope gives the best bounds on the cdf at all of these points."""
+        return True
 
     @overload
     def quantile(self, q: float) -> Bounds: ...
@@ -80,17 +88,7 @@ class RealModel(PredictiveModel[float]):
         if (outside := (levels < 0) | (levels > 1)).any():
             raise InvalidValueError(f"q must be between 0 and 1, not {levels[outside][0]}")
         laws = self.envelope.lowest, self.envelope.highest
-        return self._bounds(levels, *(law.quantile(levels.ravel()) for law in laws))
-
-    def _bounds(
-        self, asked: FloatArray, lower: FloatArray, upper: FloatArray
-    ) -> Bounds | ArrayBounds:
-        lower = np.minimum(lower, upper)  # two routes to one number may round differently
-        if asked.ndim == 0:
-            return Bounds(float(lower[0]), float(upper[0]), method=self.method)
-        return ArrayBounds(
-            lower.reshape(asked.shape), upper.reshape(asked.shape), method=self.method
-        )
+        return _bounds(levels, [law.quantile(levels.ravel()) for law in laws], self.method)
 
     def prediction_interval(self, level: float, side: Side = "both") -> PredictionInterval:
         """A closed interval whose lower probability is at least `level`.
@@ -111,6 +109,22 @@ class RealModel(PredictiveModel[float]):
         attained = self.probability(between(lower, upper))
         return PredictionInterval(lower, upper, attained, method=attained.method)
 
+    def given(self, event: Event[float]) -> RealModel:
+        """The model once the event is known to happen, by the generalised Bayes rule.
+
+        Every distribution that gives the event a positive probability is conditioned on it.
+        So a lower probability of zero is allowed, and an upper probability of zero is an error.
+        """
+        from impprob._derived._conditional import Conditional
+
+        return Conditional(self, IntervalSet.of(event))
+
+    def transform(self, function: RealGamble) -> RealModel:
+        """The model of f(X), for a monotone f such as `increasing(np.log)`."""
+        from impprob._derived._transformed import Transformed
+
+        return Transformed(self, function)
+
     def expectation(self, gamble: Gamble[float] | None = None) -> LowerUpperExpectation:
         """The lower and the upper expectation of the gamble; with none, the mean."""
         gamble = IDENTITY if gamble is None else gamble
@@ -125,9 +139,16 @@ class RealModel(PredictiveModel[float]):
         """
         left, right, masses = self.envelope.slices
         extremes = gamble.extremes(left.real, right.real, left.imag > 0, right.imag < 0)
-        exact = gamble.is_monotone and self.two_monotone and self.envelope.steps[2]
+        exact = gamble.is_monotone and self.attains_envelope and self.envelope.steps[2]
         lower, upper = (mean_of(values, masses) for values in extremes)
         return LowerUpperExpectation(lower, upper, method=self._method(exact))
+
+
+def _bounds(asked: FloatArray, ends: list[FloatArray], method: Method) -> Bounds | ArrayBounds:
+    lower, upper = np.minimum(*ends), ends[1]  # two routes to one number may round differently
+    if asked.ndim == 0:
+        return Bounds(float(lower[0]), float(upper[0]), method=method)
+    return ArrayBounds(lower.reshape(asked.shape), upper.reshape(asked.shape), method=method)
 
 
 @attrs.frozen
@@ -146,6 +167,5 @@ class _QueriedLaw(Law):
         events = map(at_least if inclusive else above, points.tolist())
         return np.fromiter(map(self.of_high_values, events), np.float64)
 
-    @property
-    def levels(self) -> FloatArray:
-        return np.linspace(0, 1, 129)  # each costs up to 64 calls of the model
+    def levels(self, cells: int) -> FloatArray:
+        return np.linspace(0, 1, min(cells, 128) + 1)  # each costs up to 64 calls of the model

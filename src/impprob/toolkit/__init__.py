@@ -14,6 +14,7 @@ from impprob.toolkit._methods import weakest
 from impprob.toolkit._runner import fixed_seed, run_chunks, run_draws
 from impprob.toolkit._scalars import (
     choice,
+    in_whole_units,
     real_number,
     require_size,
     share,
@@ -21,6 +22,7 @@ from impprob.toolkit._scalars import (
     subtraction_slack,
     whole_number,
 )
+from impprob.toolkit._support import read_support, require_in_support
 from impprob.toolkit._types import (
     BoolArray,
     Closed,
@@ -55,15 +57,18 @@ __all__ = [
     "declared_categories",
     "fixed_seed",
     "html_table",
+    "in_whole_units",
     "is_missing",
     "label_column",
     "number_text",
     "read_only",
+    "read_support",
     "real_array",
     "real_column",
     "real_columns",
     "real_number",
     "require_aligned",
+    "require_in_support",
     "require_size",
     "run_chunks",
     "run_draws",

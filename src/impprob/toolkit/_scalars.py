@@ -84,6 +84,20 @@ def subtraction_slack(values: FloatArray, subtracted: float | FloatArray) -> Flo
     return np.where(subtracted == 0, 0, operands / 2 + np.spacing(np.abs(finite - subtracted)))
 
 
+def in_whole_units(values: FloatArray, terms: int) -> tuple[FloatArray, float]:
+    """Decimal values as whole numbers, and how many of those make 1; else `values` and 1.
+
+    Sums of up to `terms` of the whole numbers are exact, so that 0.1 + 0.2 comes to 0.3.
+    """
+    largest = float(np.abs(values[np.isfinite(values)]).max(initial=1))
+    for unit in 10.0 ** np.arange(16):
+        if largest * terms * float(unit) >= 2**53:
+            break
+        if ((whole := np.round(values * unit)) / unit == values).all():
+            return whole, float(unit)
+    return values, 1.0
+
+
 def choice(value: Choice, name: str, allowed: Collection[str]) -> Choice:
     """`value`, if it is one of the `allowed` options."""
     if not isinstance(value, str) or value not in allowed:

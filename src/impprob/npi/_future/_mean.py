@@ -10,7 +10,7 @@ import numpy as np
 
 from impprob import IntervalModel, LowerUpperExpectation, Masses, RandomIntervals, RealGamble
 from impprob.npi._allocations import all_orderings, digits_of_orderings, sampled_orderings
-from impprob.toolkit import FloatArray, IntArray, Method, require_size, run_draws
+from impprob.toolkit import FloatArray, IntArray, Method, in_whole_units, require_size, run_draws
 
 _MOST_ENUMERATED_CELLS = 4 * 10**6
 _MOST_SAMPLED_CELLS = 10**9
@@ -40,7 +40,7 @@ class FutureMean(IntervalModel):
         if self.m == 1:
             return self.one_value
         cuts = np.append(self.one_value.left, self.one_value.right[-1])
-        means = partial(_end_means, *_in_whole_units(cuts, self.m))
+        means = partial(_end_means, *in_whole_units(cuts, self.m))
         size, masses = len(cuts) - 1, None
         if self.draws is None:
             left, right = means(all_orderings(size, self.m))
@@ -76,19 +76,6 @@ class FutureMean(IntervalModel):
 
 def can_enumerate(intervals: int, m: int) -> bool:
     return m == 1 or digits_of_orderings(intervals, m) <= math.log10(_MOST_ENUMERATED_CELLS / m)
-
-
-def _in_whole_units(cuts: FloatArray, m: int) -> tuple[FloatArray, float]:
-    """Decimal data as whole numbers, and their unit: sums of those are exact, so that the mean
-    of 0.1, 0.2 and 0.3 is 0.2."""
-    largest = float(np.abs(cuts[np.isfinite(cuts)]).max(initial=1))
-    for places in range(16):
-        if max(largest, 1) * m * 10**places >= 2**53:
-            break
-        whole = np.round(cuts * 10**places)
-        if (whole / 10**places == cuts).all():
-            return whole, 10.0**places
-    return cuts, 1.0
 
 
 def _end_means(cuts: FloatArray, unit: float, rows: IntArray) -> FloatArray:

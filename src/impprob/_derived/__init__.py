@@ -1,0 +1,1 @@
+"""Real-valued models made from other models."""

@@ -1,0 +1,176 @@
+"""The sum or the difference of two independent quantities."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import attrs
+import numpy as np
+
+from impprob._dependence import pooled_draws, pooled_sources
+from impprob._events._base import Event
+from impprob._events._intervals import IntervalSet, nudged
+from impprob._gambles._real import RealGamble
+from impprob._real._envelope import Envelope
+from impprob._real._laws import Law, Steps
+from impprob._real._masses import Masses, Weights
+from impprob._real._model import RealModel
+from impprob._results import LowerUpperExpectation, LowerUpperProbability
+from impprob.toolkit import FloatArray, Method, Number, in_whole_units, require_size, weakest
+
+MOST_PAIRS = 10**7
+MOST_INTEGER_PAIRS = 10**10
+
+_LEAST_CELLS = 100
+_CURVE_PAIRS = 10**6  # a continuous law is cut into as many cells as keep within this
+
+
+@attrs.frozen(repr=False)
+class Sum(RealModel):
+    """X + `sign` · Y. Its cdfs are exact for 2-monotone parts, and bound the other events."""
+
+    first: RealModel
+    second: RealModel
+    sign: int
+
+    def __attrs_post_init__(self) -> None:
+        for x, y in self._terms:
+            if isinstance(x, Steps) and isinstance(y, Steps):
+                limit = MOST_INTEGER_PAIRS if self._on_integers(x, y) else MOST_PAIRS
+                pairs = len(x.values) * len(y.values)
+            else:
+                limit, pairs = MOST_PAIRS, _size(x) * _size(y)
+            require_size(
+                pairs,
+                limit,
+                "pairs of values",
+                "for X - Y ask first_larger(margin), which has no limit",
+            )
+
+    @property
+    def _parts(self) -> tuple[RealModel, RealModel]:
+        return self.first, self.second
+
+    @property
+    def _terms(self) -> list[tuple[Law, Law]]:
+        """The laws whose sum is the lowest law, and those whose sum is the highest."""
+        x, y = ((part.envelope.lowest, part.envelope.highest) for part in self._parts)
+        return list(zip(x, y[:: self.sign], strict=True))
+
+    def _on_integers(self, *laws: Steps) -> bool:
+        return self.discrete and all(
+            law.values[0].is_integer()
+            and not np.any(law.nudges)
+            and (np.diff(law.values) == 1).all()
+            for law in laws
+        )
+
+    @property
+    def method(self) -> Method:
+        steps = all(isinstance(law, Steps) for laws in self._terms for law in laws)
+        exact = steps and all(part.attains_envelope for part in self._parts)
+        return weakest(self.first._method(exact), self.second.method)
+
+    @property
+    def draws(self) -> float | None:
+        return pooled_draws(self._parts)
+
+    @property
+    def attains_envelope(self) -> bool:
+        return True  # or else `method` says so
+
+    @property
+    def discrete(self) -> bool:
+        return self.first.discrete and self.second.discrete
+
+    @property
+    def sources(self) -> tuple[object, ...]:
+        return pooled_sources(self._parts)
+
+    @cached_property
+    def _laws(self) -> list[tuple[Steps, FloatArray]]:
+        return [
+            self._added(*laws, outwards)
+            for laws, outwards in zip(self._terms, (-1, 1), strict=True)
+        ]
+
+    @cached_property
+    def envelope(self) -> Envelope:
+        (lowest, _), (highest, _) = self._laws
+        return Envelope(lowest, highest)
+
+    def _added(self, first: Law, second: Law, outwards: int) -> tuple[Steps, FloatArray]:
+        """The law of the sum, and how far each of its values has been moved outwards."""
+        sizes = [len(law.values) for law in (first, second) if isinstance(law, Steps)]
+        cells = min(max(_CURVE_PAIRS // max(sizes, default=1000), _LEAST_CELLS), 2**14)
+        (x, _), (y, _) = first.rounded(outwards, cells), second.rounded(outwards * self.sign, cells)
+        x_weights, y_weights = _common_weights(x.masses, y.masses)
+        if self._on_integers(x, y):
+            weights = np.convolve(x_weights, y_weights[:: self.sign])
+            least = x.values[0] + (self.sign * y.values).min()
+            law = Steps(least + np.arange(len(weights)), Masses.from_weights(weights))
+            return law, np.zeros(len(weights))
+
+        whole, unit = in_whole_units(np.concatenate([x.values, self.sign * y.values]), 2)
+        x_values, y_values = np.split(whole, [len(x.values)])
+        values = np.add.outer(x_values, y_values).ravel() / unit
+        nudges = slack = np.zeros(len(values))
+        if self.discrete:
+            nudges = np.sign(np.add.outer(x.points.imag, self.sign * y.points.imag)).ravel()
+        else:
+            # Measurements that tie are of unknown order, so each end reaches just past its value.
+            finite = [np.where(np.isfinite(law.values), np.abs(law.values), 0) for law in (x, y)]
+            slack = 2 * np.spacing(np.add.outer(*finite)).ravel()
+            values += outwards * slack
+        order = np.lexsort((nudges, values)) if nudges.any() else values.argsort()
+        points = nudged(values[order], nudges[order])
+        firsts = np.flatnonzero(np.r_[True, points[1:] != points[:-1]])
+        weights = np.add.reduceat(np.multiply.outer(x_weights, y_weights).ravel()[order], firsts)
+        return Steps.from_points(points[firsts], Masses.from_weights(weights)), slack[order[firsts]]
+
+    def _is_sharp_at(self, points: FloatArray) -> bool:
+        """Not at a point that ties with a sum of measurements, and so lies in its widening."""
+        finite = points[np.isfinite(points)]
+        for (law, slack), outwards in zip(self._laws, (-1, 1), strict=True):
+            nearest = np.clip(law.values.searchsorted(finite) - (outwards < 0), 0, len(slack) - 1)
+            if (np.abs(law.values[nearest] - finite) < 2 * slack[nearest]).any():
+                return False
+        return True
+
+    def lower_probability(self, event: Event[float]) -> Number:
+        return self.envelope.mass(IntervalSet.of(event), greatest=False)
+
+    def upper_probability(self, event: Event[float]) -> Number:
+        return self.envelope.mass(IntervalSet.of(event), greatest=True)
+
+    def probability(self, event: Event[float]) -> LowerUpperProbability:
+        ends, _ = IntervalSet.of(event).boundaries
+        exact = np.isfinite(ends).sum() <= 1 and self._is_sharp_at(ends)
+        return self._probability(
+            self.lower_probability(event), self.upper_probability(event), exact=bool(exact)
+        )
+
+    def real_expectation(self, gamble: RealGamble) -> LowerUpperExpectation:
+        if not gamble.is_linear:
+            return super().real_expectation(gamble)
+        # Independent means reach their extremes together, so nothing is lost in adding them.
+        x, y = self.first.expectation(), self.second.expectation() * self.sign
+        mean = attrs.evolve(x + y, method=weakest(x.method, y.method))
+        return mean * (gamble(1) - gamble(0)) + gamble(0)
+
+    def __repr__(self) -> str:
+        return f"({self.first!r} {'+' if self.sign > 0 else '-'} {self.second!r})"
+
+
+def _size(law: Law) -> int:
+    """The fewest steps that a law is given."""
+    return len(law.values) if isinstance(law, Steps) else _LEAST_CELLS
+
+
+def _common_weights(x: Masses, y: Masses) -> tuple[Weights, Weights]:
+    """Weights of one type, in which products of exact ones stay exact."""
+    if not (x.exact and y.exact):
+        return x.probabilities, y.probabilities
+    kind = np.int64 if x.total * y.total < 2**62 else object
+    first, second = (np.diff(m.before(np.arange(m.size + 1))).astype(kind) for m in (x, y))
+    return first, second

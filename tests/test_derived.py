@@ -1,0 +1,230 @@
+"""Probability boxes, and models made by conditioning, transforming and adding."""
+
+import math
+from fractions import Fraction
+from itertools import product
+
+import numpy as np
+import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
+from scipy import optimize, stats
+
+import impprob as ip
+from impprob import npi
+from impprob.testing import check_model
+from tests.oracles import sets
+from tests.strategies import halves, real_events, samples, simple_events
+
+few = st.lists(st.integers(0, 6), max_size=3)
+SUPPORT = (-1, 8)
+
+
+def conditional_means(intervals, condition, payoff):
+    """The least and greatest conditional mean over every choice of one point in each interval."""
+    options = []
+    for points in intervals:
+        inside = [Fraction(payoff(x)) for x in points if condition(x)]
+        options.append({min(inside), max(inside)} if inside else set())
+        if len(inside) < len(points):
+            options[-1].add(None)
+    kept = ([v for v in choice if v is not None] for choice in product(*options))
+    means = [sum(values) / len(values) for values in kept if values]
+    return min(means), max(means)
+
+
+@given(few, real_events, real_events, halves)
+def test_conditioning_against_every_selection(data, condition, case, t):
+    model, truth = npi.RealValued(data, SUPPORT), sets.hill_sets(data, SUPPORT)
+    assume(model.upper_probability(condition[0]))
+    conditional = model.given(condition[0])
+    assert conditional.probability(case[0]).fractions == conditional_means(
+        truth, condition[1], case[1]
+    )
+    expected = conditional_means(truth, condition[1], lambda x: x <= t)
+    assert (conditional.cdf(t).lower, conditional.cdf(t).upper) == pytest.approx(expected)
+
+    def payoff(x):
+        return 3 * case[1](x) - 2 * (x > t)
+
+    expected = conditional_means(truth, condition[1], payoff)
+    for gamble in (
+        3 * ip.indicator(case[0]) - 2 * ip.indicator(ip.above(t)),
+        ip.piecewise_monotone(payoff, np.arange(15) / 2),
+    ):
+        found = conditional.expectation(gamble)
+        assert (found.lower, found.upper) == pytest.approx(expected, abs=1e-9)
+
+
+@given(few, halves, st.sampled_from([1, 1e-9, 1e12]))
+def test_conditional_means_at_any_scale(data, t, scale):
+    model = npi.RealValued(data, SUPPORT, discrete=True).given(ip.at_least(t))
+    found = model.expectation(ip.piecewise_linear([0], [0], slopes=(scale, scale)))
+    expected = conditional_means(sets.hill_sets(data, SUPPORT, True), lambda x: x >= t, lambda x: x)
+    assert (found.lower / scale, found.upper / scale) == pytest.approx(expected, abs=1e-9)
+
+
+def test_it_has_survived_100_hours():
+    lifetime = npi.RealValued([50, 120, 150, 400], (0, math.inf))
+    older = lifetime.given(ip.above(100))
+    assert older.probability(ip.above(200)).fractions == (Fraction(1, 4), Fraction(2, 3))
+    mean = older.expectation()
+    assert (mean.lower, mean.upper) == pytest.approx(((100 + 120 + 150 + 400) / 4, math.inf))
+    assert older.given(ip.above(130)) == lifetime.given(ip.above(130))
+    beyond_the_data = lifetime.given(ip.above(500))
+    assert beyond_the_data.probability(ip.above(600)).fractions == (0, 1)
+    assert beyond_the_data.quantile(0.5) == ip.Bounds(500, math.inf)
+    with pytest.raises(ip.InvalidValueError, match="upper probability 0"):
+        lifetime.given(ip.below(-1))
+    with pytest.raises(ip.DependenceError):
+        npi.TwoGroups(older, lifetime)
+
+
+def test_conditioning_a_precise_model():
+    memoryless = ip.Precise(stats.expon()).given(ip.above(50))
+    assert memoryless.survival(52).lower == pytest.approx(math.exp(-2))
+    assert memoryless.quantile(0.5).upper == pytest.approx(50 + math.log(2))
+    mean = memoryless.expectation()
+    assert (mean.lower, mean.upper) == pytest.approx((51, 51))
+    mean = ip.Precise(stats.poisson(2)).given(ip.at_least(1)).expectation()
+    assert (mean.lower, mean.upper) == pytest.approx((2 / (1 - math.exp(-2)),) * 2)
+
+
+FUNCTIONS = [
+    (ip.increasing, lambda x: np.exp(x / 3)),
+    (ip.decreasing, lambda x: 10 - 2 * x),
+    (ip.increasing, lambda x: np.floor(x / 2)),
+    (ip.increasing, lambda x: np.minimum(x, 3)),
+    (ip.decreasing, lambda x: -np.ceil(x)),
+]
+
+
+@given(
+    samples,
+    st.sampled_from(FUNCTIONS),
+    halves,
+    halves,
+    st.sampled_from(["both", "left", "neither"]),
+)
+def test_transforms_against_brute_force(data, function, a, b, closed):
+    wrap, f = function
+    model = npi.RealValued(data, SUPPORT).transform(wrap(f))
+    truth = [[float(f(float(x))) for x in points] for points in sets.hill_sets(data, SUPPORT)]
+    low, high = sorted((float(f(a)), float(f(b))))
+    for event in (ip.between(low, high, closed), ip.one_of(low, high), ip.above(low)):
+        assert model.probability(event).fractions == sets.bounds(truth, event.__contains__)
+    found = model.cdf(low)
+    assert (found.lower, found.upper) == pytest.approx(sets.bounds(truth, low.__ge__))
+
+
+def test_transforms_of_counts_and_curves():
+    count = npi.RealValued([1, 2, 3]).future(4).count(ip.above(1.5))
+    share = count.transform(ip.increasing(lambda c: c / 4))
+    assert share.probability(ip.one_of(0.25, 0.5)) == count.probability(ip.between(1, 2))
+    bowl = share.expectation(ip.piecewise_linear([0, 0.5, 1], [1, 0, 1]))
+    assert bowl == count.expectation(ip.piecewise_linear([0, 2, 4], [1, 0, 1]))
+    lognormal = ip.Precise(stats.norm()).transform(ip.increasing(np.exp))
+    assert lognormal.cdf([0.5, 3]).lower == pytest.approx(stats.lognorm(1).cdf([0.5, 3]))
+    assert lognormal.expectation().upper == pytest.approx(math.exp(0.5))
+    logs = npi.RealValued([1, 10], (0, math.inf)).transform(ip.increasing(np.log10))
+    assert logs.quantile([0.2, 0.5]) == npi.RealValued([0, 1]).quantile([0.2, 0.5])
+    with pytest.raises(ip.InvalidTypeError, match="monotone"):
+        count.transform(np.exp)
+    with pytest.raises(ip.InvalidValueError, match="no value at -inf"):
+        npi.RealValued([1]).transform(ip.increasing(np.log))
+
+
+@given(few, few, simple_events, st.sampled_from([1, -1]))
+def test_discrete_sums_against_brute_force(x, y, case, sign):
+    pair = ip.independent(*(npi.RealValued(d, (0, 6), discrete=True) for d in (x, y)))
+    found = (pair.sum() if sign > 0 else pair.difference()).probability(case[0])
+    truth = sets.pair_sets(*(sets.hill_sets(d, (0, 6), True) for d in (x, y)))
+    lower, upper = sets.bounds(truth, lambda p: case[1](p[0] + sign * p[1]))
+    assert found.fractions[0] <= lower <= upper <= found.fractions[1]
+    assert found.method == "outer" or found.fractions == (lower, upper)
+
+
+@given(few, few, st.integers(-3, 3))
+def test_a_difference_of_measurements_follows_the_tie_rule(x, y, margin):
+    pair = npi.TwoGroups([v / 10 for v in x], [v / 10 for v in y])
+    found = pair.difference().probability(ip.above(margin / 10))
+    expected = pair.probability(ip.first_larger(margin / 10))
+    assert (found.fractions, found.method) == (expected.fractions, expected.method)
+
+
+def test_sums_of_counts_and_curves():
+    counts = [npi.FutureCount(inside=a, undecided=1, outside=5, m=3000) for a in (3, 8)]
+    pair = ip.independent(*counts)
+    found, expected = (
+        pair.difference().probability(ip.above(10)),
+        pair.probability(ip.first_larger(10)),
+    )
+    assert (found.lower, found.upper) == pytest.approx((expected.lower, expected.upper))
+    assert pair.sum().expectation().lower == pytest.approx(3000 * (3 / 9 + 8 / 14))
+    total = ip.independent(ip.Precise(stats.norm()), ip.Precise(stats.norm(1))).sum()
+    found = total.probability(ip.below(0))
+    assert found.lower <= stats.norm(1, 2**0.5).cdf(0) <= found.upper < found.lower + 0.01
+    assert found.method == "outer"
+    with pytest.raises(ip.TooLargeError, match="first_larger"):
+        npi.TwoGroups(np.arange(4000), np.arange(4000)).sum()
+
+
+@given(
+    st.lists(st.integers(0, 10), min_size=6, max_size=6),
+    st.lists(st.integers(-3, 3), min_size=7, max_size=7),
+)
+def test_a_box_against_its_linear_programme(tenths, payoffs):
+    """The gamble is constant on the four cells and on the three points between them."""
+    ordered = np.sort(tenths) / 10
+    lower, upper = ordered[[0, 1, 3]], ordered[[2, 4, 5]]
+    box = ip.ProbabilityBox.from_points([1, 2, 3], lower, upper)
+    reaches = np.tril(np.ones((7, 7)))[1::2]
+    expected = [
+        sign
+        * optimize.linprog(
+            sign * np.array(payoffs),
+            np.r_[reaches, -reaches],
+            np.r_[upper, -lower],
+            np.ones((1, 7)),
+            [1],
+        ).fun
+        for sign in (1, -1)
+    ]
+    cells = [
+        ip.below(1),
+        ip.equal_to(1),
+        ip.between(1, 2, "neither"),
+        ip.equal_to(2),
+        ip.between(2, 3, "neither"),
+        ip.equal_to(3),
+        ip.above(3),
+    ]
+    steps = sum(value * ip.indicator(cell) for value, cell in zip(payoffs, cells, strict=True))
+    for gamble in (
+        steps,
+        ip.piecewise_monotone(lambda x: steps(float(np.clip(x, 0, 4))), [1, 2, 3]),
+    ):
+        found = box.expectation(gamble)
+        assert (found.lower, found.upper) == pytest.approx(expected, abs=1e-9)
+        assert found.method == "exact"
+
+
+def test_boxes_of_curves():
+    box = ip.ProbabilityBox(stats.norm(1), stats.norm(0))
+    assert box.expectation() == ip.LowerUpperExpectation(0, 1)
+    assert box.probability(ip.above(30)).upper == pytest.approx(stats.norm.sf(29), abs=0)
+    crossing = ip.ProbabilityBox.enclosing(stats.norm(0, 1), stats.norm(0, 2))
+    assert crossing.cdf([-1, 1]).upper == pytest.approx(stats.norm.cdf([-0.5, 1]))
+    with pytest.raises(ip.InvalidValueError, match="enclosing"):
+        ip.ProbabilityBox(stats.norm(0, 1), stats.norm(0, 2))
+    with pytest.raises(ip.InvalidValueError, match=r"no cdf fits at points\[0\]"):
+        ip.ProbabilityBox.from_points([1, 2], [0.5, 0], [0.9, 0.4])
+
+
+@pytest.mark.parametrize("data", [[1, 2.5, 7], [2, 2, 5]])
+def test_laws(data):
+    model = npi.RealValued(data, (0, 9))
+    check_model(model.given(ip.above(2) | ip.below(0.5)))
+    check_model(model.transform(ip.decreasing(lambda x: 1 / (1 + x))))
+    check_model(npi.TwoGroups(model, [0.5, 2]).difference())
+    check_model(model.future(4).count(ip.above(3)).given(ip.at_least(1)))
