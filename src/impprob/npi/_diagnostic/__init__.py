@@ -1,1 +1,26 @@
-__all__: list[str] = []
+"""Diagnostic tests: thresholds, ROC curves and areas, as predictions for the next people."""
+
+from impprob.npi._diagnostic._counts import CorrectCounts, Criterion
+from impprob.npi._diagnostic._joint import JointSuccess
+from impprob.npi._diagnostic._optima import BestThreshold, BestThresholdPair, CriterionProfile
+from impprob.npi._diagnostic._predictions import PredictiveValues
+from impprob.npi._diagnostic._roc import RocBand, RocCurve
+from impprob.npi._diagnostic._three_groups import ThreeGroupDiagnostic
+from impprob.npi._diagnostic._two_groups import Diagnostic
+from impprob.npi._diagnostic._weighted import ExpectedCorrect, Youden
+
+__all__ = [
+    "BestThreshold",
+    "BestThresholdPair",
+    "CorrectCounts",
+    "Criterion",
+    "CriterionProfile",
+    "Diagnostic",
+    "ExpectedCorrect",
+    "JointSuccess",
+    "PredictiveValues",
+    "RocBand",
+    "RocCurve",
+    "ThreeGroupDiagnostic",
+    "Youden",
+]

@@ -1,1 +1,116 @@
-__all__: list[str] = []
+"""The ROC band, and a criterion against the threshold."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from impprob import InvalidTypeError
+from impprob.npi._diagnostic import BestThreshold, Diagnostic, RocCurve
+from impprob.npi._diagnostic._optima import criterion_text
+from impprob.npi._diagnostic._report import event_text
+from impprob.plot import axes, padded_limits, plain_text
+from impprob.toolkit import FloatArray, IntArray
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+__all__ = ["roc", "thresholds"]
+
+_MOST_POINTS = 4000  # more than a picture can show
+_MOST_MARKED_OPTIMA = 20
+_LONGEST_LABEL = 36
+
+
+def roc(test: Diagnostic, *, ax: Axes | None = None, label: str | None = None) -> Axes:
+    """The band between the lower and the upper ROC curve, around the empirical curve (dashed).
+
+    Pass the same `ax` with a `label` each to compare markers.
+    """
+    if not isinstance(test, Diagnostic):
+        raise InvalidTypeError(f"test must be a Diagnostic, not {type(test).__name__}")
+    ax, band = axes(ax, height=5.5), test.roc()
+    lower, upper = _vertices(band.lower), _vertices(band.upper)
+    (line,) = ax.plot(*lower, linewidth=1.2)
+    colour = line.get_color()
+    ax.plot(*upper, linewidth=1.2, color=colour)
+    name = f"{'' if label is None else f'{label}: '}AUC {band.area():.3f}"
+    outline = np.hstack([lower, upper[:, ::-1]])
+    ax.fill(*outline, color=colour, alpha=0.25, linewidth=0, label=plain_text(name))
+    if test.healthy.n and test.diseased.n:
+        ax.plot(*_vertices(band.empirical), "--", linewidth=1, color=colour)
+    ax.plot([0, 1], [0, 1], ":", linewidth=0.8, color="0.6", zorder=0)
+    ax.set(
+        xlabel="false-positive rate (1 − specificity)", ylabel="true-positive rate (sensitivity)"
+    )
+    ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), aspect="equal")
+    ax.legend(loc="lower right", frameon=False)
+    return ax
+
+
+def thresholds(best: BestThreshold, *, ax: Axes | None = None) -> Axes:
+    """The criterion against the threshold, with the data beneath and the optima marked."""
+    if not isinstance(best, BestThreshold):
+        raise InvalidTypeError(
+            f"best must be the result of Diagnostic.best_threshold, not {type(best).__name__}"
+        )
+    ax, profile = axes(ax), best.profile
+    low, high = padded_limits(profile.edges)
+    peak = int(profile.values.argmax())
+    shown = np.union1d(_evenly(len(profile.values)), [peak])
+    edges = np.clip(profile.edges[np.append(shown, -1)], low, high)
+    values = np.where(np.isfinite(profile.values[shown]), profile.values[shown], np.nan)
+    ax.stairs(values, edges, baseline=None, color="0.25", linewidth=1.2)
+
+    bottom, top = padded_limits(values)
+    _mark_optima(ax, best, low, high)
+    _rugs(ax, best.diagnostic, bottom, (top - bottom) / 14)
+    ax.set(xlim=(low, high), ylim=(bottom - (top - bottom) / 6, top), xlabel="threshold")
+    # The rugs lie below the criterion's scale, which must not seem to go on there.
+    ticks = ax.get_yticks()
+    ax.set_yticks(ticks[(ticks >= bottom) & (ticks <= top)])
+    ax.set(ylabel="criterion", title=plain_text(criterion_text(best.criterion)))
+    ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.15), ncols=3, frameon=False)
+    return ax
+
+
+def _mark_optima(ax: Axes, best: BestThreshold, low: float, high: float) -> None:
+    ends = best.thresholds.boundaries[0].reshape(-1, 2)
+    ends = ends[_evenly(len(ends))]
+    text = event_text(best.thresholds)
+    spans = np.clip(ends, low, high)
+    ax.broken_barh(
+        np.column_stack([spans[:, 0], spans[:, 1] - spans[:, 0]]).tolist(),
+        (0, 1),
+        transform=ax.get_xaxis_transform(),
+        color="C2",
+        alpha=0.25,
+        label=f"best: {text}" if len(text) <= _LONGEST_LABEL else "best",
+    )
+    if len(ends) <= _MOST_MARKED_OPTIMA:
+        closed, opened = ends.T if best.profile.closed == "left" else ends.T[::-1]
+        for points, face in ((opened, "white"), (closed, "C2")):
+            heights = np.full(len(points), best.value)
+            ax.plot(points, heights, "o", color="C2", markerfacecolor=face, markersize=5)
+
+
+def _rugs(ax: Axes, test: Diagnostic, top: float, step: float) -> None:
+    groups = {"diseased": (test.diseased, "C3"), "healthy": (test.healthy, "C0")}
+    for row, (name, (model, colour)) in enumerate(groups.items()):
+        data = model.data[_evenly(model.n, _MOST_POINTS // 10)]
+        heights = np.full(len(data), top - (row + 0.7) * step)
+        width = 1.4 if len(data) < 50 else 0.7
+        ax.plot(data, heights, "|", color=colour, markersize=9, markeredgewidth=width, label=name)
+
+
+def _vertices(curve: RocCurve) -> FloatArray:
+    across, up = curve.false_positive_rate, curve.true_positive_rate
+    # Thinning by distance along the curve keeps its long straight parts, as at ties, in place.
+    after = (across + up).searchsorted(np.linspace(0, 2, _MOST_POINTS))
+    shown = np.union1d(after, np.maximum(after - 1, 0))
+    return np.stack([across[shown], up[shown]])
+
+
+def _evenly(size: int, most: int = _MOST_POINTS) -> IntArray:
+    return np.linspace(0, size - 1, min(size, most)).round().astype(np.int64)

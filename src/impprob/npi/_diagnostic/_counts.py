@@ -1,0 +1,90 @@
+"""What a criterion is given: how many of the observed people each threshold gets right."""
+
+from collections.abc import Callable, Iterable
+from typing import Literal, TypeAlias, TypeVar
+
+import attrs
+import numpy as np
+from numpy.typing import ArrayLike
+
+from impprob import InvalidTypeError, InvalidValueError
+from impprob.npi._future._count import future_size
+from impprob.toolkit import FloatArray, IntArray, Value, array_key
+
+Bound: TypeAlias = Literal["lower", "upper"]
+FutureSizes: TypeAlias = int | Iterable[int]
+Item = TypeVar("Item")
+
+
+@attrs.frozen
+class CorrectCounts(Value):
+    """The correct diagnoses among the observed people, at one threshold or at many.
+
+    `correct` holds one integer array per group and `sizes` the numbers observed, in the order
+    healthy, diseased, or low, middle, high.
+    """
+
+    correct: tuple[IntArray, ...] = attrs.field(eq=lambda arrays: tuple(map(array_key, arrays)))
+    sizes: tuple[int, ...]
+
+    @property
+    def specificity(self) -> FloatArray:
+        """The observed share of the first group, the healthy, that is diagnosed correctly."""
+        return self.correct[0] / observed_sizes(self.sizes, "an observed share")[0]
+
+    @property
+    def sensitivity(self) -> FloatArray:
+        """The observed share of the last group, the diseased, that is diagnosed correctly."""
+        return self.correct[-1] / observed_sizes(self.sizes, "an observed share")[-1]
+
+
+Criterion: TypeAlias = Callable[[CorrectCounts], ArrayLike]
+"""A function to maximise, which returns one number for each threshold in the counts."""
+
+
+def intervals_lost(group: int, groups: int, bound: Bound) -> int:
+    """How many fewer of a group's n + 1 intervals count for a bound than it has correct values.
+
+    The d values of a middle group enclose d - 1 intervals; an outer group has an unbounded one too.
+    """
+    return -1 if bound == "upper" else int(0 < group < groups - 1)
+
+
+def intervals_counted(correct: IntArray, group: int, groups: int, bound: Bound) -> IntArray:
+    """How many of a group's intervals are surely (lower) or possibly (upper) diagnosed right."""
+    lost = intervals_lost(group, groups, bound)
+    return np.maximum(correct - lost, 0) if lost else correct
+
+
+def observed_sizes(sizes: tuple[int, ...], what: str) -> tuple[int, ...]:
+    if 0 in sizes:
+        raise InvalidValueError(
+            f"{what} needs data in every group, but the sizes are {sizes}; "
+            "use the NPI bounds, which need none"
+        )
+    return sizes
+
+
+def one_or_each(
+    value: object, name: str, read: Callable[[object, str], Item]
+) -> Item | tuple[Item, ...]:
+    """An argument that is one number for all groups, or one number for each."""
+    if isinstance(value, str | bytes) or not np.iterable(value):
+        return read(value[()] if isinstance(value, np.ndarray) else value, name)
+    if isinstance(value, set | frozenset | dict):
+        raise InvalidTypeError(f"{name} must be a number or a tuple in the order of the groups")
+    return tuple(read(item, f"{name}[{position}]") for position, item in enumerate(value))
+
+
+def for_each(value: Item | tuple[Item, ...], name: str, groups: int) -> tuple[Item, ...]:
+    if not isinstance(value, tuple):
+        return (value,) * groups
+    if len(value) != groups:
+        raise InvalidValueError(
+            f"{name} has {len(value)} entries for {groups} groups; give one number, or one for each"
+        )
+    return value
+
+
+def future_sizes(m: object) -> int | tuple[int, ...]:
+    return one_or_each(m, "m", future_size)

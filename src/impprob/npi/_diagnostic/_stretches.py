@@ -1,0 +1,94 @@
+"""The stretches of thresholds between neighbouring observations. Nothing changes within one."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from impprob import IntervalSet
+from impprob.toolkit import BoolArray, Closed, FloatArray, IntArray
+
+
+class Stretches(NamedTuple):
+    """Stretch j runs from `edges[j]` to `edges[j + 1]`; the outermost edges are infinite.
+
+    `below[g][j]` counts the values of group g up to and including `edges[j]`.
+    """
+
+    edges: FloatArray
+    below: tuple[IntArray, ...]
+
+    def event(self, first: IntArray, last: IntArray, closed: Closed = "left") -> IntervalSet:
+        """The thresholds in the stretches `first[i]` to `last[i]`, for any i."""
+        return IntervalSet.from_intervals(self.edges[first], self.edges[last + 1], closed)
+
+
+def pool(samples: Sequence[FloatArray]) -> Stretches:
+    """The stretches that sorted samples cut the line into."""
+    values = np.concatenate([[-np.inf], *samples, [np.inf]])
+    order = values.argsort(kind="stable")  # on sorted runs this is a merge, in linear time
+    edges = values[order]
+    rises = edges[1:] != edges[:-1]
+    kept: slice | IntArray = slice(None) if rises.all() else np.flatnonzero(rises)
+    below, start = [], 1
+    for sample in samples:
+        member = (order[:-1] >= start) & (order[:-1] < start + len(sample))
+        below.append(np.cumsum(member, dtype=np.int64)[kept])
+        start += len(sample)
+    return Stretches(np.append(edges[:-1][kept], np.inf), tuple(below))
+
+
+class Runs(NamedTuple):
+    """Places for one of two thresholds: runs of stretches that it cannot tell apart.
+
+    Run i covers the stretches `first[i]` to `last[i]`. `outer` counts the correct diagnoses in the
+    low or the high group, and `middle` the values of the middle group up to the threshold.
+    """
+
+    first: IntArray
+    last: IntArray
+    outer: IntArray
+    middle: IntArray
+
+    def take(self, which: IntArray | BoolArray | slice) -> Runs:
+        return Runs(*(column[which] for column in self))
+
+    @property
+    def size(self) -> int:
+        return len(self.first)
+
+
+Region: TypeAlias = tuple[Runs, Runs]
+"""All pairs c1 < c2 with c1 in one of the first runs and c2 in one of the second."""
+
+
+def threshold_runs(below: Sequence[IntArray]) -> tuple[Runs, Runs]:
+    """The places for the first and for the second threshold, from the counts of three groups."""
+    low, middle, high = below
+    return _runs(low, middle), _runs(high[-1] - high, middle)
+
+
+def _runs(outer: IntArray, middle: IntArray) -> Runs:
+    ends = np.flatnonzero((outer[1:] != outer[:-1]) | (middle[1:] != middle[:-1]))
+    first, last = np.append(0, ends + 1), np.append(ends, len(outer) - 1)
+    return Runs(first, last, outer[first], middle[first])
+
+
+def pair_counts(rows: Runs, columns: Runs, i: IntArray, j: IntArray) -> tuple[IntArray, ...]:
+    """The correct diagnoses in each group with c1 in run `i` and c2 in run `j`."""
+    return rows.outer[i], columns.middle[j] - rows.middle[i], columns.outer[j]
+
+
+def regions_of(rows: Runs, columns: Runs, i: IntArray, j: IntArray) -> list[Region]:
+    """Gather pairs of runs into regions, one for all the rows that share their columns."""
+    order = np.lexsort((j, i))
+    distinct, starts = np.unique(i[order], return_index=True)
+    sharing: dict[bytes, list[int]] = {}
+    for row, partners in zip(distinct.tolist(), np.split(j[order], starts[1:]), strict=True):
+        sharing.setdefault(partners.astype(np.int64).tobytes(), []).append(row)
+    return [
+        (rows.take(np.array(group)), columns.take(np.frombuffer(key, dtype=np.int64)))
+        for key, group in sharing.items()
+    ]
