@@ -1,1 +1,132 @@
-__all__: list[str] = []
+"""The picture of a regression on one covariate."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from impprob import InvalidTypeError, InvalidValueError, UnsupportedError
+from impprob.npi._regression import PredictionIntervals, RefitRegression, Regression
+from impprob.npi._regression._intervals import Ranks
+from impprob.plot import axes, padded_limits, plain_text
+from impprob.toolkit import BoolArray, Data, FloatArray, real_column, require_size
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+__all__ = ["regression"]
+
+_LEVELS = (0.5, 0.8, 0.95)
+_LEGIBLE_CURVES = 20
+_MOST_CURVES = 1000
+
+
+def regression(
+    model: Regression | RefitRegression,
+    xs: Data | None = None,
+    *,
+    levels: Iterable[float] | None = None,
+    curves: bool | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """The data, the cut points over x, prediction bands, and the range for prediction.
+
+    `xs` are the values at which all this is worked out; by default they reach a little beyond
+    the data. The default `levels` are those of 50%, 80% and 95% that the data can bound. The
+    cut-point `curves` are drawn by default for up to 20 rows. Beyond the range for prediction
+    the picture is hatched.
+    """
+    if not isinstance(model, Regression | RefitRegression):
+        raise InvalidTypeError(
+            f"model must be a Regression or a RefitRegression, not {type(model).__name__}"
+        )
+    if model.x.shape[1] != 1:
+        raise UnsupportedError(
+            f"this picture needs one covariate, and the model has {model.x.shape[1]}; "
+            "draw one prediction with plot.cdf(model.at(x0))"
+        )
+    if curves:
+        require_size(model.n, _MOST_CURVES, "curves", "pass curves=False")
+    grid = _default_grid(model) if xs is None else np.unique(real_column(xs, "xs"))
+    if len(grid) < 2:
+        raise InvalidValueError("xs needs at least two different values")
+    levels = _default_levels(model.n) if levels is None else real_column(levels, "levels")
+    bands = [model.prediction_interval(grid, level) for level in sorted(levels, reverse=True)]
+    inside = model.in_range(grid)
+
+    ax = axes(ax, height=4.5)
+    # Bands run off to infinity at the edge of the range, so only those over the data set the view.
+    central = (grid >= model.x.min()) & (grid <= model.x.max())
+    fitted = model.predict(grid)
+    ends = [end[central] for band in bands for end in (band.lower, band.upper)]
+    ax.set_xlim(grid[0], grid[-1])
+    ax.set_ylim(padded_limits(np.concatenate([model.y, fitted, *ends]), margin=0.15))
+    _draw_bands(ax, grid, bands)
+    if model.n <= _LEGIBLE_CURVES if curves is None else curves:
+        lines = ax.plot(grid, _cut_points(model, grid, inside), color="C0", linewidth=0.9)
+        lines[0].set_label("cut points")
+    ax.plot(grid, fitted, color="0.25", linewidth=1, linestyle="--", label="fit")
+    size = float(np.clip(250 / np.sqrt(model.n), 2, 30))
+    ax.scatter(model.x[:, 0], model.y, s=size, color="0.1", linewidths=0, zorder=3, label="data")
+    _draw_range(ax, model, grid, inside)
+    ax.set(xlabel=plain_text(model.names[0]) if model.names else "x", ylabel="y")
+    ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.13), ncols=4, frameon=False)
+    return ax
+
+
+def _default_grid(model: Regression | RefitRegression) -> FloatArray:
+    if isinstance(model, RefitRegression):  # each point costs refits, and a curve may not extend
+        return np.linspace(*padded_limits(model.x, margin=0.0), 25)
+    # Show the edges of the range for prediction if they are near.
+    edges, (low, high) = model.prediction_range, padded_limits(model.x, margin=1.0)
+    near = [edge for edge in (edges.lower, edges.upper) if low < edge < high]
+    return np.linspace(*padded_limits(np.append(model.x, near)), 400)
+
+
+def _default_levels(n: int) -> list[float]:
+    by_rank = {Ranks.of(n, level, "both").lower: level for level in _LEVELS}
+    return [level for rank, level in by_rank.items() if rank is not None]
+
+
+def _cut_points(
+    model: Regression | RefitRegression, grid: FloatArray, inside: BoolArray
+) -> FloatArray:
+    """One row of cut points for each x, with gaps where they do not all exist."""
+    cuts = np.full((len(grid), model.n), np.nan)
+    for row in np.flatnonzero(inside):
+        prediction = model.at(grid[row])
+        starts, stops = prediction.left[1:], prediction.right[:-1]
+        cuts[row] = np.where(starts == stops, starts, np.nan)
+    return cuts
+
+
+def _draw_bands(ax: Axes, grid: FloatArray, bands: list[PredictionIntervals]) -> None:
+    from matplotlib.colors import to_rgb
+
+    bottom, top = ax.get_ylim()
+    beyond = 2 * bottom - top, 2 * top - bottom
+    for depth, band in enumerate(bands, start=1):
+        # Solid tints, so that the legend shows the colours that the nested bands have.
+        tint = 1 - (0.1 + 0.4 * depth / (len(bands) + 1)) * (1 - np.array(to_rgb("C0")))
+        lower, upper = np.clip(band.lower, *beyond), np.clip(band.upper, *beyond)
+        label = f"{100 * band.lower_probability:.3g}% band"
+        ax.fill_between(grid, lower, upper, color=tuple(tint), linewidth=0, label=label)
+
+
+def _draw_range(
+    ax: Axes, model: Regression | RefitRegression, grid: FloatArray, inside: BoolArray
+) -> None:
+    if isinstance(model, Regression):
+        edges = model.prediction_range
+        spans = [(grid[0], edges.lower), (edges.upper, grid[-1])]
+    else:
+        halfway = np.concatenate([grid[:1], (grid[1:] + grid[:-1]) / 2, grid[-1:]])
+        changes = np.flatnonzero(np.diff(inside, prepend=True, append=True))
+        spans = [(start, stop) for start, stop in halfway[changes].reshape(-1, 2)]
+    label = "out of range"
+    for start, stop in spans:
+        if start < stop:
+            ax.axvspan(start, stop, fill=False, hatch="//", edgecolor="0.55", label=label)
+            label = "_nolegend_"
