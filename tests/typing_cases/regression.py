@@ -1,0 +1,42 @@
+from collections.abc import Callable
+from typing import Self, assert_type
+
+import numpy as np
+
+from impprob import PredictionInterval, RandomIntervals, above, first_larger, npi
+from impprob.toolkit import BoolArray, FloatArray
+
+line = npi.Regression([1, 3, 5, 7], [1, 4, 3, 6])
+assert_type(line.at(4), RandomIntervals)
+assert_type(line.in_range(4), bool)
+assert_type(line.in_range([4, 6]), BoolArray)
+assert_type(line.prediction_interval(4, 0.6), PredictionInterval)
+assert_type(line.prediction_interval([4, 6], 0.6), npi.PredictionIntervals)
+assert_type(line.prediction_interval([4, 6], 0.6)[0], PredictionInterval)
+line.at(4).probability(above(3))
+npi.Regression({"a": [1, 2, 3]}, [1, 2, 4]).at({"a": 2})
+npi.Regression([[1, 2], [3, 5], [4, 4], [0, 1]], [1, 2, 4, 3]).at([1, 2])
+
+
+def mean(x: FloatArray, y: FloatArray) -> Callable[[FloatArray], FloatArray]:
+    return lambda points: np.full(len(points), y.mean())
+
+
+class Zero:
+    def fit(self, x: FloatArray, y: FloatArray) -> Self:
+        return self
+
+    def predict(self, x: FloatArray) -> FloatArray:
+        return np.zeros(len(x))
+
+
+assert_type(npi.RefitRegression(mean, [1, 2], [3, 4]).cut_points(1), FloatArray)
+assert_type(npi.RefitRegression(Zero(), [1, 2], [3, 4]).predict(1), float)
+npi.RefitRegression(lambda x, y: lambda points: points * (x @ y) / (x @ x), [1, 2], [3, 4])
+
+
+def rejected() -> None:
+    line.at(4).probability(first_larger())  # type: ignore[arg-type]
+    line.prediction_interval(4, 0.6, "left")  # type: ignore[call-overload]
+    npi.RefitRegression("ols", [1, 2], [3, 4])  # type: ignore[arg-type]
+    line.ridge = 1  # type: ignore[misc]
