@@ -142,6 +142,15 @@ def test_coverage_over_exchangeable_rows(rows, studentised, least, most):
     assert least <= covered / runs <= most
 
 
+@pytest.mark.parametrize(("studentised", "coverage"), [(False, 0.49), (True, 0.53)])
+def test_a_level_does_not_hold_at_each_chosen_x(studentised, coverage):
+    covered = []
+    for *errors, new in np.random.default_rng(0).normal(size=(2000, 5)):
+        cuts = npi.Regression(LINE.x, errors, studentised=studentised).cut_points(4)
+        covered.append(cuts[0] <= new <= cuts[-1])
+    assert np.mean(covered) == pytest.approx(coverage, abs=0.03)
+
+
 @pytest.mark.parametrize(("origin", "unit"), [(1.7e9, 1), (1.7e15, 1), (0, 2e-150), (0, 3e150)])
 def test_the_covariates_units_do_not_matter(origin, unit):
     model = npi.Regression(origin + unit * np.array([1, 3, 5, 7]), [1, 4, 3, 6])

@@ -33,7 +33,7 @@ def regression(
 ) -> Axes:
     """The data, the cut points over x, prediction bands, and the range for prediction.
 
-    `xs` are the values at which all this is worked out; by default they reach a little beyond
+    `xs` are the values at which all this is worked out; by default they span
     the data. The default `levels` are those of 50%, 80% and 95% that the data can bound. The
     cut-point `curves` are drawn by default for up to 20 rows. Beyond the range for prediction
     the picture is hatched.
@@ -61,7 +61,7 @@ def regression(
     central = (grid >= model.x.min()) & (grid <= model.x.max())
     fitted = model.predict(grid)
     ends = [end[central] for band in bands for end in (band.lower, band.upper)]
-    ax.set_xlim(grid[0], grid[-1])
+    ax.set_xlim(padded_limits(grid, margin=0.01))
     ax.set_ylim(padded_limits(np.concatenate([model.y, fitted, *ends]), margin=0.15))
     _draw_bands(ax, grid, bands)
     if model.n <= _LEGIBLE_CURVES if curves is None else curves:
@@ -72,13 +72,15 @@ def regression(
     ax.scatter(model.x[:, 0], model.y, s=size, color="0.1", linewidths=0, zorder=3, label="data")
     _draw_range(ax, model, grid, inside)
     ax.set(xlabel=plain_text(model.names[0]) if model.names else "x", ylabel="y")
-    ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.13), ncols=4, frameon=False)
+    ax.legend(
+        loc="upper center", bbox_to_anchor=(0.5, -0.13), ncols=5, fontsize="small", frameon=False
+    )
     return ax
 
 
 def _default_grid(model: Regression | RefitRegression) -> FloatArray:
     if isinstance(model, RefitRegression):  # each point costs refits, and a curve may not extend
-        return np.linspace(*padded_limits(model.x, margin=0.0), 25)
+        return np.linspace(model.x.min(), model.x.max(), 25)
     # Show the edges of the range for prediction if they are near.
     edges, (low, high) = model.prediction_range, padded_limits(model.x, margin=1.0)
     near = [edge for edge in (edges.lower, edges.upper) if low < edge < high]
@@ -109,7 +111,7 @@ def _draw_bands(ax: Axes, grid: FloatArray, bands: list[PredictionIntervals]) ->
     beyond = 2 * bottom - top, 2 * top - bottom
     for depth, band in enumerate(bands, start=1):
         # Solid tints, so that the legend shows the colours that the nested bands have.
-        tint = 1 - (0.1 + 0.4 * depth / (len(bands) + 1)) * (1 - np.array(to_rgb("C0")))
+        tint = 1 - 0.6 * depth / (len(bands) + 1) * (1 - np.array(to_rgb("C0")))
         lower, upper = np.clip(band.lower, *beyond), np.clip(band.upper, *beyond)
         label = f"{100 * band.lower_probability:.3g}% band"
         ax.fill_between(grid, lower, upper, color=tuple(tint), linewidth=0, label=label)
