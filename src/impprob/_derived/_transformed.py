@@ -13,10 +13,10 @@ from impprob._events._base import Event
 from impprob._events._intervals import IntervalSet, nudged
 from impprob._gambles._monotone import piecewise_monotone
 from impprob._gambles._real import RealGamble
-from impprob._real._bisection import bisect_floats
 from impprob._real._envelope import Envelope, tails_at
 from impprob._real._laws import Law, Steps
 from impprob._real._model import RealModel
+from impprob._real._search import bisect_floats
 from impprob._results import LowerUpperExpectation, LowerUpperProbability
 from impprob.toolkit import BoolArray, FloatArray, Method, Number
 

@@ -20,8 +20,8 @@ from impprob.toolkit import BoolArray, FloatArray, Number, Value, array_key
 class Envelope(Value):
     """`lowest` has the upper cdf and `highest` the lower: all mass at left, or at right, ends.
 
-    `cut_points`, if given, are the lowest values followed by the last highest one, and the
-    highest values are all but the first of them. One search then serves both laws.
+    `cut_points` are given where equal masses lie between neighbours among them, as in A(n).
+    One search then serves both laws.
     """
 
     lowest: Law

@@ -130,11 +130,11 @@ class RandomIntervals(RealModel):
         The intervals are open, unless a tie shows that values can recur or the quantity is
         `discrete`; then they are all closed.
         """
-        cuts = real_column(cut_points, "cut_points", finite=False)
+        cuts = _own_cuts(cut_points)
         if len(cuts) < 2 or cuts[-2] == np.inf or cuts[1] == -np.inf:
             raise InvalidValueError("cut_points needs two ends, and finite points between them")
         tied = not (cuts[:-1] < cuts[1:]).all()
-        if tied and (falling := cuts[:-1] > cuts[1:]).any():
+        if tied and (falling := ~(cuts[:-1] <= cuts[1:])).any():
             raise InvalidValueError(
                 f"cut_points[{falling.argmax() + 1}] is out of order; sort them"
             )
@@ -150,7 +150,6 @@ class RandomIntervals(RealModel):
                 method=method,
                 sources=sources,
             )
-        cuts = read_only(cuts.copy())
         model = object.__new__(RandomIntervals)
         model.__attrs_init__(
             cuts[:-1],
@@ -185,7 +184,7 @@ class RandomIntervals(RealModel):
         highest = Steps(self.right, self.weights, self.right_nudges)
         if self._cut_points is None:
             highest = Steps.from_points(highest.points, self.weights)
-        return Envelope(lowest, highest, self._cut_points)
+        return Envelope(lowest, highest, self._cut_points if self.weights.weights is None else None)
 
     def classify(self, event: Event[float]) -> tuple[BoolArray, BoolArray]:
         """For each interval, whether it lies inside the event, and whether it meets it."""
@@ -228,6 +227,18 @@ class RandomIntervals(RealModel):
     def __repr__(self) -> str:
         span = f"from {self.left[0]:g} to {self.right.max():g}"
         return f"RandomIntervals({len(self.left)} intervals {span})"
+
+
+def _own_cuts(cut_points: Data) -> FloatArray:
+    """A locked copy; or, as it is, the locked array of a model that has checked it already."""
+    if (
+        type(cut_points) is np.ndarray
+        and (cut_points.dtype, cut_points.ndim) == (np.float64, 1)
+        and cut_points.base is None
+        and not cut_points.flags.writeable
+    ):
+        return cut_points
+    return read_only(real_column(cut_points, "cut_points", finite=False).copy())
 
 
 def _read_masses(masses: Data | Masses | None, size: int) -> Masses:

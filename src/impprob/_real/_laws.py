@@ -6,15 +6,15 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
-from typing import Literal, TypeAlias
+from typing import TypeAlias
 
 import attrs
 import numpy as np
 from numpy.typing import NDArray
 
 from impprob._events._intervals import ComplexArray, nudged
-from impprob._real._bisection import bisect_floats
 from impprob._real._masses import Masses
+from impprob._real._search import bisect_floats, locate, search
 from impprob.toolkit import (
     BoolArray,
     FloatArray,
@@ -34,8 +34,6 @@ OPEN = 1
 
 CENSORED = 2
 """An open end that is known to lie beyond an equal value of any quantity."""
-
-_SORT_POINTS_FROM = 2**16
 
 
 class Law(Value, ABC):
@@ -122,7 +120,7 @@ class Steps(Law):
     def rank(self, points: FloatArray, most_nudge: int | NDArray[np.integer]) -> IntArray:
         """How many values lie below each point, or on it with a nudge of at most `most_nudge`."""
         if isinstance(self.nudges, int) and isinstance(most_nudge, int):
-            ranks = _search(self.values, points, on_too=self.nudges <= most_nudge)
+            ranks = search(self.values, points, on_too=self.nudges <= most_nudge)
         else:
             ranks = self.settle(*locate(self.values, points), most_nudge)
         if (infinite := np.isinf(points)).any():
@@ -158,26 +156,6 @@ class Steps(Law):
 
     def rounded(self, direction: int, cells: int = 0) -> tuple[Steps, bool]:
         return self, True
-
-
-def locate(values: FloatArray, points: FloatArray) -> tuple[IntArray, IntArray]:
-    """For each point, the run `values[first:last]` that equals it."""
-    first = _search(values, points, on_too=False)
-    tied = (values.take(first, mode="clip") == points).nonzero()
-    last = first.copy()
-    last[tied] = _search(values, points[tied], on_too=True)
-    return first, last
-
-
-def _search(values: FloatArray, points: FloatArray, *, on_too: bool) -> IntArray:
-    side: Literal["left", "right"] = "right" if on_too else "left"
-    if min(len(values), len(points)) < _SORT_POINTS_FROM or (points[:-1] <= points[1:]).all():
-        return values.searchsorted(points, side)
-    # Scattered searches miss the cache, which costs more than sorting them.
-    order = points.argsort()
-    ranks = np.empty(len(points), np.int64)
-    ranks[order] = values.searchsorted(points[order], side)
-    return ranks
 
 
 def compact(nudges: NDArray[np.int8]) -> Nudges:

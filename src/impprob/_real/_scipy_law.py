@@ -9,7 +9,6 @@ from typing import Protocol, cast
 
 import attrs
 import numpy as np
-import scipy
 
 from impprob._errors import InvalidTypeError, InvalidValueError
 from impprob._gambles._real import RealGamble
@@ -114,6 +113,8 @@ class ScipyLaw(Law):
 
     def _integral(self, gamble: RealGamble) -> tuple[float, float] | None:
         """Integrate over levels: each half from its own end, where floats are dense."""
+        from scipy.integrate import tanhsinh
+
         total = error = 0.0
         for mass, inverse in (
             (self.mass_below, self._function("ppf", "icdf")),
@@ -123,7 +124,7 @@ class ScipyLaw(Law):
             inner = np.linspace(levels[:-1], levels[1:], 7)[1:-1]
             typical = np.abs(_payoff_at_level(gamble, inverse, inner)).max(axis=0)
             sizes = np.maximum(typical * np.diff(levels), 1e-300)
-            found = scipy.integrate.tanhsinh(
+            found = tanhsinh(
                 partial(_payoff_at_level, gamble, inverse),
                 levels[:-1],
                 levels[1:],

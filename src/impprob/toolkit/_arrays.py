@@ -23,8 +23,9 @@ def real_column(
     The result may share memory with `data`: copy it before you keep or change it.
     Leave `nan_policy` out where the caller has no such option.
     """
-    values = _one_column(real_array(data, name, finite=finite, missing=True), name)
-    return values[complete_rows({name: values}, nan_policy)]
+    values, ordinary = _read(data, name, finite=finite)
+    values = _one_column(values, name)
+    return values[complete_rows({} if ordinary else {name: values}, nan_policy)]
 
 
 def real_columns(
@@ -44,6 +45,14 @@ def real_array(
     data: object, name: str, *, finite: bool = True, missing: bool = False
 ) -> FloatArray:
     """Numbers of any shape as floats. With `missing`, absent entries pass as NaN."""
+    values, ordinary = _read(data, name, finite=finite)
+    if not (ordinary or missing):
+        complete_rows({name: values}, None)
+    return values
+
+
+def _read(data: object, name: str, *, finite: bool) -> tuple[FloatArray, bool]:
+    """The numbers, with NaN where absent, and whether all are present and of ordinary size."""
     data = _rereadable(data, name)
     try:
         raw = np.asarray(data)
@@ -53,14 +62,14 @@ def real_array(
         raise InvalidTypeError(f"{name} holds dates or durations; convert them to numbers first")
     if raw.dtype.kind in "fiub":
         values = raw.astype(np.float64, copy=False)
-        if isinstance(data, np.ma.MaskedArray):
+        if raw is not data and isinstance(data, np.ndarray) and np.ma.is_masked(data):
             values = np.where(np.ma.getmaskarray(data), np.nan, values)
     else:
         values = _read_entries(_entries(data), name)
     if not values.size or (
         values.min() > -_EVERY_INTEGER_FITS and values.max() < _EVERY_INTEGER_FITS
     ):
-        return values
+        return values, True
 
     infinite = np.isinf(values)
     if finite and infinite.any():
@@ -68,13 +77,11 @@ def real_array(
             f"{_place(name, infinite)} is {values[infinite][0]}; data must be finite, "
             "so remove or replace it"
         )
-    if not missing:
-        complete_rows({name: values}, None)
     huge = (np.abs(values) >= _EVERY_INTEGER_FITS) & ~infinite
     if huge.any() and not (isinstance(data, np.ndarray) and raw.dtype.kind == "f"):
         # A column with nulls, or a mixed list, has been rounded already: read it again.
         _read_entries(_entries(data), name)
-    return values
+    return values, False
 
 
 def complete_rows(
@@ -126,7 +133,7 @@ def is_missing(value: object) -> bool:
 
 
 def _rereadable(data: object, name: str) -> object:
-    if isinstance(data, list | tuple) or hasattr(data, "__array__"):
+    if hasattr(data, "__array__") or isinstance(data, list | tuple):
         return data
     if isinstance(data, str | bytes | Mapping):
         raise InvalidTypeError(f"{name} must hold numbers, not {type(data).__name__} {data!r:.40}")

@@ -14,12 +14,17 @@ from impprob.toolkit._types import FloatArray
 
 Choice = TypeVar("Choice", bound=str)
 
+_NUMBERS = (float, int, Fraction, Real, Decimal, np.bool_)
+_INTEGERS = (int, np.integer)
+
 
 def real_number(value: object, name: str, *, finite: bool = True) -> float:
     """`value` as a float; NaN is refused, and so is infinity unless `finite` is false."""
-    if not isinstance(value, float | int | Real | Decimal | np.bool_):
+    if type(value) is float and math.isfinite(value):
+        return value
+    if not isinstance(value, _NUMBERS):
         raise InvalidTypeError(f"{name} must be a number, not {type(value).__name__} {value!r}")
-    if isinstance(value, int | np.integer) and not fits_float(int(value)):
+    if isinstance(value, _INTEGERS) and not fits_float(int(value)):
         raise InvalidValueError(f"{name} is {value}, {LOSSY_INTEGER}")
     number = float(value)
     if math.isnan(number) or (finite and math.isinf(number)):

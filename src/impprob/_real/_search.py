@@ -1,0 +1,66 @@
+"""Searching sorted values, and the floats themselves."""
+
+from collections.abc import Callable
+from itertools import pairwise
+from typing import Literal
+
+import numpy as np
+
+from impprob.toolkit import BoolArray, FloatArray, IntArray
+
+_BLOCK = 2**12
+_MANY = 2**16
+
+
+def search(values: FloatArray, points: FloatArray, *, on_too: bool) -> IntArray:
+    """How many of the sorted values lie below each point, or `on_too`."""
+    side: Literal["left", "right"] = "right" if on_too else "left"
+    if min(len(values), len(points)) < _MANY:
+        return values.searchsorted(points, side)
+    ranks = np.empty(len(points), np.int64)
+    if not (points[:-1] <= points[1:]).all():
+        # Scattered searches miss the cache, which costs more than sorting them.
+        order = points.argsort()
+        ranks[order] = search(values, points[order], on_too=on_too)
+        return ranks
+    # A block of sorted points need only search the values that it spans.
+    edges = [*values.searchsorted(points[::_BLOCK], side).tolist(), len(values)]
+    for block, (start, stop) in enumerate(pairwise(edges)):
+        part = slice(block * _BLOCK, (block + 1) * _BLOCK)
+        np.add(values[start:stop].searchsorted(points[part], side), start, out=ranks[part])
+    return ranks
+
+
+def locate(
+    values: FloatArray, points: FloatArray, up_to: FloatArray | None = None
+) -> tuple[IntArray, IntArray]:
+    """For each point, the run `values[first:last]` that equals it, or lies within `up_to`."""
+    up_to = points if up_to is None else up_to
+    first = search(values, points, on_too=False)
+    tied = (values.take(first, mode="clip") <= up_to).nonzero()
+    last = first.copy()
+    last[tied] = search(values, up_to[tied], on_too=True)
+    return first, last
+
+
+def bisect_floats(
+    holds: Callable[[FloatArray], BoolArray], low: FloatArray, high: FloatArray | float
+) -> tuple[FloatArray, FloatArray]:
+    """The last float in [low, high] at which each condition fails, and the first where it holds.
+
+    Halving the number of floats, not the distance, takes 64 steps at any scale.
+    """
+    failing, holding = _ordinals(low), _ordinals(np.broadcast_to(high, low.shape))
+    for _ in range(64):
+        middle = (failing & holding) + ((failing ^ holding) >> 1)  # their mean, without overflow
+        now = holds(_floats(middle))
+        failing, holding = np.where(now, failing, middle), np.where(now, middle, holding)
+    return _floats(failing), _floats(holding)
+
+
+def _ordinals(floats: FloatArray) -> IntArray:
+    return np.asarray(np.abs(floats).view(np.int64) * np.where(floats < 0, -1, 1))
+
+
+def _floats(ordinals: IntArray) -> FloatArray:
+    return np.copysign(np.abs(ordinals).view(np.float64), ordinals)
