@@ -57,11 +57,10 @@ def check_model(
 def parametrize_with_laws(models: Iterable[object]) -> pytest.MarkDecorator:
     """A pytest decorator that makes one test for each model and law.
 
-    ```python
-    @parametrize_with_laws([MyModel(1), MyModel(2)])
-    def test_laws(model, law):
-        check_model(model, law=law)
-    ```
+    >>> from impprob import RandomIntervals
+    >>> @parametrize_with_laws([RandomIntervals([0, 1], [2, 3])])
+    ... def test_laws(model, law):
+    ...     check_model(model, law=law)
     """
     import pytest
 

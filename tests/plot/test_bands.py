@@ -1,0 +1,34 @@
+import matplotlib.pyplot as plt
+import numpy as np
+import pytest
+
+import impprob as ip
+from impprob import npi, plot
+
+MODEL = npi.RealValued([1, 2, 2, 5])
+
+
+@pytest.mark.parametrize(
+    ("draw", "curve"), [(plot.cdf, MODEL.cdf), (plot.survival, MODEL.survival)]
+)
+def test_a_band_is_the_models_bounds(draw, curve):
+    _, ax = plt.subplots()
+    assert draw(MODEL, ax=ax) is ax
+    lower, upper = ax.lines
+    expected = curve(lower.get_xdata())
+    assert np.array_equal(lower.get_ydata(), expected.lower)
+    assert np.array_equal(upper.get_ydata(), expected.upper)
+    assert ax.get_xlim()[0] < 1 < 5 < ax.get_xlim()[1]
+
+
+def test_two_groups_show_their_labels_as_text():
+    ax = plot.two_groups(npi.TwoGroups(MODEL, [3]), labels=("_hidden", r"$\oops$"))
+    ax.figure.canvas.draw()  # mathematics that does not parse would raise here
+    assert [text.get_text()[-7:] for text in ax.get_legend().get_texts()] == ["_hidden", r"\oops\$"]
+
+
+def test_intervals_are_sorted_into_three_kinds():
+    ax = npi.plot.intervals(npi.RealValued([1, 2, 3, 4]), ip.between(1.5, 3.5))
+    bars = [c for c in ax.collections if not c.get_label().startswith("_")]
+    assert [len(c.get_paths()) for c in bars] == [1, 2, 2]
+    assert "[1/5, 3/5]" in ax.get_title()

@@ -1,0 +1,44 @@
+"""What mypy must accept and, on the lines that ignore an error, reject."""
+
+import math
+from fractions import Fraction
+from typing import assert_type
+
+import numpy as np
+from scipy import stats
+
+import impprob as ip
+from impprob import npi
+from impprob.testing import check_model
+
+model = npi.RealValued([1, 2.5, None], nan_policy="omit")
+pair = npi.TwoGroups(model, np.arange(3))
+colours: ip.Event[str] = ip.one_of("red")
+
+assert_type(model.probability(ip.above(1) | ip.one_of(0, 0.5)), ip.LowerUpperProbability)
+assert_type(model.probability(~ip.below(1)).fractions, tuple[Fraction, Fraction] | None)
+assert_type(model.cdf(1), ip.Bounds)
+assert_type(model.cdf([1, 2]), ip.ArrayBounds)
+assert_type(model.quantile(np.linspace(0, 1, 3)), ip.ArrayBounds)
+assert_type(2 * model.expectation(ip.increasing(math.exp)) - 1, ip.LowerUpperExpectation)
+assert_type(model.future(3).count(ip.above(1)).probability(ip.at_least(2)).lower, float)
+assert_type(model.given(ip.above(1)).transform(ip.increasing(np.exp)), ip.RealModel)
+assert_type(ip.independent(model, ip.Precise(stats.norm(0, 1))), ip.Pair[float, float])
+pair.probability(ip.first_larger() & ip.both(ip.above(1), ip.below(2)))
+model.future(3).counts(ip.below(1), ip.above(2)).probability(ip.first_larger())
+model.expectation(ip.indicator(ip.above(1)) - ip.piecewise_linear([0], [1]))
+check_model(pair)
+
+model.probability(colours)  # type: ignore[arg-type]
+model.probability(ip.one_of("red"))  # type: ignore[arg-type]
+model.probability(ip.first_larger())  # type: ignore[arg-type]
+pair.probability(ip.above(1))  # type: ignore[arg-type]
+pair.probability(ip.both(ip.above(1), colours))  # type: ignore[arg-type]
+model.future(3).count(ip.first_larger())  # type: ignore[arg-type]
+model.expectation(math.exp)  # type: ignore[arg-type]
+model.expectation(ip.indicator(colours))  # type: ignore[arg-type]
+mixed = ip.above(1) & colours  # type: ignore[operator]
+widened: ip.Event[object] = colours  # type: ignore[assignment]
+ip.between(0, 1, closed="open")  # type: ignore[arg-type]
+npi.RealValued(["1", "2"])  # type: ignore[list-item]
+model.probability(ip.above(1)).lower = 0  # type: ignore[misc]
