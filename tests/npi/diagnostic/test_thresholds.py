@@ -206,10 +206,12 @@ def test_a_function_may_return_fractions_and_rule_thresholds_out():
 
 
 def test_oversized_searches_are_refused():
-    data = np.arange(20_000.0)
+    data = np.arange(25_000.0)
     test = npi.ThreeGroupDiagnostic(low=data, middle=data + 0.1, high=data + 0.2)
     with pytest.raises(TooLargeError, match="pairs of thresholds"):
         test.best_thresholds(product_of_counts)
+    with pytest.raises(TooLargeError, match="regions of tied optima"):
+        test.best_thresholds(npi.ExpectedCorrect())
     mirrored = npi.Diagnostic(healthy=[0, 2] * 10**5, diseased=[1, 3] * 10**5)
     with pytest.raises(TooLargeError, match="fewer future people"):
         mirrored.best_threshold(npi.JointSuccess(10**6, 0.5))

@@ -22,10 +22,12 @@ def split_by_label(
 ) -> dict[Hashable, FloatArray]:
     """The scores of each label. Exactly `groups` labels must occur."""
     names, codes = label_column(labels, "labels", nan_policy=nan_policy)
-    known = np.where(codes < 0, np.nan, codes)
-    values, kept = real_columns({"scores": scores, "labels": known}, nan_policy=nan_policy)
+    values, kept = real_columns({"scores": scores, "labels": codes}, nan_policy=nan_policy)
     require_aligned({"scores": scores, "labels": labels}, [len(codes)] * 2)
-    used = np.flatnonzero(np.bincount(codes + 1)[1:]).tolist()
+    # A categorical column may declare labels that no row has. Missing ones land in the last place.
+    occurs = np.zeros(len(names) + 1, dtype=bool)
+    occurs[codes] = True
+    used = np.flatnonzero(occurs[:-1]).tolist()
     if len(used) != groups:
         raise InvalidValueError(
             f"labels must have exactly {groups} distinct values, but has {len(used)}: "

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 
-from impprob import IntervalSet, Result, between
+from impprob import IntervalSet, Result
 from impprob.toolkit import html_table, text_table
 
 _MOST_STRETCHES_SHOWN = 6
@@ -21,9 +21,11 @@ class Report(Result, ABC):
 
 
 def event_text(event: IntervalSet) -> str:
-    """An event whose stretches do not touch, cut short if they are many."""
-    ends, _ = event.boundaries
+    """Half-open stretches, cut short if they are many."""
+    ends, just_after = event.boundaries
     more = len(ends) // 2 - _MOST_STRETCHES_SHOWN
     if more <= 0:
         return repr(event)
-    return f"{event & between(ends[0], ends[2 * _MOST_STRETCHES_SHOWN - 1])} and {more} more"
+    left, right = ends[: 2 * _MOST_STRETCHES_SHOWN].reshape(-1, 2).T
+    shown = IntervalSet.from_intervals(left, right, "right" if just_after[1] else "left")
+    return f"{shown} and {more} more"

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from impprob import IntervalSet
-from impprob.toolkit import BoolArray, Closed, FloatArray, IntArray
+from impprob.toolkit import BoolArray, Closed, FloatArray, IntArray, require_size
+
+_MOST_REGIONS = 20_000
 
 
 class Stretches(NamedTuple):
@@ -21,7 +23,9 @@ class Stretches(NamedTuple):
     below: tuple[IntArray, ...]
 
     def event(self, first: IntArray, last: IntArray, closed: Closed = "left") -> IntervalSet:
-        """The thresholds in the stretches `first[i]` to `last[i]`, for any i."""
+        """The thresholds in the stretches `first[i]` to `last[i]`, for any i; both ascend."""
+        apart = first[1:] > last[:-1] + 1
+        first, last = first[np.append(True, apart)], last[np.append(apart, True)]
         return IntervalSet.from_intervals(self.edges[first], self.edges[last + 1], closed)
 
 
@@ -31,13 +35,16 @@ def pool(samples: Sequence[FloatArray]) -> Stretches:
     order = values.argsort(kind="stable")  # on sorted runs this is a merge, in linear time
     edges = values[order]
     rises = edges[1:] != edges[:-1]
-    kept: slice | IntArray = slice(None) if rises.all() else np.flatnonzero(rises)
+    kept: slice | IntArray = slice(-1)
+    if not rises.all():
+        kept = np.flatnonzero(rises)
+        edges = edges[np.append(kept, -1)]
     below, start = [], 1
     for sample in samples:
-        member = (order[:-1] >= start) & (order[:-1] < start + len(sample))
-        below.append(np.cumsum(member, dtype=np.int64)[kept])
+        counts = ((order >= start) & (order < start + len(sample))).astype(np.int64)
+        below.append(counts.cumsum(out=counts)[kept])
         start += len(sample)
-    return Stretches(np.append(edges[:-1][kept], np.inf), tuple(below))
+    return Stretches(edges, tuple(below))
 
 
 class Runs(NamedTuple):
@@ -81,12 +88,23 @@ def pair_counts(rows: Runs, columns: Runs, i: IntArray, j: IntArray) -> tuple[In
     return rows.outer[i], columns.middle[j] - rows.middle[i], columns.outer[j]
 
 
+def grouped(rows: IntArray, columns: IntArray) -> Iterator[tuple[int, IntArray]]:
+    """Each of the sorted `rows` once, with the columns that are paired with it."""
+    starts = np.flatnonzero(np.diff(rows, prepend=-1))
+    require_size(
+        len(starts),
+        _MOST_REGIONS,
+        "separate regions of tied optima",
+        "use a criterion that breaks the ties, such as JointSuccess",
+    )
+    return zip(rows[starts].tolist(), np.split(columns, starts)[1:], strict=True)
+
+
 def regions_of(rows: Runs, columns: Runs, i: IntArray, j: IntArray) -> list[Region]:
     """Gather pairs of runs into regions, one for all the rows that share their columns."""
     order = np.lexsort((j, i))
-    distinct, starts = np.unique(i[order], return_index=True)
     sharing: dict[bytes, list[int]] = {}
-    for row, partners in zip(distinct.tolist(), np.split(j[order], starts[1:]), strict=True):
+    for row, partners in grouped(i[order], j[order]):
         sharing.setdefault(partners.astype(np.int64).tobytes(), []).append(row)
     return [
         (rows.take(np.array(group)), columns.take(np.frombuffer(key, dtype=np.int64)))

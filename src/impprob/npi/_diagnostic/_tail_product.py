@@ -19,7 +19,7 @@ from impprob.toolkit import BoolArray, FloatArray, IntArray, require_size
 _LEAST_LOG = -600.0
 # Below this, -log(1 - p) equals p in floats.
 _NEGLIGIBLE_LOG = -40.0
-_MOST_EXACT_WORK = 10**11
+_MOST_EXACT_WORK = 5 * 10**11
 
 
 class TailProduct:

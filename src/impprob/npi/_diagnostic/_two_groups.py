@@ -144,11 +144,11 @@ class Diagnostic(Value):
         """
         search, stretches = searchable(criterion), self._stretches()
         values, optimal = search._optima(self._counts(stretches.below))
-        bounds = np.flatnonzero(np.diff(optimal, prepend=False, append=False))
+        best = np.flatnonzero(optimal)
         closed: Literal["left", "right"] = "left" if self.diseased_is == "higher" else "right"
         return BestThreshold(
-            stretches.event(bounds[::2], bounds[1::2] - 1, closed),
-            float(values[optimal].max()),
+            stretches.event(best, best, closed),
+            float(values[best].max()),
             CriterionProfile(read_only(stretches.edges), read_only(values), closed),
             criterion,
             self,

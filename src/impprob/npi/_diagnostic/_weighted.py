@@ -20,7 +20,7 @@ from impprob.npi._diagnostic._counts import (
     observed_sizes,
 )
 from impprob.npi._diagnostic._search import Searchable, group_sizes
-from impprob.npi._diagnostic._stretches import Region, Runs, threshold_runs
+from impprob.npi._diagnostic._stretches import Region, Runs, grouped, regions_of, threshold_runs
 from impprob.toolkit import BoolArray, FloatArray, IntArray, choice
 
 
@@ -75,41 +75,33 @@ class _WeightedSum(Searchable):
         low, middle, high = total.lost
         first, second = total.term(0, rows.outer - low), total.term(2, columns.outer - high)
         # The middle count is a difference, so the sum splits into a part for each threshold.
-        splits = [
-            (first - total.term(1, rows.middle), second + total.term(1, columns.middle - middle))
-        ]
-        if middle > 0:  # max(d - 1, 0) is the greater of two such sums
-            splits.append((first, second))
-        best, regions = _best_of_sums(rows, columns, splits)
+        u, v = first - total.term(1, rows.middle), second + total.term(1, columns.middle - middle)
+        reach = rows.first.searchsorted(columns.last, side="right") - 1
+        peaks = np.maximum.accumulate(u)
+        split = peaks[reach] + v
+        # The split undercounts max(d - 1, 0) at d = 0, where c1 is best just below c2.
+        touching = first[reach] + second if middle > 0 else split[:0]
+        best = int(touching.max(initial=split.max()))
+        regions = _level_regions(rows, columns, u, peaks, reach, np.flatnonzero(split == best))
+        optimal = np.flatnonzero(touching == best)
+        regions += regions_of(rows, columns, reach[optimal], optimal)
         return (best + total.offset) / total.scale, regions
 
 
-def _best_of_sums(
-    rows: Runs, columns: Runs, splits: Sequence[tuple[NDArray[Any], NDArray[Any]]]
-) -> tuple[int, list[Region]]:
-    """The greatest u[i] + v[j] over the splits (u, v) and the pairs with c1 < c2, and where."""
-    reach = rows.first.searchsorted(columns.last, side="right") - 1
-    peaks = [np.maximum.accumulate(u) for u, _ in splits]
-    sums = [peak[reach] + v for peak, (_, v) in zip(peaks, splits, strict=True)]
-    best = max(int(candidates.max()) for candidates in sums)
-    optimal = np.flatnonzero(np.any([candidates == best for candidates in sums], axis=0))
-    # A column's best rows are level with the peak so far, so columns under one peak share them.
-    starts = np.stack(
-        [
-            np.where(candidates[optimal] == best, peak.searchsorted(peak[reach[optimal]]), -1)
-            for candidates, peak in zip(sums, peaks, strict=True)
-        ]
-    )
-    changes = np.flatnonzero(np.diff(starts).any(axis=0)) + 1
+def _level_regions(
+    rows: Runs,
+    columns: Runs,
+    u: NDArray[Any],
+    peaks: NDArray[Any],
+    reach: IntArray,
+    optimal: IntArray,
+) -> list[Region]:
+    """Give each optimal column the rows in its reach where u is at its peak so far."""
     regions = []
-    for partners, position in zip(np.split(optimal, changes), [0, *changes], strict=True):
-        tied = [
-            start + np.flatnonzero(u[start : reach[partners[-1]] + 1] == u[start])
-            for start, (u, _) in zip(starts[:, position], splits, strict=True)
-            if start >= 0
-        ]
-        regions.append((rows.take(np.concatenate(tied)), columns.take(partners)))
-    return best, regions
+    for start, partners in grouped(peaks.searchsorted(peaks[reach[optimal]]), optimal):
+        tied = start + np.flatnonzero(u[start : reach[partners[-1]] + 1] == u[start])
+        regions.append((rows.take(tied), columns.take(partners)))
+    return regions
 
 
 @attrs.frozen
