@@ -1,0 +1,27 @@
+from fractions import Fraction
+from typing import assert_type
+
+import numpy as np
+
+from impprob import IntervalSet, LowerUpperProbability, Pair, at_least, both, npi
+
+test = npi.Diagnostic(healthy=[1, 2], diseased=np.array([3.0, 4.0]), diseased_is="lower")
+assert_type(npi.Diagnostic.from_labels([1, 2], ["a", "b"], positive="b"), npi.Diagnostic)
+assert_type(test.correct(2, m=(3, 4)), Pair[float, float])
+assert_type(test.correct(2).probability(both(at_least(1), at_least(1))), LowerUpperProbability)
+assert_type(test.best_threshold(npi.Youden()).thresholds, IntervalSet)
+assert_type(test.best_threshold(npi.JointSuccess((5, 9), (0.5, Fraction(1, 3)))).value, float)
+assert_type(test.best_threshold(lambda c: c.sensitivity * c.specificity), npi.BestThreshold)
+assert_type(test.partial_auc((0, 0.1)), LowerUpperProbability)
+
+three = npi.ThreeGroupDiagnostic(low=[1], middle=[2], high=[3])
+assert_type((1.5, 2.5) in three.best_thresholds().thresholds, bool)
+assert_type(three.expected_correct(three.best_thresholds().pair).lower, float)
+
+npi.Diagnostic([1], [2])  # type: ignore[call-arg]
+npi.Diagnostic(healthy=[1], diseased=[2], diseased_is="auto")  # type: ignore[arg-type]
+npi.Diagnostic.from_labels([1, 2], [0, 1])  # type: ignore[call-arg]
+npi.JointSuccess(5, 0.5, bound="both")  # type: ignore[arg-type]
+test.best_threshold("youden")  # type: ignore[arg-type]
+test.correct(2).probability(at_least(1))  # type: ignore[arg-type]
+three.counts(1.5)  # type: ignore[arg-type]
