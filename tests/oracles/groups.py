@@ -1,0 +1,114 @@
+"""Censored lifetimes and comparisons of groups, by brute force in exact fractions."""
+
+import math
+from collections import namedtuple
+from fractions import Fraction
+from itertools import product
+
+# `after` and `before` say that the value lies strictly inside that end: a censoring or a limit.
+Piece = namedtuple("Piece", "left right mass after before", defaults=(False, False))
+
+HAIR = Fraction(1, 1000)
+FAR = 10**6
+
+
+def complete(data, low=-math.inf):
+    cuts = [low, *sorted(data), math.inf]
+    return [Piece(cuts[i], cuts[i + 1], Fraction(1, len(data) + 1)) for i in range(len(data) + 1)]
+
+
+def censored(times, observed):
+    """rc-A(n), one row at a time, with events before censorings at equal times."""
+    rows = sorted(zip(times, observed, strict=True), key=lambda row: (row[0], not row[1]))
+
+    def next_event(position):
+        return next((time for time, seen in rows[position:] if seen), math.inf)
+
+    weight = Fraction(1, len(rows) + 1)
+    pieces = [Piece(0, next_event(0), weight)]
+    for position, (time, seen) in enumerate(rows):
+        at_risk = len(rows) - position
+        mass = weight if seen else weight / at_risk
+        pieces.append(Piece(time, next_event(position + 1), mass, after=not seen))
+        if not seen:
+            weight += mass
+    return pieces
+
+
+def upper_survival(times, observed, t):
+    """The product-limit form, which uses no masses: the next unit is one more at risk."""
+    result = Fraction(1)
+    rows = list(zip(times, observed, strict=True))
+    for event in {time for time, seen in rows if seen and time <= t}:
+        at_risk = 1 + sum(time >= event for time in times)
+        result *= 1 - Fraction(rows.count((event, True)), at_risk)
+    return result
+
+
+def terminated(data, lower, upper):
+    kept = [value for value in data if lower <= value <= upper]
+    mass = Fraction(1, len(data) + 1)
+    return (
+        [piece._replace(mass=mass) for piece in complete(kept)]
+        + [Piece(-math.inf, lower, mass, before=True) for value in data if value < lower]
+        + [Piece(upper, math.inf, mass, after=True) for value in data if value > upper]
+    )
+
+
+def bounds(groups, is_true, discrete=(), ties_unknown=True):
+    """The mass of the boxes where `is_true(values)` at every corner, and at some corner.
+
+    Data must be whole numbers. A measured end reaches a hair past its value, which puts ties in
+    either order, or without `ties_unknown` stops a hair short. No two measurements are equal.
+    """
+
+    def corners(index, name, piece):
+        hair = 0 if name in discrete else (HAIR + index * HAIR**2) * (1 if ties_unknown else -1)
+        left, right = max(piece.left, -FAR), min(piece.right, FAR)
+        inside = 3 * HAIR + index * HAIR**2
+        return (
+            left + inside if piece.after else left - hair,
+            right - inside if piece.before else right + hair,
+        )
+
+    boxes = [
+        [(piece.mass, [float(end) for end in corners(index, name, piece)]) for piece in pieces]
+        for index, (name, pieces) in enumerate(groups.items())
+    ]
+    lower = upper = Fraction(0)
+    for box in product(*boxes):
+        mass = math.prod(mass for mass, _ in box)
+        points = product(*(ends for _, ends in box))
+        truths = {is_true(dict(zip(groups, point, strict=True))) for point in points}
+        lower += mass * (False not in truths)
+        upper += mass * (True in truths)
+    return lower, upper
+
+
+def _split(values, names):
+    return [values[n] for n in names], [v for n, v in values.items() if n not in names]
+
+
+def largest(values, names):
+    ours, others = _split(values, names)
+    return all(x > y for x in ours for y in others)
+
+
+def includes_largest(values, names):
+    ours, others = _split(values, names)
+    return any(all(x > y for y in others) for x in ours)
+
+
+def smallest(values, names):
+    return largest({name: -value for name, value in values.items()}, names)
+
+
+def includes_smallest(values, names):
+    return includes_largest({name: -value for name, value in values.items()}, names)
+
+
+def weak_orders(names):
+    """Every way to rank the names, ties allowed, each once."""
+    for ranks in product(range(len(names)), repeat=len(names)):
+        if len(set(ranks)) == max(ranks) + 1:
+            yield dict(zip(names, ranks, strict=True))
