@@ -1,1 +1,133 @@
-__all__: list[str] = []
+"""Comparing the next values of any number of groups."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping
+from typing import TypeVar, cast
+
+import numpy as np
+
+from impprob import InvalidTypeError, NamedProduct, RealModel, UnsupportedError
+from impprob.npi._censored._reading import (
+    HALF_LINE,
+    CensoredData,
+    Labels,
+    is_censored_data,
+    read_lifetimes,
+)
+from impprob.npi._censored._right_censored import RightCensored, stopped
+from impprob.npi._real_valued import (
+    WHOLE_LINE,
+    DataOrModel,
+    RealValued,
+    as_real_model,
+)
+from impprob.toolkit import (
+    Data,
+    NanPolicy,
+    complete_rows,
+    label_column,
+    read_support,
+    require_aligned,
+)
+
+__all__ = ["Groups"]
+
+Name = TypeVar("Name", bound=Hashable)
+
+
+class Groups(NamedProduct):
+    """Independent named groups, each given as data or as any real-valued or count model.
+
+    Ask which group's next value is the best with `largest`, `includes_largest`, `smallest` and
+    `includes_smallest`, or for all groups at once with `summary`.
+
+    >>> from impprob import largest
+    >>> groups = Groups({"a": [5, 7, 9], "b": [1, 4, 6], "c": [2, 3, 8]})
+    >>> groups.probability(largest("a"))
+    [19/64, 53/64] ≈ [0.2969, 0.8281]
+    """
+
+    def __init__(
+        self,
+        groups: Mapping[Name, DataOrModel | CensoredData],
+        *,
+        assume_independent: bool = False,
+        nan_policy: NanPolicy = "raise",
+    ) -> None:
+        if not isinstance(groups, Mapping):
+            raise InvalidTypeError(
+                f"groups must map names to data or models, not be a {type(groups).__name__}; "
+                "for a column of values beside a column of labels use Groups.from_labels"
+            )
+        models = {
+            name: RightCensored(group, nan_policy=nan_policy)
+            if is_censored_data(group)
+            else as_real_model(cast(DataOrModel, group), f"groups[{name!r}]", nan_policy)
+            for name, group in groups.items()
+        }
+        super().__init__(models, assume_independent=assume_independent)
+
+    @staticmethod
+    def from_labels(
+        values: Data,
+        labels: Labels,
+        *,
+        observed: Data | None = None,
+        support: tuple[float, float] | None = None,
+        discrete: bool = False,
+        nan_policy: NanPolicy = "raise",
+    ) -> Groups:
+        """One group for each label that occurs, from columns that are paired row by row.
+
+        With `observed`, the values are lifetimes and the groups are `RightCensored`; else they
+        are `RealValued`. `support` and `discrete` are those of that model.
+        """
+        if support is None:
+            support = WHOLE_LINE if observed is None else HALF_LINE
+        support = read_support(support)
+        given = True if observed is None else observed
+        numbers, flags = read_lifetimes(values, "values", given, support)
+        names, codes = label_column(labels, "labels", nan_policy=nan_policy)
+        columns = {"values": values, "labels": labels, "observed": observed}
+        require_aligned(columns, [len(numbers), len(codes), len(flags)])
+        complete_rows({"values": numbers, "observed": flags}, nan_policy)
+
+        # Missing labels come first, and are dropped. Small integers sort in linear time.
+        order = (codes + 1).astype(np.min_scalar_type(len(names))).argsort(kind="stable")
+        _, *members = np.split(
+            order, np.bincount(codes + 1, minlength=len(names) + 1).cumsum()[:-1]
+        )
+        models: dict[Hashable, RealModel] = {}
+        for name, rows in zip(names, members, strict=True):
+            if len(rows) and observed is None:
+                models[name] = RealValued(
+                    numbers[rows], support, discrete=discrete, nan_policy="omit"
+                )
+            elif len(rows):
+                models[name] = RightCensored(
+                    numbers[rows],
+                    flags[rows],
+                    support=support,
+                    discrete=discrete,
+                    nan_policy="omit",
+                )
+        return Groups(models)
+
+    def stopped_at(self, time: float) -> Groups:
+        """The groups had the study ended at `time`: every later value is censored then."""
+        models = {}
+        for name, model in self.models.items():
+            if isinstance(model, RightCensored):
+                models[name] = model.stopped_at(time)
+            elif isinstance(model, RealValued):
+                events = np.ones(model.n, bool)
+                models[name] = stopped(
+                    model.data, events, time, model.support, model.discrete, model.sources
+                )
+            else:
+                raise UnsupportedError(
+                    f"group {name!r} is a {type(model).__name__}, which has no times to censor; "
+                    "give it as data, RealValued or RightCensored"
+                )
+        return Groups(models, assume_independent=True)  # their sources have been checked

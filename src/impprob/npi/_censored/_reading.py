@@ -1,0 +1,81 @@
+"""Users' times, censoring flags and labels as checked arrays."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable, Iterable
+from typing import Protocol, TypeAlias, TypeGuard
+
+import numpy as np
+
+from impprob import InvalidTypeError, InvalidValueError
+from impprob.toolkit import (
+    BoolArray,
+    Column,
+    Data,
+    FloatArray,
+    real_array,
+    require_aligned,
+    require_in_support,
+)
+
+HALF_LINE = (0.0, math.inf)
+
+Labels: TypeAlias = Iterable[Hashable] | Column
+
+
+class CensoredData(Protocol):
+    """A `scipy.stats.CensoredData`."""
+
+    def num_censored(self) -> object: ...
+
+
+def is_censored_data(data: object) -> TypeGuard[CensoredData]:
+    return hasattr(type(data), "num_censored")
+
+
+def unpack(data: CensoredData, name: str) -> tuple[FloatArray, BoolArray]:
+    """The times and the flags of scipy's object, which has no public way to read them."""
+    fields = vars(data)
+    if len(fields["_left"]) or len(fields["_interval"]):
+        raise InvalidValueError(
+            f"{name} has left- or interval-censored values, but rc-A(n) is for right-censored "
+            "ones; for values below one common limit use TerminatedTails"
+        )
+    times = np.concatenate([fields["_uncensored"], fields["_right"]])
+    return times, np.arange(len(times)) < len(fields["_uncensored"])
+
+
+def read_lifetimes(
+    times: Data, name: str, observed: Data | bool, support: tuple[float, float]
+) -> tuple[FloatArray, FloatArray]:
+    """Times in the support and their flags, as floats in the caller's rows, NaN where missing."""
+    values = column_with_gaps(times, name)
+    if isinstance(observed, bool | np.bool_):
+        flags = np.full(len(values), float(observed))
+    else:
+        flags = column_with_gaps(observed, "observed")
+        require_aligned({name: times, "observed": observed}, [len(values), len(flags)])
+    if (neither := (flags != 0) & (flags != 1) & ~np.isnan(flags)).any():
+        i = neither.argmax()
+        raise InvalidValueError(
+            f"observed[{i}] is {flags[i]:g}; give true or 1 for an event and false or 0 for a "
+            "censoring (for R's coding of 1 and 2, pass status == 2)"
+        )
+    require_in_support(values, name, support)
+    if support[1] < math.inf and (stuck := (values == support[1]) & (flags == 0)).any():
+        raise InvalidValueError(
+            f"{name}[{stuck.argmax()}] is censored at {support[1]:g}, where the support ends; "
+            "widen the support or mark it as observed"
+        )
+    return values, flags
+
+
+def column_with_gaps(data: Data, name: str) -> FloatArray:
+    """One column of numbers, with NaN where an entry is missing."""
+    values = real_array(data, name, missing=True)
+    if values.ndim == 0:
+        raise InvalidTypeError(f"{name} must be a list or column of numbers, not a single value")
+    if values.shape[1:] not in ((), (1,)):
+        raise InvalidValueError(f"{name} has shape {values.shape}; pass a single column")
+    return values.ravel()

@@ -1,0 +1,94 @@
+"""A(n) for a sample whose smallest or largest values were counted but not measured."""
+
+from __future__ import annotations
+
+import math
+from functools import cached_property
+
+import attrs
+import numpy as np
+
+from impprob import IntervalModel, InvalidValueError, RandomIntervals
+from impprob.npi._real_valued import WHOLE_LINE, RealValued
+from impprob.toolkit import Data, NanPolicy, real_number, whole_number
+
+_MOST_COUNTED = 2**53
+
+
+@attrs.frozen(init=False, repr=False)
+class TerminatedTails(IntervalModel):
+    """A(n) where values below `lower`, or above `upper`, are known only to lie there.
+
+    Values of `data` beyond a limit are counted in that tail, and a value on a limit is kept.
+    `n_below` and `n_above` add units for which no value was recorded.
+
+    >>> from impprob import below
+    >>> assay = TerminatedTails([0.7, 1.3, 2.2], lower=0.5, n_below=4)
+    >>> assay.probability(below(1))
+    [5/8, 3/4] ≈ [0.625, 0.75]
+    """
+
+    retained: RealValued
+    """The model of the values between the limits alone."""
+    lower: float
+    upper: float
+    n_below: int
+    n_above: int
+
+    def __init__(
+        self,
+        data: Data,
+        *,
+        lower: float = -math.inf,
+        upper: float = math.inf,
+        n_below: int = 0,
+        n_above: int = 0,
+        support: tuple[float, float] = WHOLE_LINE,
+        discrete: bool = False,
+        nan_policy: NanPolicy = "raise",
+    ) -> None:
+        whole = RealValued(data, support, nan_policy=nan_policy)
+        lower = real_number(lower, "lower", finite=False)
+        upper = real_number(upper, "upper", finite=False)
+        if lower > upper or lower == math.inf or upper == -math.inf:
+            raise InvalidValueError(f"no value lies from lower={lower:g} up to upper={upper:g}")
+        n_below = whole_number(n_below, "n_below", most=_MOST_COUNTED)
+        n_above = whole_number(n_above, "n_above", most=_MOST_COUNTED)
+        if n_below and lower <= whole.support[0]:
+            raise InvalidValueError(f"n_below is {n_below}, so give a lower limit in the support")
+        if n_above and upper >= whole.support[1]:
+            raise InvalidValueError(f"n_above is {n_above}, so give an upper limit in the support")
+        if lower > whole.support[1] or upper < whole.support[0]:
+            raise InvalidValueError("lower and upper leave nothing of the support; move them in")
+        first, last = whole.data.searchsorted(lower), whole.data.searchsorted(upper, "right")
+        retained = RealValued(whole.data[first:last], support, discrete=discrete)
+        self.__attrs_init__(
+            retained, lower, upper, n_below + int(first), n_above + whole.n - int(last)
+        )
+
+    @property
+    def n(self) -> int:
+        """The number of units, those in the tails included."""
+        return self.n_below + self.retained.n + self.n_above
+
+    @cached_property
+    def intervals(self) -> RandomIntervals:
+        """The intervals between the retained values, and one for each tail that holds a unit."""
+        inner, (low, high) = self.retained.intervals, self.retained.support
+        left, right = np.r_[low, inner.left, self.upper], np.r_[self.lower, inner.right, high]
+        weights = np.r_[self.n_below, np.ones(len(inner.left), np.int64), self.n_above]
+        position = np.flatnonzero(weights)
+        return RandomIntervals(
+            left[position],
+            right[position],
+            weights[position],
+            closed="neither" if np.any(inner.left_nudges) else "both",
+            censored=(position == len(weights) - 1, position == 0),
+            discrete=inner.discrete,
+            sources=(self,),
+        )
+
+    def __repr__(self) -> str:
+        tails = [(self.n_below, "below", self.lower), (self.n_above, "above", self.upper)]
+        counted = "".join(f", {count} {side} {limit:g}" for count, side, limit in tails if count)
+        return f"TerminatedTails(n={self.n}{counted})"

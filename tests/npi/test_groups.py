@@ -1,0 +1,150 @@
+import math
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from scipy import stats
+
+from impprob import (
+    DependenceError,
+    InvalidTypeError,
+    InvalidValueError,
+    UnsupportedError,
+    above,
+    includes_largest,
+    largest,
+    npi,
+    smallest,
+)
+from impprob.testing import check_model
+from tests.cases import published
+
+
+def assert_row(found, row):
+    assert (found.lower, found.upper) == pytest.approx(row["expected"], abs=1e-9)
+
+
+def lifetimes(group):
+    return stats.CensoredData(group["events"], right=group["censored"])
+
+
+@pytest.mark.parametrize("name", ["orderstats-table3", "orderstats-table4", "orderstats-table5"])
+def test_published_order_statistics(name):
+    table = published(name)
+    futures = [npi.RealValued(x).future(table["inputs"]["m"]) for x in table["inputs"]["groups"]]
+    for row in table["rows"]:
+        groups = npi.Groups({i: f.order_statistic(row["r"]) for i, f in enumerate(futures, 1)})
+        assert_row(groups.probability(includes_largest(*row["S"])), row)
+
+
+@pytest.mark.parametrize(
+    ("name", "event"),
+    [
+        ("best-group-table3.2", largest),
+        ("subset-table3.6a", largest),
+        ("subset-table3.6b", largest),
+        ("subset-table3.7a", includes_largest),
+        ("subset-table3.7b", includes_largest),
+        ("censored-best-promotion", largest),
+        ("censored-best-leukemia", largest),
+    ],
+)
+def test_published_selection_with_early_stopping(name, event):
+    table = published(name)
+    data = [lifetimes(g) if isinstance(g, dict) else g for g in table["inputs"]["groups"]]
+    groups = npi.Groups(dict(enumerate(data, 1)))
+    for row in table["rows"]:
+        stopped = groups.stopped_at(row["T0"])
+        assert_row(stopped.probability(event(*row["S"])), row)
+        if len(row["S"]) == 1:
+            assert_row(stopped.summary()[row["S"][0]], row)
+
+
+def test_published_two_censored_groups():
+    table = published("censored-two-group-bile-duct")
+    groups = npi.Groups({arm: lifetimes(table["inputs"][arm]) for arm in ("treatment", "control")})
+    for row in table["rows"]:
+        assert_row(groups.stopped_at(row["T0_days"]).probability(largest("treatment")), row)
+
+
+def test_large_groups_equal_the_direct_sum_of_counts():
+    rng = np.random.default_rng(0)
+    data = {i: np.sort(rng.normal(i / 10, size=3000).round(3)) for i in range(6)}
+    groups = npi.Groups(data)
+    others = [data[i] for i in range(1, 6)]
+    surely = np.prod([x.searchsorted(data[0]) / 3001 for x in others], axis=0).sum() / 3001
+    maybe = np.prod([(x.searchsorted(data[0], "right") + 1) / 3001 for x in others], axis=0)
+    for found in (groups.probability(largest(0)), groups.summary()[0]):
+        expected = surely, (maybe.sum() + 1) / 3001
+        assert (found.lower, found.upper) == pytest.approx(expected, rel=1e-12)
+        assert found.method == "outer"
+
+
+def test_any_mix_of_models():
+    line = npi.Regression([1, 3, 5, 7], [1, 4, 3, 6])
+    groups = npi.Groups(
+        {
+            "data": [2.2, 4.5, 5.1],
+            "censored": npi.RightCensored([1.5, 3.5, 6.5], [1, 0, 1]),
+            "best of 3": npi.RealValued([0.1, 2.6, 4.1]).future(3).order_statistic(3),
+            "count": npi.RealValued([1, 2, 3]).future(4).count(above(1.5)),
+            "prediction": line.at(6),
+        }
+    )
+    check_model(groups)
+    for name, found in groups.summary("smallest").items():
+        single = groups.probability(smallest(name))
+        assert (found.lower, found.upper) == pytest.approx((single.lower, single.upper))
+    with pytest.raises(DependenceError):
+        npi.Groups({2: line.at(2), 6: line.at(6)})
+    assert npi.Groups({2: line.at(2), 6: line.at(6)}, assume_independent=True).names == (2, 6)
+    with pytest.raises(UnsupportedError, match="'best of 3'"):
+        groups.stopped_at(3)
+
+
+@pytest.mark.parametrize("column", [list, iter, np.array, pd.Series, pl.Series])
+def test_from_labels(column):
+    values, labels, observed = [3, 1, 2, 5], ["b", "a", "b", "a"], [1, 0, 0, 1]
+    groups = npi.Groups.from_labels(column(values), column(labels))
+    assert groups == npi.Groups({"a": [1, 5], "b": [2, 3]})
+    censored = npi.Groups.from_labels(column(values), column(labels), observed=column(observed))
+    assert censored.models["b"] == npi.RightCensored([2, 3], [0, 1])
+
+
+def test_from_labels_with_gaps_options_and_unused_categories():
+    labels = pd.Categorical(["z", "a", None, "z", "a"], categories=["z", "unused", "a"])
+    groups = npi.Groups.from_labels(
+        [1, 2, 3, None, 5], labels, support=(0, 9), discrete=True, nan_policy="omit"
+    )
+    assert groups.names == ("z", "a")
+    assert groups.models["a"] == npi.RealValued([2, 5], (0, 9), discrete=True)
+    assert groups.models["z"].n == 1
+    many = npi.Groups.from_labels(np.arange(600), np.arange(600) % 300)
+    assert many.models[299] == npi.RealValued([299, 599])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "options", "message"),
+    [
+        (([1, math.nan], "ab"), {}, "labels must be a list"),
+        (([1, math.nan], ["a", "b"]), {}, r"values\[1\] is missing"),
+        (([1, 2], ["a", None]), {}, r"labels\[1\] is missing"),
+        (([1, 2], ["a"]), {}, "same length"),
+        ((pd.Series([1, 2]), pd.Series(["a", "b"], index=[5, 6])), {}, "indexes"),
+        (([1, 2, -3], ["a", "b", "b"]), {"observed": [1, 1, 1]}, r"values\[2\] is -3"),
+        (([1, 2, 3], ["a", "b", "b"]), {"observed": [1, 1, 2]}, r"observed\[2\] is 2"),
+        (([], []), {}, "no groups"),
+    ],
+)
+def test_bad_columns_are_refused(arguments, options, message):
+    with pytest.raises((InvalidValueError, InvalidTypeError), match=message):
+        npi.Groups.from_labels(*arguments, **options)
+
+
+def test_bad_groups_are_refused():
+    with pytest.raises(InvalidValueError, match=r"groups\['b'\]\[1\] is missing"):
+        npi.Groups({"a": [1], "b": [2, None]})
+    with pytest.raises(InvalidTypeError, match="from_labels"):
+        npi.Groups([[1], [2]])
+    assert npi.Groups({"a": [1, None]}, nan_policy="omit") == npi.Groups({"a": [1]})

@@ -1,0 +1,50 @@
+import numpy as np
+import pytest
+from matplotlib import pyplot
+
+from impprob import InvalidTypeError, InvalidValueError, npi
+
+MODEL = npi.RightCensored([1, 2, 3, 4, 9], [1, 0, 1, 1, 0])
+
+
+def marks(ax):
+    return [line for line in ax.lines if line.get_marker() == "|"]
+
+
+def test_marks_lie_on_the_upper_curve_at_the_censorings():
+    _, given = pyplot.subplots()
+    ax = npi.plot.survival(MODEL, ax=given)
+    assert ax is given
+    (ticks,) = marks(ax)
+    np.testing.assert_allclose(ticks.get_xydata(), [[2, 5 / 6], [9, 5 / 6 * 3 / 4 * 2 / 3]])
+    assert ax.get_xlim()[0] == 0
+    assert ax.get_xlim()[1] > 9
+    assert not marks(npi.plot.survival(MODEL, marks=False))
+    assert marks(npi.plot.survival(MODEL, limits=(0, 5)))[0].get_xdata().tolist() == [2]
+
+
+def test_groups_get_their_own_colours_and_plain_labels():
+    groups = npi.Groups({"$a$": MODEL, "_b": npi.RightCensored([5], [0]), 3: [-1, 2]})
+    ax = npi.plot.survival(groups)
+    ax.figure.canvas.draw()
+    texts = [text.get_text().strip("\N{ZERO WIDTH SPACE}") for text in ax.get_legend().get_texts()]
+    assert texts == [r"\$a\$", "_b", "3"]
+    assert [line.get_color() for line in marks(ax)] == [ax.lines[i].get_color() for i in (0, 3)]
+    assert len({line.get_color() for line in ax.lines}) == 3
+    assert ax.get_xlim()[0] < -1
+
+
+def test_large_and_empty_data_draw_little():
+    rng = np.random.default_rng(0)
+    ax = npi.plot.survival(npi.RightCensored(rng.random(10**5), rng.random(10**5) < 0.5))
+    assert 100 < len(marks(ax)[0].get_xdata()) <= 301
+    assert npi.plot.survival({"none": npi.RightCensored([], [])}).get_xlim()[0] == 0
+
+
+def test_bad_input_is_refused():
+    with pytest.raises(InvalidTypeError, match="RightCensored"):
+        npi.plot.survival({"a": [1, 2]})
+    with pytest.raises(InvalidValueError, match="empty"):
+        npi.plot.survival({})
+    with pytest.raises(InvalidValueError, match="single model"):
+        npi.plot.survival({"a": MODEL}, label="b")
