@@ -105,11 +105,11 @@ class IntervalSet(Event[float]):
     def _union(starts: ComplexArray, stops: ComplexArray) -> IntervalSet:
         starts, stops = np.maximum(starts, _LINE_START), np.minimum(stops, _LINE_END)
         filled = starts < stops
-        starts, stops = np.sort(starts[filled]), np.sort(stops[filled])
-        cuts = np.union1d(starts, stops)
-        return _switching(
-            cuts, starts.searchsorted(cuts, "right") > stops.searchsorted(cuts, "right")
-        )
+        order = starts[filled].argsort(kind="stable")  # linear when they come sorted
+        starts, reach = starts[filled][order], np.maximum.accumulate(stops[filled][order])
+        gaps = np.flatnonzero(starts[1:] > reach[:-1])
+        inner = np.column_stack([reach[gaps], starts[gaps + 1]]).ravel()
+        return IntervalSet(np.concatenate([starts[:1], inner, reach[-1:]]))
 
     @property
     def intervals(self) -> tuple[Interval, ...]:
@@ -141,7 +141,7 @@ class IntervalSet(Event[float]):
         mine, theirs = self._cuts, IntervalSet.of(other)._cuts
         cuts = np.union1d(mine, theirs)
         inside = mine.searchsorted(cuts, "right") & theirs.searchsorted(cuts, "right") & 1
-        return _switching(cuts, inside > 0)
+        return IntervalSet(cuts[np.diff(inside, prepend=0) != 0])
 
     def __or__(self, other: Event[float], /) -> IntervalSet:
         return ~(~self & ~IntervalSet.of(other))
@@ -181,11 +181,6 @@ def interval_ends(left: Data, right: Data) -> tuple[FloatArray, FloatArray]:
             f"left[{i}] is {lefts[i]}, above right[{i}], {rights[i]}; swap them"
         )
     return lefts, rights
-
-
-def _switching(cuts: ComplexArray, inside_after: BoolArray) -> IntervalSet:
-    inside_before = np.concatenate(([False], inside_after))[:-1]
-    return IntervalSet(cuts[inside_after != inside_before])
 
 
 def between(a: float, b: float, closed: Closed = "both") -> IntervalSet:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from fractions import Fraction
 from functools import cached_property
-from typing import Literal, TypeAlias, overload
+from typing import overload
 
 import attrs
 import numpy as np
@@ -20,9 +20,7 @@ from impprob._model import PredictiveModel
 from impprob._real._envelope import Envelope, mean_of
 from impprob._real._laws import Law
 from impprob._results import ArrayBounds, Bounds, LowerUpperExpectation, PredictionInterval
-from impprob.toolkit import Data, FloatArray, Method, Number, choice, real_array, share
-
-Side: TypeAlias = Literal["both", "lower", "upper"]
+from impprob.toolkit import Data, FloatArray, Method, Number, Side, choice, real_array, share
 
 
 class RealModel(PredictiveModel[float]):

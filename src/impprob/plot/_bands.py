@@ -53,8 +53,16 @@ def two_groups(
 
 def value_limits(models: Sequence[RealModel]) -> tuple[float, float]:
     """A range of values that shows all but the far tails of the models."""
-    quantiles = [model.quantile([0.001, *np.linspace(0.02, 0.98, 9), 0.999]) for model in models]
-    return padded_limits(np.concatenate([end for q in quantiles for end in (q.lower, q.upper)]))
+    quantiles = [
+        model.quantile([0, 0.001, *np.linspace(0.02, 0.98, 25), 0.999, 1]) for model in models
+    ]
+    values = np.concatenate([end[1:-1] for q in quantiles for end in (q.lower, q.upper)])
+    # An edge of the support that lies far from the rest would squeeze the picture.
+    inner = values[~np.isin(values, [(q.lower[0], q.upper[-1]) for q in quantiles])]
+    if len(np.unique(inner)) < 2:
+        return padded_limits(values)
+    low, high = padded_limits(inner, margin=0.5)
+    return padded_limits(values[(values >= low) & (values <= high)])
 
 
 def _real(model: RealModel) -> RealModel:
@@ -79,7 +87,7 @@ def _band(
     points = np.linspace(low, high, 400)
     for law in (model.envelope.lowest, model.envelope.highest):
         if isinstance(law, Steps):
-            jumps = law.values[(law.values > low) & (law.values < high)]
+            jumps = law.values[(law.values >= low) & (law.values <= high)]
             jumps = jumps[:: 1 + len(jumps) // _MOST_STEPS]
             points = np.concatenate([points, np.nextafter(jumps, low), np.nextafter(jumps, high)])
     points.sort()

@@ -35,6 +35,7 @@ from impprob.toolkit._types import (
     NanPolicy,
     Number,
     Seed,
+    Side,
 )
 from impprob.toolkit._values import Value, array_key, read_only
 
@@ -50,6 +51,7 @@ __all__ = [
     "NanPolicy",
     "Number",
     "Seed",
+    "Side",
     "Value",
     "array_key",
     "choice",

@@ -31,4 +31,5 @@ Number: TypeAlias = float | Fraction
 Seed: TypeAlias = "int | np.random.Generator | np.random.SeedSequence | None"
 Method: TypeAlias = Literal["exact", "outer", "sampled"]
 Closed: TypeAlias = Literal["both", "left", "right", "neither"]
+Side: TypeAlias = Literal["both", "lower", "upper"]
 NanPolicy: TypeAlias = Literal["raise", "omit"]
