@@ -30,12 +30,8 @@ def run_chunks(
     progress: bool = False,
 ) -> Iterator[Result]:
     """Yield `work(chunk)` for each chunk, in order. For other processes `work` must pickle."""
-    if executor is not None and not hasattr(executor, "shutdown"):
-        raise InvalidTypeError(
-            f"executor must be a concurrent.futures.Executor, not {type(executor).__name__}"
-        )
-    if executor is not None and hasattr(executor, "get_executor"):
-        raise InvalidTypeError("executor is a Dask client; pass client.get_executor()")
+    if executor is not None:
+        _require_executor(executor, work)
     results = map(work, chunks) if executor is None else executor.map(work, chunks)
     if not progress:
         return results
@@ -75,6 +71,26 @@ def fixed_seed(rng: Seed) -> int:
             f"rng must be a non-negative integer, a numpy Generator or None, not {rng!r}"
         ) from error
     return int.from_bytes(generator.bytes(16), "little")
+
+
+def _require_executor(executor: object, work: object) -> None:
+    import pickle
+    from concurrent.futures import Executor, ProcessPoolExecutor
+
+    if hasattr(executor, "get_executor"):
+        raise InvalidTypeError("executor is a Dask client; pass client.get_executor()")
+    if not isinstance(executor, Executor):
+        raise InvalidTypeError(
+            f"executor must be a concurrent.futures.Executor, not {executor!r:.60}"
+        )
+    if isinstance(executor, ProcessPoolExecutor):
+        try:
+            pickle.dumps(work)
+        except (pickle.PicklingError, AttributeError, TypeError) as error:
+            raise InvalidTypeError(
+                f"the work cannot be sent to executor's processes ({error}); "
+                "define your function at the top level of a module, not as a lambda"
+            ) from error
 
 
 def _draw(
