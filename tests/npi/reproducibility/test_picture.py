@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+
+from impprob import InvalidTypeError, npi
+from tests import cases
+
+
+def bars(ax, label):
+    (collection,) = (c for c in ax.collections if c.get_label() == label)
+    return [(a[0], a[1], b[1]) for a, b in collection.get_segments()]
+
+
+def dashed(ax):
+    return [line.get_xdata()[0] for line in ax.lines if line.get_linestyle() == "--"]
+
+
+def test_several_tests_get_a_bar_each():
+    table = [case for case in cases.enumerated("signed_rank") if case["note"] == "the talk"]
+    test = npi.SignedRankTest(alternative="greater")
+    ax = npi.plot.reproducibility(npi.RepeatedTest(test, case["x"]) for case in table)
+    drawn = np.array(bars(ax, "H0 rejected") + bars(ax, "H0 not rejected"))
+    assert drawn[:, 1:] == pytest.approx(np.array([cases.fractions(c) for c in table], float))
+    assert drawn[:, 0].round().tolist() == [21, 20, 19, 18, 18, 17, 17, 15, 15, 11, 0]
+    assert len(set(drawn[:, 0])) == len(table)
+    assert dashed(ax) == [19]
+
+
+@pytest.mark.parametrize(
+    ("test", "samples"), [(npi.SignedRankTest(), 1), (npi.SignTest(), 2), (npi.RankSumTest(), 2)]
+)
+def test_one_test_lies_on_a_band_that_dips_at_each_critical_value(test, samples):
+    data = np.random.default_rng(0).normal(size=(samples, 16)).round(1)
+    repeat = npi.RepeatedTest(test, *data)
+    ax, result = npi.plot.reproducibility(repeat), repeat.reproducibility()
+    assert bars(ax, "these data") == [(repeat.statistic, result.lower, result.upper)]
+    critical = repeat.critical_values
+    assert dashed(ax) == [critical.low, critical.high]
+    low, none, high = (line.get_xydata() for line in ax.lines[:6:2])
+    assert low[-1, 0] <= critical.low < none[0, 0] < none[-1, 0] < critical.high <= high[0, 0]
+    assert low[0, 1] > low[-1, 1]
+    assert high[0, 1] < high[-1, 1]
+
+
+@pytest.mark.parametrize("x", [[], [1], [2, 2, 2, 2, 2, 2], [-9, 1, 2, 3, 4, 9]])
+def test_degenerate_data_still_give_a_picture(x):
+    repeat = npi.RepeatedTest(npi.SignedRankTest(), x, support=(-9, 9))
+    assert len(bars(npi.plot.reproducibility(repeat), "these data")) == 1
+
+
+@pytest.mark.parametrize("repeats", [[], [1, 2], npi.SignTest()])
+def test_anything_else_is_refused(repeats):
+    with pytest.raises(InvalidTypeError, match="RepeatedTest"):
+        npi.plot.reproducibility(repeats)

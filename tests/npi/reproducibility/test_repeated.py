@@ -1,0 +1,208 @@
+"""RepeatedTest as a model, as a report, and under bad or oversized input."""
+
+import pickle
+import time
+from math import inf, nan
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import impprob
+from impprob import (
+    DependenceError,
+    InvalidTypeError,
+    InvalidValueError,
+    TooLargeError,
+    UnsupportedError,
+    at_least,
+    first_larger,
+    npi,
+    one_of,
+)
+from impprob.testing import check_model
+
+X, Y = [-1, 2, 3, 4, 5.5, 6], [-2.5, 0, 1, 3, 4.5]
+GREATER = npi.SignedRankTest(alternative="greater")
+
+
+def normal(n, shift=0.0, seed=0):
+    return np.random.default_rng(seed).normal(shift, 1, n)
+
+
+MODELS = [
+    npi.RepeatedTest(GREATER, X),
+    npi.RepeatedTest(GREATER, normal(40)),
+    npi.RepeatedTest(GREATER, normal(140)),
+    npi.RepeatedTest(GREATER, normal(40)).using("sample", draws=500, rng=1),
+    npi.RepeatedTest(GREATER, [], m=3),
+    npi.RepeatedTest(npi.SignTest(), X, m=9),
+    npi.RepeatedTest(npi.QuantileTest(3, 0.25), X),
+    npi.RepeatedTest(npi.RankSumTest(), X, Y, 4),
+    npi.RepeatedTest(npi.RankSumTest(), normal(12), normal(20, seed=1)),
+    npi.RepeatedTest(npi.PrecedenceTest(3), normal(60), normal(70, seed=1)),
+    npi.RepeatedTest(npi.MonotoneTest(np.mean, high=2), X, m=4, support=(-9, 9)),
+]
+
+
+@pytest.mark.parametrize("model", MODELS, ids=repr)
+def test_is_a_lawful_value(model):
+    check_model(model)
+    again = pickle.loads(pickle.dumps(model))
+    assert again == model
+    assert hash(again) == hash(model)
+    assert again.reproducibility() == model.reproducibility()
+    assert not again.x.flags.writeable
+    assert model.prediction_interval(0.5).lower_probability >= 0.5
+    assert impprob.plot.cdf(model).lines
+
+
+def test_reproducibility_is_the_probability_of_one_event():
+    repeat = npi.RepeatedTest(GREATER, X)
+    result, plain = repeat.reproducibility(), repeat.probability(at_least(19))
+    assert repeat.same_conclusion == at_least(19)
+    assert result == plain == pickle.loads(pickle.dumps(result))
+    assert plain == result != plain.complement()
+    assert hash(result) == hash(plain)
+    assert f"{result:.3f}" == "[0.364, 0.773]"
+    with pytest.raises(InvalidTypeError):
+        bool(result)
+
+
+def test_the_report_tells_what_was_dropped_tied_resized_and_sampled():
+    repeat = npi.RepeatedTest(npi.SignedRankTest(), [0, -2, 2, 3, 4, 5, 6, 7], m=20)
+    report = str(repeat.reproducibility("sample", draws=2000, rng=0))
+    for text in (
+        "signed-rank test of median 0, two-sided, alpha = 0.05",
+        "7, after dropping 1 equal to the median",
+        "W = 26.5",
+        "reject if W ≤ 2 or W ≥ 26",
+        "H0 rejected, W is high",
+        "size 20, reject if W ≤ 52 or W ≥ 158",
+        "unknown order",
+        "2,000",
+        "sampled, standard errors",
+    ):
+        assert text in report
+    assert str(repeat) == str(repeat.reproducibility())
+    assert "valid, but perhaps wider" in str(npi.RepeatedTest(npi.SignedRankTest(), normal(30)))
+
+
+def test_a_sample_too_small_to_reject_says_so():
+    small = npi.RepeatedTest(GREATER, [1, 2, 3, 4]).reproducibility()
+    shrunk = npi.RepeatedTest(GREATER, X, m=4).reproducibility()
+    assert (small.fractions, shrunk.fractions) == ((1, 1), (0, 0))
+    for result in (small, shrunk, npi.RepeatedTest(GREATER, [0, 0]).reproducibility()):
+        assert not result.can_reject
+        assert "too small" in str(result)
+    assert npi.RepeatedTest(GREATER, X).reproducibility().can_reject
+
+
+def test_auto_is_exact_through_the_stated_range_and_samples_beyond():
+    def tied(n, seed=0):
+        return normal(n, seed=seed).round(1) + 0.05
+
+    assert npi.RepeatedTest(GREATER, tied(500)).method == "exact"
+    assert npi.RepeatedTest(npi.RankSumTest(), tied(80), tied(80, 1)).method == "exact"
+    large = npi.RepeatedTest(GREATER, normal(20_000, 0.012), m=20_000)
+    assert large.method == "sampled"
+    result = large.reproducibility(draws=50, rng=1)
+    assert result.method == "sampled"
+    assert 0 < result.lower <= result.upper < 1
+
+
+def test_a_model_too_large_to_count_answers_from_one_fixed_sample():
+    one, other = (npi.RepeatedTest(npi.RankSumTest(), normal(5), normal(6), 250) for _ in "ab")
+    assert one.draws == 10_000
+    assert one.cdf(30_000) == other.cdf(30_000)
+    assert one.cdf(30_000).method == one.quantile(0.5).method == "sampled"
+    assert one.cdf(30_000).lower == one.probability(at_least(30_001)).complement().lower
+    assert (one.quantile(0).lower, one.quantile(1).upper) == (0, 62_500)
+
+
+def test_a_sampled_model_can_be_made_exact_again():
+    repeat = npi.RepeatedTest(GREATER, X)
+    sampled = repeat.using("sample", rng=0)
+    assert sampled != repeat
+    assert sampled.reproducibility().method == "sampled"
+    assert sampled.reproducibility("exact") == repeat.reproducibility()
+    with pytest.raises(DependenceError):
+        npi.TwoGroups(repeat, sampled)
+    other = npi.RepeatedTest(GREATER, Y, m=6)
+    assert npi.TwoGroups(repeat, other).probability(first_larger()).method == "exact"
+
+
+@pytest.mark.parametrize(
+    ("test", "sizes", "m"),
+    [
+        (GREATER, [1100], None),
+        (GREATER, [20_000], 300),
+        (GREATER, [10], 5000),
+        (npi.RankSumTest(), [170, 170], None),
+        (npi.MonotoneTest(np.mean, high=0), [14], None),
+        (npi.MonotoneTest(np.mean, high=0), [2000], None),
+    ],
+)
+def test_too_large_an_exact_problem_is_refused_at_once(test, sizes, m):
+    repeat = npi.RepeatedTest(test, *map(normal, sizes), m=m)
+    start = time.process_time()
+    with pytest.raises(TooLargeError, match='method="sample"'):
+        repeat.reproducibility("exact")
+    assert time.process_time() - start < 0.1
+
+
+def test_progress_is_shown_for_counting_and_sampling(capsys):
+    repeat = npi.RepeatedTest(GREATER, normal(20))
+    for method in ("exact", "sample"):
+        assert repeat.reproducibility(method, rng=0, progress=True) == repeat.reproducibility(
+            method, rng=0
+        )
+        assert "100%" in capsys.readouterr().err
+
+
+def test_the_callers_data_and_numpy_settings_are_left_alone():
+    x, size = np.array(X), np.getbufsize()
+    repeat = npi.RepeatedTest(GREATER, x)
+    expected = repeat.reproducibility()
+    assert x.tolist() == X
+    x[0] = 100
+    assert repeat == npi.RepeatedTest(GREATER, iter(X))
+    assert npi.RepeatedTest(GREATER, [*X, None], nan_policy="omit").reproducibility() == expected
+    assert np.getbufsize() == size
+
+
+SHUFFLED = pd.Series([1.0, 2], index=[1, 0])
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "message"),
+    [
+        (lambda: npi.SignTest(alternative="larger"), InvalidValueError, "alternative must be"),
+        (lambda: npi.SignTest(alpha=5), InvalidValueError, "alpha must be"),
+        (lambda: npi.SignTest(alpha=1e-20), InvalidValueError, "alpha must be at least"),
+        (lambda: npi.SignedRankTest("greater"), InvalidTypeError, "median must be a number"),
+        (lambda: npi.QuantileTest(p=1), InvalidValueError, "p must be"),
+        (lambda: npi.PrecedenceTest(0), InvalidValueError, "r must be"),
+        (lambda: npi.RankSumTest().critical_values(5), InvalidTypeError, "one size for each"),
+        (lambda: npi.RepeatedTest(npi.SignTest, X), InvalidTypeError, "test must be"),
+        (lambda: npi.RepeatedTest(GREATER, [1, nan]), InvalidValueError, r"x\[1\]"),
+        (lambda: npi.RepeatedTest(npi.RankSumTest(), X, [inf]), InvalidValueError, r"y\[0\]"),
+        (lambda: npi.RepeatedTest(npi.RankSumTest(), X), InvalidTypeError, "pass y"),
+        (lambda: npi.RepeatedTest(GREATER, X, Y), InvalidValueError, "same length"),
+        (lambda: npi.RepeatedTest(GREATER, pd.Series([1, 2]), SHUFFLED), ValueError, "indexes"),
+        (lambda: npi.RepeatedTest(GREATER, X, m=0), InvalidValueError, "m must be"),
+        (lambda: npi.RepeatedTest(GREATER, X, m=(3, 4)), InvalidValueError, "m has 2 sizes"),
+        (lambda: npi.RepeatedTest(GREATER, X, m=10**9), TooLargeError, "smaller m"),
+        (lambda: npi.RepeatedTest(GREATER, X, support=(-9, 5)), InvalidValueError, r"x\[4\]"),
+        (lambda: npi.RepeatedTest(GREATER, [1], support=(0, 5)), ValueError, "strictly inside"),
+        (lambda: npi.RepeatedTest(npi.PrecedenceTest(7), X, Y), InvalidValueError, "smaller r"),
+        (lambda: npi.RepeatedTest(npi.PrecedenceTest(3), X, Y, 2), InvalidValueError, "smaller r"),
+        (lambda: MODELS[0].reproducibility("sampled"), InvalidValueError, "method must be"),
+        (lambda: MODELS[0].reproducibility(draws=0), InvalidValueError, "draws must be"),
+        (lambda: MODELS[0].reproducibility("sample", draws=10**9), TooLargeError, "fewer"),
+        (lambda: MODELS[0].probability(one_of("a")), UnsupportedError, "real line"),
+    ],
+)
+def test_bad_input(call, error, message):
+    with pytest.raises(error, match=message):
+        call()

@@ -1,0 +1,131 @@
+"""The NPI bootstrap against its definition, and reproducibility by means of it."""
+
+import pickle
+import random
+from collections import Counter
+from math import comb, inf, nan
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from impprob import InvalidTypeError, InvalidValueError, TooLargeError, npi
+from tests.oracles.bootstrap import bootstrap_sample
+
+DATA = [2.0, 3.0, 7.0]
+SUPPORTS = [(0, 10), (0, inf), (-inf, 8), (-inf, inf)]
+
+
+@pytest.mark.parametrize("support", SUPPORTS)
+def test_every_ordering_is_equally_likely(support):
+    samples = npi.bootstrap(DATA, m=4, draws=20_000, support=support, rng=1)
+    counts = Counter(map(tuple, np.sort(np.searchsorted(DATA, samples)).tolist()))
+    assert len(counts) == comb(7, 3)
+    assert stats.chisquare(list(counts.values())).pvalue > 1e-3
+    assert support[0] < samples.min() < samples.max() < support[1]
+
+
+@pytest.mark.parametrize("support", SUPPORTS)
+def test_samples_have_the_law_of_the_published_procedure(support):
+    # With 120 values, many steps are taken together and some of those collide.
+    source = random.Random(0)
+    expected = np.array([bootstrap_sample(DATA, 120, support, source) for _ in range(1200)])
+    found = npi.bootstrap(DATA, m=120, draws=4000, support=support, rng=2)
+    for summary in (
+        lambda s: s[:, 0],
+        lambda s: s[:, -1],
+        lambda s: s.mean(axis=1),
+        lambda s: s.min(axis=1),
+        lambda s: s.max(axis=1),
+        lambda s: np.log(np.diff(np.sort(s)) + 1e-300).mean(axis=1),
+    ):
+        assert stats.ks_2samp(summary(found), summary(expected)).pvalue > 1e-3
+
+
+def test_tails_are_those_stated():
+    normal = npi.bootstrap(DATA, m=1, draws=40_000, rng=3).ravel()
+    fitted = stats.norm(4.5, 2.5 / stats.norm.ppf(3 / 4))
+    assert stats.kstest(4 * fitted.sf(normal[normal > 7]), "uniform").pvalue > 1e-3
+    assert stats.kstest(4 * fitted.cdf(normal[normal < 2]), "uniform").pvalue > 1e-3
+    half = npi.bootstrap(DATA, m=1, draws=40_000, support=(1, inf), rng=3).ravel()
+    assert stats.kstest(half[half > 7], stats.expon(7, 6 / np.log(4)).cdf).pvalue > 1e-3
+
+
+def test_ties_recur_and_no_data_is_the_support():
+    tied = npi.bootstrap([5, 5, 5], m=1, draws=8000, support=(0, 9), rng=4)
+    assert np.mean(tied == 5) == pytest.approx(0.5, abs=0.02)
+    empty = npi.bootstrap([], m=1, draws=2000, support=(0, 1), rng=4)
+    assert stats.kstest(empty.ravel(), "uniform").pvalue > 1e-3
+
+
+def test_defaults_and_seeds():
+    data = np.array([7.0, 2, 3])
+    samples = npi.bootstrap(data, rng=5)
+    assert samples.shape == (10_000, 3)
+    assert np.array_equal(samples, npi.bootstrap([2, None, 3, 7], rng=5, nan_policy="omit"))
+    assert not np.array_equal(samples, npi.bootstrap(data, rng=6))
+    assert data.tolist() == [7, 2, 3]
+
+
+def test_the_estimate_lies_between_the_exact_bounds():
+    x = np.random.default_rng(6).normal(0.4, 1, 25)
+    repeat = npi.RepeatedTest(npi.SignedRankTest(alternative="greater"), x)
+
+    def rejects(x, axis):
+        w = np.sum(stats.rankdata(np.abs(x), axis=axis) * (x > 0), axis=axis)
+        return w >= repeat.critical_values.high
+
+    found, exact = npi.bootstrap_reproducibility(rejects, x, rng=7), repeat.reproducibility()
+    assert found.rejected is repeat.rejected
+    assert exact.lower < float(found) < exact.upper
+    assert found.standard_error == pytest.approx(
+        (found.estimate * (1 - found.estimate)) ** 0.5 / 100
+    )
+    assert pickle.loads(pickle.dumps(found)) == found
+    with pytest.raises(InvalidTypeError):
+        bool(found)
+
+
+def test_a_t_test_agrees_whether_or_not_it_is_vectorised():
+    def rejects(x, y, axis=0):
+        return stats.ttest_ind(x, y, axis=axis).pvalue <= 0.05
+
+    x, y = np.random.default_rng(8).normal([[0.9], [0]], size=(2, 15))
+    options = {"m": (20, 30), "support": [(-9, 9), (-inf, inf)], "rng": 9}
+    many = npi.bootstrap_reproducibility(rejects, x, y, **options)
+    each = npi.bootstrap_reproducibility(rejects, x, y, draws=400, vectorized=False, **options)
+    assert abs(many.estimate - each.estimate) < 4 * each.standard_error
+    assert "size 20 + 30" in str(many)
+    assert "15 + 15" in many._repr_html_()
+
+
+def test_rejecting_on_the_other_side_is_another_conclusion():
+    def side(x):
+        return int(x[0] > 3) - int(x[0] < 2)
+
+    found = npi.bootstrap_reproducibility(side, [7, 2, 3], m=1, draws=4000, rng=1)
+    assert found.rejected
+    assert found.estimate == pytest.approx(0.5, abs=0.03)
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "message"),
+    [
+        (lambda: npi.bootstrap([1, nan]), InvalidValueError, r"data\[1\]"),
+        (lambda: npi.bootstrap(DATA, support=(0, 5)), InvalidValueError, r"data\[2\]"),
+        (lambda: npi.bootstrap([4, 4]), InvalidValueError, "bounded support"),
+        (lambda: npi.bootstrap([], m=2, support=(0, inf)), InvalidValueError, "bounded support"),
+        (lambda: npi.bootstrap([-1e308, 1e308]), InvalidValueError, "coarser unit"),
+        (lambda: npi.bootstrap(DATA, m=0), InvalidValueError, "m must be"),
+        (lambda: npi.bootstrap(DATA, draws=10**9), TooLargeError, "several calls"),
+        (lambda: npi.bootstrap_reproducibility(any), InvalidTypeError, "no sample"),
+        (lambda: npi.bootstrap_reproducibility(DATA, any), InvalidTypeError, "must be a function"),
+        (lambda: npi.bootstrap_reproducibility(np.mean, DATA), InvalidValueError, "p-value"),
+        (lambda: npi.bootstrap_reproducibility(stats.wilcoxon, DATA), InvalidTypeError, "pvalue"),
+        (lambda: npi.bootstrap_reproducibility(any, DATA, m=(1, 2)), ValueError, "m has 2"),
+        (lambda: npi.bootstrap_reproducibility(any, DATA, support=SUPPORTS), ValueError, "4 pairs"),
+    ],
+)
+def test_bad_input(call, error, message):
+    with pytest.raises(error, match=message):
+        call()

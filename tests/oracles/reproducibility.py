@@ -1,0 +1,85 @@
+"""Test reproducibility by listing every ordering, in exact fractions."""
+
+from collections import Counter
+from fractions import Fraction
+from itertools import combinations, combinations_with_replacement, pairwise, product
+from math import comb, inf
+
+
+def futures(data, m, support=(-inf, inf)):
+    """Every ordering of m future values, as (their left ends, their right ends)."""
+    intervals = list(pairwise([support[0], *sorted(data), support[1]]))
+    return [
+        tuple(zip(*chosen, strict=True)) for chosen in combinations_with_replacement(intervals, m)
+    ]
+
+
+def walsh_count(values, ties):
+    """The signed-rank statistic, as the number of pairs with a positive sum."""
+    pairs = combinations_with_replacement(values, 2)
+    return sum(1 if a > -b else ties if a == -b else 0 for a, b in pairs)
+
+
+def pair_count(x, y, ties):
+    return sum(1 if a > b else ties if a == b else 0 for a in x for b in y)
+
+
+def precedences(x, y, r, ties):
+    return pair_count([sorted(x)[r - 1]], y, ties)
+
+
+def one_sample_ranges(statistic, x, m, support=(-inf, inf)):
+    """How often each (least, greatest) statistic occurs; ties count 0 and 1 respectively."""
+    return Counter((statistic(a, 0), statistic(b, 1)) for a, b in futures(x, m, support))
+
+
+def two_sample_ranges(statistic, x, y, mx, my):
+    return Counter(
+        (statistic(x_left, y_right, 0), statistic(x_right, y_left, 1))
+        for (x_left, x_right), (y_left, y_right) in product(futures(x, mx), futures(y, my))
+    )
+
+
+def bounds(ranges, holds):
+    """The shares of orderings whose whole-number statistic surely and possibly `holds`."""
+    return tuple(
+        Fraction(
+            sum(n for (a, b), n in ranges.items() if quantifier(map(holds, range(a, b + 1)))),
+            ranges.total(),
+        )
+        for quantifier in (all, any)
+    )
+
+
+def binomial_null(n, p):
+    return Counter({k: comb(n, k) * p**k * (1 - p) ** (n - k) for k in range(n + 1)})
+
+
+def signed_rank_null(n):
+    return Counter(sum(ranks) for ranks in product(*((0, rank) for rank in range(1, n + 1))))
+
+
+def two_sample_null(statistic, nx, ny):
+    pooled = set(range(nx + ny))
+    return Counter(statistic(x, pooled - set(x), 0) for x in combinations(pooled, nx))
+
+
+def conclusion(null, alternative, alpha):
+    """The test as a function from a statistic to -1 (low), 0 (not rejected) or 1 (high)."""
+    level = Fraction(str(alpha)) / (2 if alternative == "two-sided" else 1) * null.total()
+    low = [c for c in null if sum(n for v, n in null.items() if v <= c) <= level]
+    high = [c for c in null if sum(n for v, n in null.items() if v >= c) <= level]
+    low = -inf if alternative == "greater" else max(low, default=-inf)
+    high = inf if alternative == "less" else min(high, default=inf)
+    return lambda value: (value >= high) - (value <= low)
+
+
+def gaussian_product(above, below):
+    """The whole-number coefficients of the product of (1 - z^a) / (1 - z^b)."""
+    size = sum(above) - sum(below) + 1
+    terms = [1] + [0] * (size - 1)
+    for a, b in zip(above, below, strict=True):
+        terms[a:] = [high - low for high, low in zip(terms[a:], terms, strict=False)]
+        for power in range(b, size):
+            terms[power] += terms[power - b]
+    return terms
