@@ -92,9 +92,26 @@ def test_floats_agree_with_fractions(data, discrete):
 
     exact = answers()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(_extremes, "_MOST_EXACT_VALUES", 0)
+        patch.setattr(_extremes, "MOST_EXACT_VALUES", 0)
         assert model.summary()["a"].fractions is None
         np.testing.assert_allclose(answers(), exact, rtol=1e-13)
+
+
+@given(st.lists(st.lists(st.integers(0, 5), max_size=4), min_size=4, max_size=4), st.data())
+def test_one_sample_against_the_rest_agrees_with_fractions(samples, data):
+    discrete = data.draw(st.booleans())
+    supports = [(0, 5), (-1, 7), (0, math.inf), (-math.inf, math.inf)]
+    models = (
+        npi.RealValued(*both, discrete=discrete) for both in zip(samples, supports, strict=True)
+    )
+    model = NamedProduct(dict(zip("abcd", models, strict=True)))
+    event, _ = data.draw(st.sampled_from("abcd").flatmap(comparisons))
+    exact = model.probability(event)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(_extremes, "MOST_EXACT_VALUES", 0)
+        found = model.probability(event)
+    assert (found.lower, found.upper) == pytest.approx((exact.lower, exact.upper), rel=1e-13)
+    assert found.method == exact.method
 
 
 def test_combinations_that_amount_to_one_comparison_are_exact():

@@ -102,6 +102,14 @@ def test_float_masses_agree_with_fractions():
     assert (found.fractions, found.lower) == (None, pytest.approx(inside, rel=1e-12))
 
 
+def test_times_may_be_negative_in_a_wider_support():
+    model = npi.RightCensored([-1, 2, -3, -1], [0, 1, 0, 1], support=(-math.inf, math.inf))
+    assert (model.times.tolist(), model.observed.tolist()) == ([-3, -1, -1, 2], [0, 1, 0, 1])
+    shifted = npi.RightCensored([3, 6, 1, 3], [0, 1, 0, 1])
+    assert model.probability(above(-1)) == shifted.probability(above(3))
+    assert npi.RightCensored([1, -0.0], [1, 0]).times.tolist() == [0, 1]
+
+
 def test_only_tied_events_close_the_intervals():
     assert npi.RightCensored([1, 1, 1], [1, 0, 0]).probability(equal_to(1)).upper == 0
     assert npi.RightCensored([1, 1, 1], [1, 1, 0]).probability(equal_to(1)).fractions == (
@@ -279,7 +287,7 @@ def test_bad_causes_are_refused():
     with pytest.raises(InvalidValueError, match="7 is not an outcome"):
         risks().time_to(7)
     with pytest.raises(TooLargeError, match="pool the rarer"):
-        npi.CompetingRisks(np.arange(9000), np.arange(9000), censored=0)
+        npi.CompetingRisks(np.arange(9000), np.arange(9000), censored=0).summary()
     omitted = npi.CompetingRisks(
         [1, None, 2, 3], ["a", "a", None, 0], censored=0, nan_policy="omit"
     )

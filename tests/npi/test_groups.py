@@ -127,7 +127,7 @@ def test_from_labels_with_gaps_options_and_unused_categories():
 @pytest.mark.parametrize(
     ("arguments", "options", "message"),
     [
-        (([1, math.nan], "ab"), {}, "labels must be a list"),
+        (([1, 2], "ab"), {}, "labels must be a list"),
         (([1, math.nan], ["a", "b"]), {}, r"values\[1\] is missing"),
         (([1, 2], ["a", None]), {}, r"labels\[1\] is missing"),
         (([1, 2], ["a"]), {}, "same length"),

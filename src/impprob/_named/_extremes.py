@@ -15,7 +15,7 @@ from impprob._real._laws import CENSORED, OPEN, Law, Nudges, Steps
 from impprob._real._masses import Masses, Weights
 from impprob.toolkit import FloatArray, IntArray
 
-_MOST_EXACT_VALUES = 2000
+MOST_EXACT_VALUES = 2000
 _MOST_EXACT_BITS = 4000
 
 
@@ -78,7 +78,7 @@ def maximum(laws: Sequence[Steps]) -> tuple[Steps, IntArray]:
 
 def _can_be_exact(masses: Sequence[Masses]) -> bool:
     return (
-        sum(m.size for m in masses) <= _MOST_EXACT_VALUES
+        sum(m.size for m in masses) <= MOST_EXACT_VALUES
         and all(m.exact for m in masses)
         and sum(m.total.bit_length() for m in masses) <= _MOST_EXACT_BITS
     )
@@ -98,12 +98,11 @@ def _exact_weights(masses: Sequence[Masses], order: IntArray) -> Weights:
 
 
 def _float_weights(masses: Sequence[Masses], order: IntArray) -> Weights:
-    on, below = (
-        np.concatenate(chances)[order] for chances in zip(*map(_on_or_below, masses), strict=True)
-    )
-    none_above = below[:0:-1].cumprod()
-    on[:-1] *= none_above[::-1]
-    return on
+    on, below = (np.concatenate(c)[order] for c in zip(*map(_on_or_below, masses), strict=True))
+    none_above = below[:0:-1]
+    np.cumprod(none_above, out=none_above)
+    on[:-1] *= below[1:]
+    return np.asarray(on)
 
 
 def _on_or_below(masses: Masses) -> tuple[FloatArray, FloatArray]:

@@ -26,6 +26,7 @@ from impprob._named._events import (
     smallest,
 )
 from impprob._named._extremes import extreme, for_comparing, has_steps, mirrored
+from impprob._named._one_group import one_against_rest
 from impprob._named._summary import GroupSummary
 from impprob._named._winners import each_greatest
 from impprob._pair._half_planes import exceeding
@@ -163,12 +164,15 @@ class NamedProduct(PredictiveModel[NamedValues]):
         rest = [m.envelope for name, m in self.models.items() if name not in comparison.names]
         if not rest:
             return Fraction(not comparison.negated), Fraction(not comparison.negated), True
-        exact = self._attained
+        exact, at_top, real_ties = self._attained, comparison.at_top, self._real_ties
+        if len(ours) == 1 and (
+            found := one_against_rest(ours[0], rest, comparison, real_ties=real_ties)
+        ):
+            return found[0], found[1], exact and found[2]
         if not all(map(has_steps, ours)) and not all(map(has_steps, rest)):
             # Two curves have no finite sum, so one side is rounded outwards to steps.
             exact = exact and all(envelope.steps[2] for envelope in ours)
             ours = [Envelope(*envelope.steps[:2]) for envelope in ours]
-        at_top, real_ties = comparison.at_top, self._real_ties
         sides = (
             extreme(ours, greatest=at_top != comparison.all_of_them, real_ties=real_ties),
             extreme(rest, greatest=at_top, real_ties=real_ties),

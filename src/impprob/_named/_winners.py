@@ -9,8 +9,9 @@ import attrs
 import numpy as np
 
 from impprob._named._extremes import maximum
-from impprob._real._laws import Steps, locate
+from impprob._real._laws import Steps
 from impprob._real._masses import Weights
+from impprob._real._search import locate
 from impprob.toolkit import IntArray, Number
 
 _LEAST_DIVISOR = 1e-150

@@ -7,7 +7,7 @@ from typing import TypeVar, cast
 
 import numpy as np
 
-from impprob import InvalidTypeError, NamedProduct, RealModel, UnsupportedError
+from impprob import InvalidTypeError, NamedProduct, UnsupportedError
 from impprob.npi._censored._reading import (
     HALF_LINE,
     CensoredData,
@@ -24,8 +24,8 @@ from impprob.npi._real_valued import (
 )
 from impprob.toolkit import (
     Data,
+    IntArray,
     NanPolicy,
-    complete_rows,
     label_column,
     read_support,
     require_aligned,
@@ -87,31 +87,21 @@ class Groups(NamedProduct):
             support = WHOLE_LINE if observed is None else HALF_LINE
         support = read_support(support)
         given = True if observed is None else observed
-        numbers, flags = read_lifetimes(values, "values", given, support)
+        numbers, flags, keep = read_lifetimes(values, "values", given, support, nan_policy)
         names, codes = label_column(labels, "labels", nan_policy=nan_policy)
         columns = {"values": values, "labels": labels, "observed": observed}
         require_aligned(columns, [len(numbers), len(codes), len(flags)])
-        complete_rows({"values": numbers, "observed": flags}, nan_policy)
-
-        # Missing labels come first, and are dropped. Small integers sort in linear time.
-        order = (codes + 1).astype(np.min_scalar_type(len(names))).argsort(kind="stable")
-        _, *members = np.split(
-            order, np.bincount(codes + 1, minlength=len(names) + 1).cumsum()[:-1]
-        )
-        models: dict[Hashable, RealModel] = {}
-        for name, rows in zip(names, members, strict=True):
-            if len(rows) and observed is None:
-                models[name] = RealValued(
-                    numbers[rows], support, discrete=discrete, nan_policy="omit"
-                )
-            elif len(rows):
-                models[name] = RightCensored(
-                    numbers[rows],
-                    flags[rows],
-                    support=support,
-                    discrete=discrete,
-                    nan_policy="omit",
-                )
+        numbers, flags = numbers[keep], flags[keep]
+        is_used = np.bincount(codes + 1, minlength=len(names) + 1)[1:] > 0
+        models = {
+            name: RealValued(numbers[rows], support, discrete=discrete)
+            if observed is None
+            else RightCensored(numbers[rows], flags[rows], support=support, discrete=discrete)
+            for name, rows, used in zip(
+                names, _rows_of(codes[keep], len(names)), is_used, strict=True
+            )
+            if used
+        }
         return Groups(models)
 
     def stopped_at(self, time: float) -> Groups:
@@ -131,3 +121,10 @@ class Groups(NamedProduct):
                     "give it as data, RealValued or RightCensored"
                 )
         return Groups(models, assume_independent=True)  # their sources have been checked
+
+
+def _rows_of(codes: IntArray, size: int) -> list[IntArray]:
+    """The rows that have each code from 0; those of -1, a missing label, are left out."""
+    shifted = (codes + 1).astype(np.min_scalar_type(size))  # small integers sort in linear time
+    stops = np.bincount(shifted, minlength=size + 1).cumsum()
+    return np.split(shifted.argsort(kind="stable"), stops)[1:-1]

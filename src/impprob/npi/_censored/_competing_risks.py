@@ -41,7 +41,7 @@ from impprob.toolkit import (
 
 Cause = TypeVar("Cause", bound=Hashable)
 
-_MOST_CELLS = 2 * 10**7
+_MOST_CELLS = 10**7
 _CENSORED = -1
 
 
@@ -87,8 +87,6 @@ class CompetingRisks(FiniteModel[Hashable]):
         if not labels:
             raise InvalidValueError("causes names no cause of failure; give at least one")
         values, codes = values[keep], codes[keep]
-        cells = len(values) * len(labels)
-        require_size(cells, _MOST_CELLS, "intervals", "pool the rarer causes under one label")
         order = values.argsort()
         if (np.diff(values[order]) == 0).any():  # so that equal data make equal models
             order = order[np.lexsort((codes[order], values[order]))]
@@ -107,6 +105,8 @@ class CompetingRisks(FiniteModel[Hashable]):
 
     @cached_property
     def _race(self) -> NamedProduct:
+        cells = self.n * len(self.outcomes)
+        require_size(cells, _MOST_CELLS, "intervals", "pool the rarer causes under one label")
         lifetimes = {cause: self.time_to(cause) for cause in self.outcomes}
         return NamedProduct(lifetimes, assume_independent=True)
 

@@ -24,32 +24,30 @@ class Stretches(NamedTuple):
     from_censoring: BoolArray
 
 
-def stretches(times: FloatArray, observed: BoolArray, support: tuple[float, float]) -> Stretches:
-    """rc-A(n) for sorted times, with events first among equal ones.
+def stretches(cuts: FloatArray, observed: BoolArray) -> Stretches:
+    """rc-A(n) for sorted times between the support's ends, with events first among equal ones.
 
     Units censored at one time share an interval. The d of them take the weight w of an event
     up to w(r + d)/r, where r counts those still at risk and the next unit; the rise is their mass.
     """
-    n = len(times)
-    rows = np.flatnonzero(~observed)
-    at_risk, sizes, places = n - rows, np.ones(len(rows), np.int64), rows + 1
-    censorings = times[rows]
+    from_censoring = np.append(False, ~observed)
+    places = np.flatnonzero(from_censoring)
+    at_risk, sizes = len(from_censoring) - places, np.broadcast_to(np.int64(1), len(places))
+    censorings = cuts[places]
     if (repeated := censorings[:-1] == censorings[1:]).any():
         lasts = np.flatnonzero(np.append(~repeated, True))
         at_risk, sizes = at_risk[lasts], np.diff(lasts, prepend=-1)
-        places = places[lasts] - (lasts - np.arange(len(lasts)))
-        kept = observed.copy()
-        kept[rows[lasts]] = True
-        times, observed = times[kept], observed[kept]
+        merged = places[:-1][repeated]
+        cuts, from_censoring = np.delete(cuts, merged), np.delete(from_censoring, merged)
+        places = np.flatnonzero(from_censoring)
 
-    levels, rises = _levels(at_risk, sizes, n)
-    weights = levels.repeat(np.diff(places, prepend=0, append=len(times) + 1))
+    levels, rises = _levels(at_risk, sizes, len(observed))
+    weights = levels.repeat(np.diff(places, prepend=0, append=len(from_censoring)))
     weights[places] = rises
-    right = np.append(times, support[1])
-    right[places - 1] = support[1]
+    right = cuts[1:].copy()
+    right[places - 1] = cuts[-1]
     np.minimum.accumulate(right[::-1], out=right[::-1])
-    left = np.concatenate([support[:1], times])
-    return Stretches(left, right, Masses.from_weights(weights), np.append(False, ~observed))
+    return Stretches(cuts[:-1], right, Masses.from_weights(weights), from_censoring)
 
 
 def _levels(
@@ -65,5 +63,7 @@ def _levels(
         levels = np.array(whole, np.int64 if fits_int64 else object)
         return levels, np.diff(levels)
     growth = sizes / at_risk
-    levels = np.append(1, np.cumprod(1 + growth))
-    return levels, levels[:-1] * growth
+    levels = np.ones(len(growth) + 1)
+    levels[1:] += growth
+    growth *= np.cumprod(levels, out=levels)[:-1]
+    return levels, growth

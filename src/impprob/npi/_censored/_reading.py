@@ -14,6 +14,8 @@ from impprob.toolkit import (
     Column,
     Data,
     FloatArray,
+    NanPolicy,
+    complete_rows,
     real_array,
     require_aligned,
     require_in_support,
@@ -47,28 +49,41 @@ def unpack(data: CensoredData, name: str) -> tuple[FloatArray, BoolArray]:
 
 
 def read_lifetimes(
-    times: Data, name: str, observed: Data | bool, support: tuple[float, float]
-) -> tuple[FloatArray, FloatArray]:
-    """Times in the support and their flags, as floats in the caller's rows, NaN where missing."""
+    times: Data,
+    name: str,
+    observed: Data | bool,
+    support: tuple[float, float],
+    nan_policy: NanPolicy,
+) -> tuple[FloatArray, BoolArray, BoolArray | slice]:
+    """Times in the support and their flags, in the caller's rows, and the rows to keep."""
     values = column_with_gaps(times, name)
+    columns = {name: values}
     if isinstance(observed, bool | np.bool_):
-        flags = np.full(len(values), float(observed))
+        flags = np.full(len(values), observed)
+    elif type(observed) is np.ndarray and observed.dtype == bool and observed.ndim == 1:
+        flags = observed
     else:
-        flags = column_with_gaps(observed, "observed")
-        require_aligned({name: times, "observed": observed}, [len(values), len(flags)])
-    if (neither := (flags != 0) & (flags != 1) & ~np.isnan(flags)).any():
-        i = neither.argmax()
-        raise InvalidValueError(
-            f"observed[{i}] is {flags[i]:g}; give true or 1 for an event and false or 0 for a "
-            "censoring (for R's coding of 1 and 2, pass status == 2)"
-        )
+        columns["observed"] = column_with_gaps(observed, "observed")
+        flags = _as_flags(columns["observed"])
+    require_aligned({name: times, "observed": observed}, [len(values), len(flags)])
     require_in_support(values, name, support)
-    if support[1] < math.inf and (stuck := (values == support[1]) & (flags == 0)).any():
+    if support[1] < math.inf and (stuck := (values == support[1]) & ~flags).any():
         raise InvalidValueError(
             f"{name}[{stuck.argmax()}] is censored at {support[1]:g}, where the support ends; "
             "widen the support or mark it as observed"
         )
-    return values, flags
+    return values, flags, complete_rows(columns, nan_policy)
+
+
+def _as_flags(numbers: FloatArray) -> BoolArray:
+    flags = np.not_equal(numbers, 0)
+    if (neither := flags & (numbers != 1) & ~np.isnan(numbers)).any():
+        i = neither.argmax()
+        raise InvalidValueError(
+            f"observed[{i}] is {numbers[i]:g}; give true or 1 for an event and false or 0 for a "
+            "censoring (for R's coding of 1 and 2, pass status == 2)"
+        )
+    return flags
 
 
 def column_with_gaps(data: Data, name: str) -> FloatArray:

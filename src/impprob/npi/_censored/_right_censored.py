@@ -31,7 +31,6 @@ from impprob.toolkit import (
     Method,
     NanPolicy,
     array_key,
-    complete_rows,
     read_only,
     read_support,
     real_number,
@@ -53,11 +52,9 @@ class RightCensored(IntervalModel):
     [0.333333, 0.666667]
     """
 
-    times: FloatArray = attrs.field(eq=array_key)
-    """The times, sorted, with events before censorings at the same time."""
+    _cuts: FloatArray = attrs.field(eq=array_key)
     observed: BoolArray = attrs.field(eq=array_key)
     """For each of `times`, whether it is that of an event."""
-    support: tuple[float, float]
     discrete: bool
     _sources: tuple[object, ...] = attrs.field(eq=False)
 
@@ -80,9 +77,20 @@ class RightCensored(IntervalModel):
                 "censoring, or True if all are events"
             )
         support = read_support(support)
-        values, flags = read_lifetimes(cast(Data, times), "times", observed, support)
-        keep = complete_rows({"times": values, "observed": flags}, nan_policy)
-        self.__attrs_init__(*in_order(values[keep], flags[keep] == 1), support, bool(discrete), ())
+        values, flags, keep = read_lifetimes(
+            cast(Data, times), "times", observed, support, nan_policy
+        )
+        self.__attrs_init__(*_in_order(values[keep], flags[keep], support), bool(discrete), ())
+
+    @property
+    def times(self) -> FloatArray:
+        """The times, sorted, with events before censorings at the same time."""
+        return self._cuts[1:-1]
+
+    @property
+    def support(self) -> tuple[float, float]:
+        """The least and the greatest possible lifetime."""
+        return float(self._cuts[0]), float(self._cuts[-1])
 
     @property
     def n(self) -> int:
@@ -111,22 +119,21 @@ class RightCensored(IntervalModel):
 
     @cached_property
     def _stretches(self) -> Stretches:
-        return stretches(self.times, self.observed, self.support)
+        return stretches(self._cuts, self.observed)
 
     @cached_property
     def _closed(self) -> bool:
         """The rule for ties. Censorings do not count, since a study's design can repeat them."""
-        events = self.times.compress(self.observed)
-        on_edge = len(events) and (events[0] == self.support[0] or events[-1] == self.support[1])
-        return bool(self.discrete or on_edge or (events[:-1] == events[1:]).any())
+        cuts = self._cuts
+        repeats = (cuts[:-2] == cuts[1:-1]) & self.observed
+        return bool(self.discrete or repeats.any() or cuts[-2] == cuts[-1])
 
     @cached_property
     def intervals(self) -> RandomIntervals:
         """An interval from the start of the support, and from each time, to the next event."""
         if self.observed.all():
-            cuts = np.concatenate([self.support[:1], self.times, self.support[1:]])
             return RandomIntervals.from_cut_points(
-                cuts, discrete=self.discrete, sources=self.sources
+                self._cuts, discrete=self.discrete, sources=self.sources
             )
         left, right, masses, from_censoring = self._stretches
         return RandomIntervals(
@@ -161,14 +168,23 @@ class RightCensored(IntervalModel):
         return f"RightCensored(n={self.n}, censored={censored}{support}{discrete})"
 
 
-def in_order(times: FloatArray, observed: BoolArray) -> tuple[FloatArray, BoolArray]:
-    """Read-only copies sorted by time, with events first among equal times."""
-    events, censorings = times.compress(observed), times.compress(~observed)
-    events.sort()
-    censorings.sort()
-    runs = np.concatenate([events, censorings])
-    order = runs.argsort(kind="stable")  # merging two runs is far quicker than one argsort
-    return read_only(runs[order]), read_only(order < len(events))
+def _in_order(
+    times: FloatArray, observed: BoolArray, support: tuple[float, float]
+) -> tuple[FloatArray, BoolArray]:
+    """The sorted times between the support's ends, and their flags; events first among equals."""
+    cuts = np.empty(len(times) + 2)
+    cuts[0], cuts[-1] = support
+    if times.min(initial=0) < 0:
+        order = np.lexsort((~observed, times))
+        cuts[1:-1] = times[order]
+        return read_only(cuts), read_only(observed[order])
+    # Such floats sort as their bits do, and the unused sign bit makes room for the flag.
+    keys = np.left_shift(times.view(np.uint64), 1, out=cuts[1:-1].view(np.uint64))
+    keys |= ~observed
+    keys.sort()
+    events = keys.astype(np.uint8) & 1 == 0
+    keys >>= 1
+    return read_only(cuts), read_only(events)
 
 
 def derived(
@@ -180,7 +196,7 @@ def derived(
 ) -> RightCensored:
     """The model of rows that are checked already, which remembers where they came from."""
     model = object.__new__(RightCensored)
-    model.__attrs_init__(*in_order(times, observed), support, discrete, sources)
+    model.__attrs_init__(*_in_order(times, observed, support), discrete, sources)
     return model
 
 

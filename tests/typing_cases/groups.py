@@ -1,0 +1,53 @@
+from typing import assert_type
+
+import numpy as np
+from scipy import stats
+
+from impprob import (
+    Bounds,
+    GroupSummary,
+    LowerUpperProbability,
+    NamedProduct,
+    RealModel,
+    above,
+    first_larger,
+    includes_smallest,
+    largest,
+    npi,
+    one_of,
+)
+
+lifetime = npi.RightCensored([1, 2, 3], [True, False, True])
+npi.RightCensored(np.ones(3), observed=True)
+npi.RightCensored(stats.CensoredData(np.ones(2), right=np.ones(1)))
+assert_type(lifetime.stopped_at(2).survival(1), Bounds)
+npi.TerminatedTails([1, 2], lower=0.5, n_below=3).probability(above(1))
+
+columns: dict[str, list[float]] = {"a": [1, 2], "b": [3]}
+groups = npi.Groups(columns)
+npi.Groups({1: lifetime, 2: [1.5, 2.5]})
+npi.Groups.from_labels([1, 2], ["a", "b"], observed=[1, 0]).stopped_at(1).probability(largest("a"))
+assert_type(groups.probability(largest("a") | ~includes_smallest("a", "b")), LowerUpperProbability)
+assert_type(groups.summary("smallest"), GroupSummary)
+assert_type(groups.summary()["a"], LowerUpperProbability)
+assert_type(groups.models["a"], RealModel)
+NamedProduct({"a": lifetime, "b": npi.RealValued([1])}).probability(~largest("b"))
+outcome: dict[str, float] = {"a": 1, "b": 2}
+assert_type(outcome in largest("a"), bool)
+npi.plot.survival(groups)
+npi.plot.survival({"a": lifetime})
+
+risks = npi.CompetingRisks([1, 2], ["wear", "running"], censored="running")
+assert_type(risks.probability(~one_of("wear")), LowerUpperProbability)
+assert_type(risks.time_to("wear"), npi.RightCensored)
+risks.expectation({"wear": 3})
+
+groups.probability(above(1))  # type: ignore[arg-type]
+groups.probability(first_larger())  # type: ignore[arg-type]
+groups.summary("highest")  # type: ignore[arg-type]
+lifetime.probability(largest("a"))  # type: ignore[arg-type]
+lifetime.future(3)  # type: ignore[attr-defined]
+largest("a") & above(1)  # type: ignore[operator]
+largest(["a", "b"])  # type: ignore[arg-type]
+NamedProduct({"a": [1.0]})  # type: ignore[dict-item]
+npi.CompetingRisks([1], ["a"])  # type: ignore[call-arg]
