@@ -10,6 +10,7 @@ import pytest
 from scipy import stats
 
 from impprob import InvalidTypeError, InvalidValueError, TooLargeError, npi
+from impprob.npi._bootstrap import _splitting
 from tests.oracles.bootstrap import bootstrap_sample
 
 DATA = [2.0, 3.0, 7.0]
@@ -27,7 +28,6 @@ def test_every_ordering_is_equally_likely(support):
 
 @pytest.mark.parametrize("support", SUPPORTS)
 def test_samples_have_the_law_of_the_published_procedure(support):
-    # With 120 values, many steps are taken together and some of those collide.
     source = random.Random(0)
     expected = np.array([bootstrap_sample(DATA, 120, support, source) for _ in range(1200)])
     found = npi.bootstrap(DATA, m=120, draws=4000, support=support, rng=2)
@@ -40,6 +40,12 @@ def test_samples_have_the_law_of_the_published_procedure(support):
         lambda s: np.log(np.diff(np.sort(s)) + 1e-300).mean(axis=1),
     ):
         assert stats.ks_2samp(summary(found), summary(expected)).pvalue > 1e-3
+
+
+def test_steps_taken_together_give_what_they_give_in_turn(monkeypatch):
+    together = npi.bootstrap(DATA, m=3000, draws=7, rng=1)
+    monkeypatch.setattr(_splitting, "_DRAWS_TO_FILL_A_ROUND", 1)
+    assert np.array_equal(together, npi.bootstrap(DATA, m=3000, draws=7, rng=1))
 
 
 def test_tails_are_those_stated():

@@ -164,5 +164,5 @@ def _agreeing(
     draws: int,
     rng: np.random.Generator,
 ) -> int:
-    repeats = [each.draw(m, draws, rng) for each, m in zip(resamplers, sizes, strict=True)]
+    repeats = [each.draw(m, draws, rng).copy() for each, m in zip(resamplers, sizes, strict=True)]
     return int(np.count_nonzero(_conclusions(function, repeats) == observed))

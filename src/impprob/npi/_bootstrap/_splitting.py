@@ -1,6 +1,7 @@
 """The NPI bootstrap itself: pick an interval, draw inside it, split it there."""
 
 import math
+from collections.abc import Iterator
 
 import attrs
 import numpy as np
@@ -9,8 +10,9 @@ import scipy
 from impprob import InvalidValueError
 from impprob.toolkit import FloatArray, IntArray
 
-# Steps are taken together until they would add this share of new intervals. Few of them then
-# pick the same interval, and those that do wait their turn.
+# Many samples take one step together. A few long ones also take several steps at a time, until
+# those would add this share of new intervals; steps that pick the same interval wait their turn.
+_DRAWS_TO_FILL_A_ROUND = 200
 _GROWTH = 1 / 16
 
 
@@ -44,51 +46,70 @@ class Resampler:
     def draw(self, m: int, draws: int, generator: np.random.Generator) -> FloatArray:
         """`draws` samples of `m` values, one to a row, each in the order drawn."""
         first = len(self.cuts) - 1
-        # Row j holds interval j of every sample. A split leaves the lower part in place and
-        # appends the upper, so the appended left ends are the values drawn.
-        left, right = np.empty((2, first + m, draws))
-        left[:first], right[:first] = self.cuts[:-1, None], self.cuts[1:, None]
-        claims = np.empty(left.size, dtype=np.intp)
-        start = first
-        while start < first + m:
-            stop = min(first + m, start + max(1, int(start * _GROWTH)))
-            picks = generator.random((stop - start, draws))
-            picks *= np.arange(start, stop)[:, None]
-            picked = (picks.astype(np.intp) * draws + np.arange(draws)).ravel()
-            new = np.arange(start * draws, stop * draws)
-            while len(new):
-                # A step is due if it is the first to claim an interval that exists by now.
-                claims[picked] = left.size
-                claims[new] = -1
-                np.minimum.at(claims, picked, new)
-                due = claims[picked] == new
-                self._split(left.ravel(), right.ravel(), picked[due], new[due], generator)
-                picked, new = picked[~due], new[~due]
-            start = stop
-        return np.ascontiguousarray(left[first:].T)
+        # One uniform number gives both the interval and the share of the way through it.
+        shares = generator.random((m, draws))
+        shares *= np.arange(first, first + m, dtype=np.float64)[:, None]
+        picks = shares.astype(np.int64)
+        shares -= picks
 
-    def _split(
-        self,
-        left: FloatArray,
-        right: FloatArray,
-        picked: IntArray,
-        new: IntArray,
-        generator: np.random.Generator,
-    ) -> None:
-        low, high = left[picked], right[picked]
-        shares = generator.random(len(new))
-        with np.errstate(invalid="ignore"):
-            values = low + shares * (high - low)
-        tail = np.flatnonzero(~np.isfinite(values))
-        if len(tail):
-            values[tail] = self._beyond(low[tail], high[tail], shares[tail])
-        right[picked], left[new], right[new] = values, values, high
+        # Row j holds interval j of every sample. A split leaves the part beside the anchor in
+        # place and appends the rest, anchored at the new value: those anchors are the samples.
+        anchors, ends = np.empty((2, first + m, draws))
+        anchors[:first], ends[:first] = self.cuts[:-1, None], self.cuts[1:, None]
+        anchors[first:] = 0
+        # A tail is anchored at infinity, so it keeps its row and its values can be drawn now.
+        for row, edge, direction in ((0, 1, -1), (first - 1, -2, 1)):
+            if math.isinf(self.cuts[edge + direction]):
+                hits = np.flatnonzero(picks == row)
+                values = self._tail(self.cuts[edge], direction, hits % draws, shares.flat[hits])
+                anchors[first:].flat[hits], shares.flat[hits] = values, 0
+                anchors[row], ends[row] = 0, self.cuts[edge]
 
-    def _beyond(self, low: FloatArray, high: FloatArray, shares: FloatArray) -> FloatArray:
-        upward = np.isinf(high)
-        edge, direction = np.where(upward, low, high), np.where(upward, 1.0, -1.0)
-        log_beyond = np.log1p(-shares)
+        picks *= draws
+        picks += np.arange(draws)
+        flat_anchors, flat_ends, flat_shares = anchors.ravel(), ends.ravel(), shares.ravel()
+        new_anchors, new_ends = anchors[first:].ravel(), ends[first:].ravel()
+        for picked, steps in _rounds(picks, first):
+            anchor, end = flat_anchors.take(picked), flat_ends.take(picked)
+            values = end - anchor
+            values *= flat_shares[steps]
+            values += anchor
+            values += new_anchors[steps]
+            flat_ends[picked], new_anchors[steps], new_ends[steps] = values, values, end
+        return anchors[first:].T
+
+    def _tail(
+        self, edge: float, direction: int, samples: IntArray, shares: FloatArray
+    ) -> FloatArray:
+        """Values beyond `edge`, each also beyond those before it in the same sample."""
+        # Each leaves a uniform share of the tail beyond it, so a sample's shares multiply.
+        order = samples.astype(np.min_scalar_type(samples.max(initial=0))).argsort(kind="stable")
+        running = np.append(0, np.log1p(-shares[order]).cumsum())
+        counts = np.bincount(samples)
+        log_beyond = np.empty(len(shares))
+        log_beyond[order] = running[1:] - running[counts.cumsum() - counts].repeat(counts)
         if math.isfinite(self.cuts[0]) or math.isfinite(self.cuts[-1]):
             return edge - direction * self.scale * log_beyond
-        log_beyond += scipy.special.log_ndtr(direction * (self.centre - edge) / self.scale)
-        return self.centre - direction * self.scale * scipy.special.ndtri_exp(log_beyond)
+        beyond = np.exp(log_beyond) / (len(self.cuts) - 1)
+        return self.centre - direction * self.scale * scipy.special.ndtri(beyond)
+
+
+def _rounds(picks: IntArray, first: int) -> Iterator[tuple[IntArray, slice | IntArray]]:
+    """The picked intervals and the steps, as flat positions, in sets that can be taken at once."""
+    m, draws = picks.shape
+    if draws >= _DRAWS_TO_FILL_A_ROUND:
+        yield from ((picks[i], slice(i * draws, (i + 1) * draws)) for i in range(m))
+        return
+    claims, start = np.empty((first + m) * draws, np.int64), 0
+    while start < m:
+        stop = min(m, start + max(1, int((first + start) * _GROWTH)))
+        picked, steps = picks[start:stop].ravel(), np.arange(start * draws, stop * draws)
+        while len(steps):
+            # A step is due if it is the first to claim an interval that exists by now.
+            claims[picked] = picks.size
+            claims[first * draws + steps] = -1
+            np.minimum.at(claims, picked, steps)
+            due = claims[picked] == steps
+            yield picked[due], steps[due]
+            picked, steps = picked[~due], steps[~due]
+        start = stop
