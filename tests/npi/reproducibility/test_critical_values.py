@@ -32,8 +32,8 @@ def test_decisions_are_those_of_scipy(alternative):
             ),
             (npi.RepeatedTest(npi.SignTest(**side), x), stats.binomtest(sum(x > 0), n, **side)),
             (
-                npi.RepeatedTest(npi.QuantileTest(2, 0.8, **side), whole),
-                stats.quantile_test(whole, q=2, p=0.8, **side),
+                npi.RepeatedTest(npi.QuantileTest(2, 0.7, **side), whole),
+                stats.quantile_test(whole, q=2, p=0.7, **side),
             ),
         ]:
             assert repeat.rejected == (peer.pvalue <= 0.05 + 1e-15)

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from fractions import Fraction
 from functools import cached_property
 
 import attrs
 import numpy as np
 
 from impprob import Envelope, Event, IntervalSet, Masses, RealModel, Steps
-from impprob.toolkit import FloatArray, IntArray, Number
+from impprob.toolkit import FloatArray, Number
 
 NEGLIGIBLE = 1e-16
 """The most mass that a large count leaves out; less than one rounding of a probability."""
@@ -45,33 +44,22 @@ class Marginals(RealModel):
         return Envelope(_steps(self.lowest, far_end=0), _steps(self.highest, far_end=-1))
 
     def lower_probability(self, event: Event[float]) -> Number:
-        return self._total(np.maximum(self._inside(event), 0))
+        return self.envelope.mass(self._members(event), greatest=False)
 
     def upper_probability(self, event: Event[float]) -> Number:
-        meeting = _between(self.highest, self.lowest, *self._runs(event))
-        # A range that spans a gap meets two runs; a gap's negative bound counts some of those.
-        return self._total(np.append(meeting, np.minimum(self._inside(~event), 0)))
+        return self.envelope.mass(self._members(event), greatest=True)
 
     def decides(self, event: Event[float]) -> bool:
         """Whether the event is one tail, so that the joint law would add nothing."""
-        starts, stops = self._runs(event)
-        return len(starts) == 1 and (starts[0] == 0 or stops[0] == self.lowest.size)
+        members = self._members(event)
+        return len(members.intervals) == 1 and (0 in members or self.lowest.size - 1 in members)
 
     def resolves(self, probability: Number) -> bool:
         """Whether the mass that was left out is far too small to matter beside this one."""
         return not self.pruned or probability >= _LEAST_UNHARMED
 
-    def _runs(self, event: Event[float]) -> tuple[IntArray, IntArray]:
-        cuts = whole_numbers(event, self.lowest.size - 1).boundaries[0]
-        starts, stops = np.ceil(cuts).astype(np.int64).reshape(-1, 2).T
-        return starts, stops
-
-    def _inside(self, event: Event[float]) -> FloatArray:
-        return _between(self.lowest, self.highest, *self._runs(event))
-
-    def _total(self, weights: FloatArray) -> Number:
-        total = sum(weights.tolist())
-        return Fraction(total, self.lowest.total) if self.lowest.exact else float(total)
+    def _members(self, event: Event[float]) -> IntervalSet:
+        return whole_numbers(event, self.lowest.size - 1)
 
 
 def whole_numbers(event: Event[float], largest: int) -> IntervalSet:
@@ -79,14 +67,6 @@ def whole_numbers(event: Event[float], largest: int) -> IntervalSet:
     values, after = IntervalSet.of(event).boundaries
     edges = np.clip(np.where(after, np.floor(values) + 1, np.ceil(values)), 0, largest + 1) - 0.5
     return IntervalSet.from_intervals(edges[::2], edges[1::2], "left")
-
-
-def _between(starting: Masses, ending: Masses, starts: IntArray, stops: IntArray) -> FloatArray:
-    """P(ending < stop) - P(starting < start), by way of the smaller tails."""
-    before, beyond = starting.before(starts), ending.after(stops)
-    return np.where(
-        before <= beyond, ending.before(stops) - before, starting.after(starts) - beyond
-    )
 
 
 def _steps(masses: Masses, far_end: int) -> Steps:
