@@ -1,0 +1,134 @@
+"""NPI for categories without an order: Coolen and Augustin's probability wheel."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import TypeVar, cast, overload
+
+import attrs
+import numpy as np
+
+from impprob import InvalidValueError
+from impprob.npi._categorical._counting import Counts, count_labels, read_categories, read_counts
+from impprob.npi._categorical._model import CategoricalModel
+from impprob.toolkit import (
+    Column,
+    FloatArray,
+    IntArray,
+    NanPolicy,
+    declared_categories,
+    read_only,
+)
+
+T = TypeVar("T")
+Label = TypeVar("Label")
+
+_OTHER = "(other)"
+
+
+@attrs.frozen(init=False, repr=False)
+class Multinomial(CategoricalModel[T]):  # type: ignore[override]  # it has one more field
+    """The category of the next observation, where categories have no order.
+
+    The n observations cut a wheel into n equally likely slices. Each category takes one
+    unbroken part of the wheel, and nothing is known of the order of those parts.
+
+    `counts` maps every possible category to its count, zeros included. If the number of
+    categories is unknown, pass `other`: one more label, which stands for all those not listed.
+
+    >>> from impprob import one_of
+    >>> Multinomial({"red": 4, "blue": 3, "green": 1, "pink": 0}).probability(one_of("red", "blue"))
+    [5/8, 1] ≈ [0.625, 1]
+    >>> birds = Multinomial({"robin": 12, "wren": 7, "jay": 1}, other="other")
+    >>> birds.probability(birds.unseen)
+    [0, 3/20] ≈ [0, 0.15]
+    """
+
+    other: T | None
+    """The outcome that stands for all unlisted categories, or `None` if there are none."""
+
+    def __init__(self, counts: Counts[T], *, other: T | None = None) -> None:
+        categories, numbers = read_counts(counts, "Multinomial")
+        if other is not None:
+            (other,) = read_categories([other], "other")
+            if other in categories:
+                raise InvalidValueError(
+                    f"other is {other!r}, which is already a category; "
+                    "pass a new label to stand for those not listed"
+                )
+            categories, numbers = (*categories, other), read_only(np.append(numbers, 0))
+        if not categories:
+            raise InvalidValueError("counts is empty; give every category, zeros included")
+        self.__attrs_init__(categories, numbers, other)
+
+    @overload
+    @staticmethod
+    def from_labels(
+        labels: Iterable[Label | None] | Column,
+        categories: Iterable[Label],
+        *,
+        other: Label | None = None,
+        nan_policy: NanPolicy = "raise",
+    ) -> Multinomial[Label]: ...
+    @overload
+    @staticmethod
+    def from_labels(
+        labels: Iterable[Label | None] | Column, *, other: Label, nan_policy: NanPolicy = "raise"
+    ) -> Multinomial[Label]: ...
+    @overload
+    @staticmethod
+    def from_labels(
+        labels: Iterable[Label | None] | Column, *, nan_policy: NanPolicy = "raise"
+    ) -> Multinomial[Label | str]: ...
+    @staticmethod
+    def from_labels(
+        labels: Iterable[Label | None] | Column,
+        categories: Iterable[Label] | None = None,
+        *,
+        other: Label | None = None,
+        nan_policy: NanPolicy = "raise",
+    ) -> Multinomial[Label] | Multinomial[Label | str]:
+        """The model for a column of observations.
+
+        `categories` lists all that are possible; a pandas categorical or a polars Enum brings
+        its own list. With no list, the labels seen need not be all there are, so the number of
+        categories is unknown, and `other` is `"(other)"` unless you name it.
+
+        >>> Multinomial.from_labels(["a", "b", "a"], ["a", "b", "c"])
+        Multinomial({'a': 2, 'b': 1, 'c': 0})
+        >>> Multinomial.from_labels(["a", "b", "a"])
+        Multinomial({'a': 2, 'b': 1}, other='(other)')
+        """
+        if other is None and categories is None and declared_categories(labels) is None:
+            other = cast(Label, _OTHER)
+        return Multinomial(count_labels(labels, categories, nan_policy), other=other)
+
+    @property
+    def _slices(self) -> int:
+        return max(self.n, 1)  # with no observation, the wheel is one slice open to all
+
+    @cached_property
+    def _shared(self) -> int:
+        """The number of slices that lie between two categories."""
+        return max(int(np.count_nonzero(self._counts)), 1)
+
+    @cached_property
+    def _reach(self) -> IntArray:
+        """How many shared slices each outcome can take: one on each side, or one if unobserved."""
+        reach = np.where(self._counts > 0, 2, 1)
+        if self.other is not None:
+            reach[-1] = self._shared
+        return reach
+
+    def _least_shared(self, rows: FloatArray) -> FloatArray:
+        # Some order of the wheel realises any division of the shared slices that is within
+        # each outcome's reach, so the least total gives them to the least values.
+        claims = np.repeat(rows, self._reach, axis=1)
+        claims.partition(self._shared - 1, axis=1)
+        return np.asarray(claims[:, : self._shared].sum(axis=1))
+
+    def __repr__(self) -> str:
+        if self.other is None:
+            return f"Multinomial({self._counts_text(len(self.outcomes))})"
+        return f"Multinomial({self._counts_text(len(self.outcomes) - 1)}, other={self.other!r})"
