@@ -1,0 +1,144 @@
+"""When a system fails, if every component sits at the same end of its interval.
+
+Walk through the ends of all types in order. The system fails at an end when some component
+does, and that component is critical. This gives each mass as a sum of positive terms, so that
+tiny masses keep their digits, as differences of the survival function would not.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from impprob import Masses, Steps
+from impprob.npi._allocations import (
+    count_masses,
+    is_cheaply_exact,
+    order_statistic_masses,
+    orderings,
+)
+from impprob.npi._systems._signature import SurvivalSignature, whole_table
+from impprob.toolkit import FloatArray, IntArray, require_size
+
+_MOST_TERMS = 4 * 10**9
+_MOST_CELLS = 3 * 10**7
+_MOST_EXACT_TERMS = 10_000
+_CELLS_PER_CHUNK = 2**17
+
+
+def require_fit(signature: SurvivalSignature, tested: Sequence[int]) -> None:
+    """Refuse a system whose failure laws would take too much time or memory."""
+    remedy = "use fewer test lifetimes or a smaller system"
+    require_size(_terms(signature, tested), _MOST_TERMS, "terms", remedy)
+    cells = sum((n + 1) * (m + 1) for n, m in zip(tested, _sizes(signature), strict=True))
+    require_size(cells, _MOST_CELLS, "pairs of a test lifetime and a component", remedy)
+
+
+def _sizes(signature: SurvivalSignature) -> list[int]:
+    return list(signature.components.values())
+
+
+def _terms(signature: SurvivalSignature, tested: Sequence[int]) -> int:
+    return sum(n + 1 for n in tested) * signature.table.size
+
+
+class FailureLaws:
+    """The tables for one signature and numbers tested. They serve both ends of the intervals."""
+
+    def __init__(self, signature: SurvivalSignature, tested: Sequence[int]) -> None:
+        pairs = list(zip(tested, _sizes(signature), strict=True))
+        exact = _terms(signature, tested) <= _MOST_EXACT_TERMS and all(
+            is_cheaply_exact(m + 2, n) for n, m in pairs
+        )
+        self._table = whole_table(signature) if exact else signature.table
+        self._types = [_ComponentType(n, m, exact=exact) for n, m in pairs]
+
+    def at(self, ends: Sequence[Steps]) -> Steps:
+        """The law of the lifetime, given the n + 1 left ends, or right ends, of each type."""
+        nudges = np.array([law.nudges for law in ends], np.int8)
+        by_nudge = nudges.argsort(kind="stable")
+        values = np.concatenate([ends[kind].values for kind in by_nudge])
+        order = values.argsort(kind="stable")
+        owners = np.repeat(by_nudge, [len(ends[kind].values) for kind in by_nudge])[order]
+        places = [np.flatnonzero(owners == kind) for kind in range(len(ends))]
+
+        weights = np.empty(len(values), self._table.dtype)
+        for kind, own in enumerate(places):
+            weights[own] = self._failing_at(kind, places)
+        possible = weights > 0
+        possible[self._extremes(places)] = True  # even if underflowed, they decide the mean
+        same_nudge = (nudges == nudges[0]).all()
+        return Steps(
+            values[order[possible]],
+            Masses.from_weights(weights[possible]),
+            int(nudges[0]) if same_nudge else nudges[owners[possible]],
+        )
+
+    def _failing_at(self, kind: int, places: list[IntArray]) -> FloatArray:
+        """For each end of one type, the weight of the system failing there."""
+        critical = np.diff(self._table, axis=kind)
+        own = places[kind]
+        step = max(8, _CELLS_PER_CHUNK // critical.size)
+        weights = np.empty(len(own), critical.dtype)
+        for start in range(0, len(own), step):
+            chunk = slice(start, start + step)
+            factors = [
+                law.failing[:, chunk]
+                if other == kind
+                else law.working.take(places[other].searchsorted(own[chunk]), axis=1)
+                for other, law in enumerate(self._types)
+            ]
+            weights[chunk] = _contract(critical, factors)
+        return weights
+
+    def _extremes(self, places: list[IntArray]) -> list[int]:
+        """The first place at which the system can fail, and the one by which it must have."""
+
+        def first_where(end: int, level_reached: float) -> int:
+            working = [-1] * len(places)
+            for place, kind in sorted((int(own[end]), kind) for kind, own in enumerate(places)):
+                working[kind] = 0
+                level = self._table[tuple(working)]
+                if level == 0 or level < level_reached:
+                    return place
+            raise AssertionError("a system fails when nothing works")
+
+        return [first_where(0, self._table.flat[-1]), first_where(-1, 0)]
+
+
+class _ComponentType:
+    """m components of a type with n tested. Exact weights are out of the number of orderings."""
+
+    def __init__(self, n: int, m: int, *, exact: bool) -> None:
+        self._n, self._m, self._exact = n, m, exact
+
+    @cached_property
+    def failing(self) -> FloatArray:
+        """`[i, j]`: the weight of the failure that leaves i working being in interval j."""
+        n, m = self._n, self._m
+        table = np.empty((m, n + 1), object if self._exact else np.float64)
+        for left in range(m):
+            masses = order_statistic_masses(n, m, m - left)
+            table[left] = masses.weights if self._exact else masses.probabilities
+        return table
+
+    @cached_property
+    def working(self) -> FloatArray:
+        """`[i, j]`: the weight of i components lying beyond the first j intervals."""
+        n, m = self._n, self._m
+        table = np.zeros((m + 1, n + 2), object if self._exact else np.float64)
+        table[m, 0] = table[0, -1] = orderings(n + 1, m) if self._exact else 1
+        for i in range(m + 1 if n else 0):
+            # Read along j, these weights are themselves beta-binomial, up to a factor.
+            masses = count_masses(n - 1, m - i + 1, i + 1)
+            table[i, 1:-1] = masses.weights if self._exact else masses.probabilities * (n / (m + 1))
+        return table
+
+
+def _contract(table: FloatArray, factors: list[FloatArray]) -> FloatArray:
+    """For each column c, the sum over all indices of table[i, j, …] · f[i, c] · g[j, c] · …"""
+    *others, last = factors
+    sums = table.reshape(-1, len(last)) @ last
+    for factor in reversed(others):
+        sums = np.einsum("aic,ic->ac", sums.reshape(-1, *factor.shape), factor)
+    return np.asarray(sums[0])

@@ -1,0 +1,212 @@
+"""The survival signature: all that NPI needs to know of a system's layout."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from typing import SupportsFloat, TypeAlias, TypeVar
+
+import attrs
+import numpy as np
+
+from impprob import InvalidTypeError, InvalidValueError
+from impprob.npi._systems._structure import Component, Layout
+from impprob.toolkit import (
+    Column,
+    FloatArray,
+    Value,
+    array_key,
+    html_table,
+    read_only,
+    real_array,
+    real_number,
+    require_size,
+    share,
+    text_table,
+    whole_number,
+)
+
+Nested: TypeAlias = "Iterable[SupportsFloat | Nested]"
+Working = TypeVar("Working", bound=tuple[int, ...] | int)
+
+_MOST_ENTRIES = 2**22
+_MOST_ROWS_SHOWN = 40
+
+
+@attrs.frozen(init=False, repr=False)
+class SurvivalSignature(Value):
+    """The probability that a system works, given how many components of each type work.
+
+    `components` maps each type to its number of components. `probabilities` is an array with one
+    axis for each type, in that order, indexed by the number that work; or a mapping from those
+    numbers to the probability, in which entries left out are zero. The system must fail when
+    nothing works, work when everything does, and never be harmed by a working component.
+
+    The signature can also be computed from the layout. Here a valve feeds two pumps in parallel:
+
+    >>> signature = SurvivalSignature.from_path_sets(
+    ...     {"valve": ["v"], "pump": ["p1", "p2"]}, [{"v", "p1"}, {"v", "p2"}]
+    ... )
+    >>> signature.table
+    array([[0., 0., 0.],
+           [0., 1., 1.]])
+    >>> signature == SurvivalSignature({"valve": 1, "pump": 2}, {(1, 1): 1, (1, 2): 1})
+    True
+    """
+
+    types: tuple[str, ...]
+    """The types of component, one for each axis of `table`."""
+    table: FloatArray = attrs.field(eq=array_key)
+    """`table[i, j, ...]` is the probability when i of the first type work, j of the second, ..."""
+
+    def __init__(
+        self,
+        components: Mapping[str, int],
+        probabilities: Mapping[Working, SupportsFloat] | Nested | Column,
+    ) -> None:
+        shape = _shape(components)
+        if isinstance(probabilities, Mapping):
+            table = _filled(probabilities, shape)
+        else:
+            table = real_array(probabilities, "probabilities").copy()
+        if table.shape != shape:
+            raise InvalidValueError(
+                f"probabilities has shape {table.shape}, but these components need {shape}; "
+                "give each type an axis that runs from none working to all working"
+            )
+        _require_coherent(table)
+        self.__attrs_init__(tuple(components), read_only(table))
+
+    @classmethod
+    def from_path_sets(
+        cls, components: Mapping[str, Iterable[Component]], paths: Iterable[Iterable[Component]]
+    ) -> SurvivalSignature:
+        """The signature of a system that works when every component of some path works.
+
+        `components` maps each type to the names of its components, 26 at most in all.
+        The paths need not be minimal.
+        """
+        layout = Layout(components)
+        _shape(layout.sizes)
+        return cls(layout.sizes, layout.shares(layout.containing(paths, "paths")))
+
+    @classmethod
+    def from_cut_sets(
+        cls, components: Mapping[str, Iterable[Component]], cuts: Iterable[Iterable[Component]]
+    ) -> SurvivalSignature:
+        """The signature of a system that fails when every component of some cut fails.
+
+        `components` maps each type to the names of its components, 26 at most in all.
+        """
+        layout = Layout(components)
+        _shape(layout.sizes)
+        # Read backwards, the states are indexed by the components that have failed.
+        return cls(layout.sizes, layout.shares(~layout.containing(cuts, "cuts")[::-1]))
+
+    @classmethod
+    def from_structure(
+        cls,
+        components: Mapping[str, Iterable[Component]],
+        works: Callable[[frozenset[Component]], object],
+    ) -> SurvivalSignature:
+        """The signature of a structure function, which is called once for every state.
+
+        `works` takes the set of working components and says whether the system works.
+        `components` maps each type to the names of its components, 20 at most in all.
+
+        >>> SurvivalSignature.from_structure({"engine": [1, 2, 3]}, lambda up: len(up) >= 2).table
+        array([0., 0., 1., 1.])
+        """
+        layout = Layout(components)
+        _shape(layout.sizes)
+        return cls(layout.sizes, layout.shares(layout.accepted(works)))
+
+    @property
+    def components(self) -> dict[str, int]:
+        """The number of components of each type."""
+        return {kind: size - 1 for kind, size in zip(self.types, self.table.shape, strict=True)}
+
+    def __repr__(self) -> str:
+        return f"SurvivalSignature({self.components})"
+
+    def __str__(self) -> str:
+        return text_table(*self._shown())
+
+    def _repr_html_(self) -> str:
+        return html_table(*self._shown())
+
+    def _shown(self) -> tuple[str, list[list[object]]]:
+        places = np.flatnonzero(self.table)
+        rows: list[list[object]] = [[*self.types, "system works"]]
+        for place in places[:_MOST_ROWS_SHOWN]:
+            working = np.unravel_index(place, self.table.shape)
+            rows.append([*working, f"{self.table[working]:.4g}"])
+        if len(places) > _MOST_ROWS_SHOWN:
+            rows.append(["…"] * len(rows[0]))
+        return "Survival signature, by number working (zero where not listed)", rows
+
+
+def whole_table(signature: SurvivalSignature) -> FloatArray:
+    """The table as Python integers, out of its last entry."""
+    levels, positions = np.unique(signature.table.ravel(), return_inverse=True)
+    fractions = [share(level, "probabilities") for level in levels.tolist()]
+    scale = math.lcm(*(fraction.denominator for fraction in fractions))
+    whole = np.array([int(fraction * scale) for fraction in fractions], object)
+    return whole[positions].reshape(signature.table.shape)
+
+
+def _shape(components: Mapping[str, int]) -> tuple[int, ...]:
+    if not isinstance(components, Mapping):
+        raise InvalidTypeError(
+            "components must map each type to its number of components, as in {'pump': 2}"
+        )
+    if not components:
+        raise InvalidValueError("components is empty; name at least one type")
+    shape = tuple(
+        whole_number(size, f"components[{kind!r}]", least=1) + 1
+        for kind, size in components.items()
+    )
+    require_size(math.prod(shape), _MOST_ENTRIES, "entries in the signature", "use fewer types")
+    return shape
+
+
+def _filled(entries: Mapping[Working, SupportsFloat], shape: tuple[int, ...]) -> FloatArray:
+    table = np.zeros(shape)
+    for key, probability in entries.items():
+        working = key if isinstance(key, tuple) else (key,)
+        if len(working) != len(shape):
+            raise InvalidValueError(
+                f"probabilities has the key {key!r}; give one number for each of "
+                f"the {len(shape)} types"
+            )
+        index = tuple(
+            whole_number(number, f"position {axis} of the key {key!r}", most=shape[axis] - 1)
+            for axis, number in enumerate(working)
+        )
+        table[index] = real_number(probability, f"probabilities[{key!r}]")
+    return table
+
+
+def _require_coherent(table: FloatArray) -> None:
+    def entry(index: Iterable[int]) -> str:
+        place = tuple(map(int, index))
+        return f"probabilities{list(place)} is {table[place]}"
+
+    if (outside := (table < 0) | (table > 1)).any():
+        raise InvalidValueError(f"{entry(np.argwhere(outside)[0])}; it must be between 0 and 1")
+    if table.flat[0] != 0:
+        raise InvalidValueError(
+            f"{entry([0] * table.ndim)}; it must be 0, since a system fails when nothing works"
+        )
+    if table.flat[-1] != 1:
+        raise InvalidValueError(
+            f"{entry(size - 1 for size in table.shape)}; it must be 1, "
+            "since a system works when everything does"
+        )
+    for axis, step in enumerate(np.eye(table.ndim, dtype=int)):
+        if (falls := np.diff(table, axis=axis) < 0).any():
+            fewer = np.argwhere(falls)[0]
+            raise InvalidValueError(
+                f"{entry(fewer)} but {entry(fewer + step)}; "
+                "it must not fall when one more component works"
+            )
