@@ -25,6 +25,7 @@ from impprob import (
     largest,
     npi,
     one_of,
+    plot,
     smallest,
 )
 from impprob._named import _extremes
@@ -221,8 +222,8 @@ def test_models_and_summaries_are_values():
         assert hash(value) == hash(twin)
     assert summary != model.summary("smallest")
     assert list(summary) == list(model.models) == ["a", "b", "c"]
-    with pytest.raises(InvalidTypeError, match="truth value"):
-        bool(summary)
+    rows = plot.probabilities(summary).get_yticklabels()
+    assert [row.get_text() for row in rows] == ["a", "b", "c"]
     with pytest.raises(TypeError):
         model.models["a"] = None
 

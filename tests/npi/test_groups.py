@@ -1,4 +1,5 @@
 import math
+from fractions import Fraction
 
 import numpy as np
 import pandas as pd
@@ -101,6 +102,16 @@ def test_any_mix_of_models():
     assert npi.Groups({2: line.at(2), 6: line.at(6)}, assume_independent=True).names == (2, 6)
     with pytest.raises(UnsupportedError, match="'best of 3'"):
         groups.stopped_at(3)
+
+
+def test_counts_of_successes_tie_for_real():
+    trials = {
+        name: npi.Bernoulli(successes=s, trials=4) for name, s in zip("abc", (3, 1, 2), strict=True)
+    }
+    # Only a success beside two failures is the largest.
+    expected = Fraction(3 * 3 * 2, 125), Fraction(4 * 4 * 3, 125)
+    for found in (npi.Groups(trials).probability(largest("a")), npi.Groups(trials).summary()["a"]):
+        assert (found.fractions, found.method) == (expected, "exact")
 
 
 @pytest.mark.parametrize("column", [list, iter, np.array, pd.Series, pl.Series])

@@ -7,14 +7,14 @@ from functools import cached_property
 
 import attrs
 
-from impprob._results import LowerUpperProbability, Result
-from impprob.toolkit import html_table, text_table
+from impprob._results import LowerUpperProbability
+from impprob.toolkit import Value, html_table, text_table
 
 _MOST_ROWS = 40
 
 
 @attrs.frozen(repr=False)
-class GroupSummary(Result, Mapping[Hashable, LowerUpperProbability]):
+class GroupSummary(Value, Mapping[Hashable, LowerUpperProbability]):
     """A read-only mapping from each name to a lower and upper probability, which prints as a table.
 
     `impprob.plot.probabilities` draws it.

@@ -31,6 +31,7 @@ from impprob.toolkit import (
     Number,
     array_key,
     complete_rows,
+    is_missing,
     label_column,
     read_only,
     require_aligned,
@@ -68,13 +69,13 @@ class CompetingRisks(FiniteModel[Hashable]):
         self, times: Data, causes: Labels, *, censored: Hashable, nan_policy: NanPolicy = "raise"
     ) -> None:
         values = column_with_gaps(times, "times")
-        policy = "omit" if censored is None else nan_policy
+        policy = "omit" if is_missing(censored) else nan_policy
         labels, codes = label_column(causes, "causes", nan_policy=policy)
         require_aligned({"times": times, "causes": causes}, [len(values), len(codes)])
         require_in_support(values, "times", HALF_LINE)
         keep = np.zeros(len(values), bool)
         keep[complete_rows({"times": values}, nan_policy)] = True
-        if censored is not None:
+        if not is_missing(censored):
             if censored not in labels:
                 raise InvalidValueError(
                     f"censored is {censored!r}, which is not among the causes {labels!r:.200}; "
