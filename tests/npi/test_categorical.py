@@ -277,6 +277,8 @@ OPEN = npi.Multinomial({"a": 1}, other="?")
         (lambda: npi.Multinomial({"a": 1, None: 1}), "position 1 of counts, None, is missing"),
         (lambda: npi.Multinomial(pd.Series([1, 2], index=["a", "a"])), "repeated"),
         (lambda: npi.Multinomial({"a": 1}, other="a"), "already a category"),
+        (lambda: npi.Multinomial({"a": 1}, other=False), "not a switch"),
+        (lambda: npi.Bernoulli.from_labels(["y"], success=["y"]), "success has a list"),
         (lambda: npi.Multinomial.from_labels(["a", "z"], ["a"]), r"labels\[1\] is 'z'"),
         (lambda: npi.Multinomial.from_labels(["a"], "ab"), "must list the categories"),
         (lambda: npi.Multinomial.from_labels(["a"], [["a"]]), "list at position 0"),

@@ -4,6 +4,7 @@ from fractions import Fraction
 from unittest import mock
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -96,6 +97,12 @@ def test_an_interval_is_exact_once_every_type_has_a_lifetime_in_it():
     model = npi.SystemLifetime(SERIES, {"a": [1, 3, 6], "b": [2, 5]})
     assert model.probability(ip.between(1.5, 4)).method == "exact"
     assert model.probability(ip.between(2.5, 4)).method == "outer"
+
+
+def test_lifetimes_from_a_frame():
+    frame = pd.DataFrame({"b": [2, 5, None], "a": [1, 3, 6]})
+    expected = npi.SystemLifetime(SERIES, {"a": [1, 3, 6], "b": [2, 5]})
+    assert npi.SystemLifetime(SERIES, frame, nan_policy="omit") == expected
 
 
 def out_of(k, m):
@@ -241,6 +248,9 @@ PAIR = {"a": [1, 2]}
         (lambda: Signature.from_path_sets({"a": [1], "b": [1]}, [{1}]), "repeats 1"),
         (lambda: Signature.from_path_sets(PAIR, [{1}, {3}]), r"paths\[1\] holds 3"),
         (lambda: Signature.from_path_sets(PAIR, [1, 2]), r"paths\[0\] must be a list"),
+        (lambda: Signature.from_path_sets(PAIR, [[[1]]]), r"paths\[0\] holds \[1\]"),
+        (lambda: Signature.from_path_sets({"a": [[1]]}, [{1}]), "text or numbers"),
+        (lambda: npi.SystemLifetime(out_of(1, 20_000), {"unit": [1]}), "components"),
         (lambda: Signature.from_cut_sets(PAIR, []), "cuts is empty"),
         (lambda: Signature.from_path_sets({"a": range(27)}, [{1}]), "states of the system"),
         (lambda: Signature.from_structure({"a": range(21)}, len), "from_path_sets"),

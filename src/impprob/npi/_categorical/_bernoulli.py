@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 
 from impprob import InvalidValueError
-from impprob.npi._categorical._counting import MOST_OBSERVATIONS, first_row
+from impprob.npi._categorical._counting import MOST_OBSERVATIONS, first_row, read_categories
 from impprob.npi._categorical._latent import LatentLine
 from impprob.toolkit import (
     Column,
@@ -65,11 +65,14 @@ class Bernoulli(LatentLine[bool]):
                     f"labels[{row}] is {found[codes[row]]!r}, not true, false, 1 or 0; "
                     "pass success= to say which label is a success"
                 )
-        elif success not in found and (len(found) > 1 or declared_categories(labels)):
-            raise InvalidValueError(
-                f"success is {success!r}, which is not among the labels; "
-                f"use one of {list(found)!r:.200}"
-            )
+        else:
+            (success,) = read_categories([success], "success")
+            # A lone label may be that of the failures; among several, it is a slip of the pen.
+            if success not in found and (len(found) > 1 or declared_categories(labels)):
+                raise InvalidValueError(
+                    f"success is {success!r}, which is not among the labels; "
+                    f"use one of {list(found)!r:.200}"
+                )
         successes = np.count_nonzero(codes == found.index(success)) if success in found else 0
         return cls(successes=int(successes), trials=int(np.count_nonzero(codes >= 0)))
 

@@ -9,7 +9,7 @@ from typing import TypeVar, cast, overload
 import attrs
 import numpy as np
 
-from impprob import InvalidValueError
+from impprob import InvalidTypeError, InvalidValueError
 from impprob.npi._categorical._counting import Counts, count_labels, read_categories, read_counts
 from impprob.npi._categorical._model import CategoricalModel
 from impprob.toolkit import (
@@ -50,6 +50,11 @@ class Multinomial(CategoricalModel[T]):  # type: ignore[override]  # it has one 
 
     def __init__(self, counts: Counts[T], *, other: T | None = None) -> None:
         categories, numbers = read_counts(counts, "Multinomial")
+        if isinstance(other, bool):
+            raise InvalidTypeError(
+                f"other is a label, not a switch; pass other='other' in place of {other}, "
+                "or leave it out if all categories are listed"
+            )
         if other is not None:
             (other,) = read_categories([other], "other")
             if other in categories:

@@ -20,6 +20,7 @@ from impprob.npi._allocations import (
 from impprob.npi._systems._signature import SurvivalSignature, whole_table
 from impprob.toolkit import FloatArray, IntArray, require_size
 
+_MOST_COMPONENTS = 10**4
 _MOST_TERMS = 4 * 10**9
 _MOST_CELLS = 3 * 10**7
 _MOST_EXACT_TERMS = 10_000
@@ -28,6 +29,7 @@ _CELLS_PER_CHUNK = 2**17
 
 def require_fit(signature: SurvivalSignature, tested: Sequence[int]) -> None:
     """Refuse a system whose failure laws would take too much time or memory."""
+    require_size(sum(_sizes(signature)), _MOST_COMPONENTS, "components", "use SystemOnDemand")
     remedy = "use fewer test lifetimes or a smaller system"
     require_size(_terms(signature, tested), _MOST_TERMS, "terms", remedy)
     cells = sum((n + 1) * (m + 1) for n, m in zip(tested, _sizes(signature), strict=True))

@@ -19,7 +19,7 @@ def by_type(
             "wrap a table as SurvivalSignature(components, table)"
         )
     types = list(signature.types)
-    if not isinstance(tests, Mapping):
+    if not hasattr(tests, "items"):  # a pandas frame with a column for each type will do
         raise InvalidTypeError(
             f"{name} must map each of {types} to its tests, not be a {type(tests).__name__}"
         )

@@ -37,6 +37,10 @@ class Layout(Generic[Component]):
         require_size(2**bit, _MOST_STATES, "states of the system", _GIVE_TABLE)
         for kind, names in self.by_type.items():
             for name in names:
+                if not isinstance(name, Hashable):
+                    raise InvalidTypeError(
+                        f"components[{kind!r}] holds {name!r}; name components by text or numbers"
+                    )
                 if name in self.bits:
                     raise InvalidValueError(
                         f"components[{kind!r}] repeats {name!r}; give each component its own name"
@@ -50,7 +54,7 @@ class Layout(Generic[Component]):
         for position, members in enumerate(_listed(sets, name)):
             listed = _listed(members, f"{name}[{position}]")
             for member in listed:
-                if member not in self.bits:
+                if not isinstance(member, Hashable) or member not in self.bits:
                     raise InvalidValueError(
                         f"{name}[{position}] holds {member!r}, which is not among the components; "
                         "list it under its type"
