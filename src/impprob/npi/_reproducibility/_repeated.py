@@ -25,9 +25,6 @@ from impprob.npi._reproducibility._experiment import Experiment
 from impprob.npi._reproducibility._marginals import Marginals, whole_numbers
 from impprob.npi._reproducibility._report import (
     Reproducibility,
-    conclusion_text,
-    rule_text,
-    statistic_text,
 )
 from impprob.npi._reproducibility._test import StatisticalTest
 from impprob.npi._samples import repeat_sizes, sizes_text
@@ -159,7 +156,7 @@ class RepeatedTest(RealModel):
     ) -> Reproducibility:
         """The probability of `same_conclusion`, as a report. The options are those of `using`."""
         model = self.using(method, draws=draws, rng=rng, executor=executor, progress=progress)
-        return model._report()
+        return Reproducibility(model)
 
     def using(
         self,
@@ -268,35 +265,11 @@ class RepeatedTest(RealModel):
         lower, upper = law.lower_probability(event), law.upper_probability(event)
         return self._probability(lower, upper, exact=law.decides(event) and law.resolves(lower))
 
-    def _report(self) -> Reproducibility:
-        symbol, again = self.test._SYMBOL, self.repeat_critical_values
-        used = sizes_text(self.n)
-        if dropped := len(self.x) - self.n[0]:
-            used += f", after dropping {dropped} equal to the median"
-        facts = {
-            "pairs used" if self.y is not None and len(self.n) == 1 else "n used": used,
-            "statistic": f"{symbol} = {statistic_text(self.statistic)}",
-            "critical value": rule_text(symbol, self.critical_values),
-            "conclusion": conclusion_text(symbol, self.conclusion),
-        }
-        if self.m != self.n:
-            facts["repeat"] = f"size {sizes_text(self.m)}, {rule_text(symbol, again)}"
-        if self._experiment.tied:
-            facts["ties"] = "taken to be of unknown order, which widens the bounds"
-        if self.draws is not None:
-            facts["draws"] = f"{self.draws:,}"
-        return Reproducibility(
-            self.probability(self.same_conclusion),
-            self.critical_values.can_reject and again.can_reject,
-            f"Reproducibility of the {self.test._description()}",
-            tuple(facts.items()),
-        )
-
     def __str__(self) -> str:
-        return repr(self._report())
+        return repr(Reproducibility(self))
 
     def _repr_html_(self) -> str:
-        return self._report()._repr_html_()
+        return Reproducibility(self)._repr_html_()
 
     def __repr__(self) -> str:
         return f"RepeatedTest({self.test!r}, n={sizes_text(self.n)}, m={sizes_text(self.m)})"

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
-from typing import TypeAlias
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, TypeAlias
 
 import attrs
 
 from impprob import LowerUpperProbability
-from impprob.npi._reproducibility._critical import Conclusion, CriticalValues
+from impprob.npi._reproducibility._critical import CriticalValues
+from impprob.npi._samples import sizes_text
 from impprob.toolkit import html_table, text_table
+
+if TYPE_CHECKING:
+    from impprob.npi._reproducibility._repeated import RepeatedTest
 
 Rows: TypeAlias = tuple[tuple[str, str], ...]
 
@@ -25,11 +30,14 @@ class Reproducibility(LowerUpperProbability):  # type: ignore[override]
     _title: str
     _facts: Rows
 
-    def __init__(
-        self, bounds: LowerUpperProbability, can_reject: bool, title: str, facts: Rows
-    ) -> None:
-        fields = attrs.asdict(bounds, recurse=False)
-        self.__attrs_init__(**fields, can_reject=can_reject, title=title, facts=facts)
+    def __init__(self, repeat: RepeatedTest) -> None:
+        self.__attrs_init__(
+            **attrs.asdict(repeat.probability(repeat.same_conclusion), recurse=False),
+            can_reject=repeat.critical_values.can_reject
+            and repeat.repeat_critical_values.can_reject,
+            title=f"Reproducibility of the {repeat.test._description()}",
+            facts=tuple(_facts(repeat)),
+        )
 
     def _bounds(self) -> LowerUpperProbability:
         lower, upper = self.fractions or (self.lower, self.upper)
@@ -56,18 +64,32 @@ class Reproducibility(LowerUpperProbability):  # type: ignore[override]
         return html_table(self._title, self._rows())
 
 
-def statistic_text(value: float) -> str:
+def _facts(repeat: RepeatedTest) -> Iterator[tuple[str, str]]:
+    symbol, used = repeat.test._SYMBOL, sizes_text(repeat.n)
+    if dropped := len(repeat.x) - repeat.n[0]:
+        used += f", after dropping {dropped} equal to the median"
+    yield "pairs used" if repeat.y is not None and len(repeat.n) == 1 else "n used", used
+    yield "statistic", f"{symbol} = {_statistic_text(repeat.statistic)}"
+    yield "critical value", _rule_text(symbol, repeat.critical_values)
+    rejection = f"H0 rejected, {symbol} is {repeat.conclusion}"
+    yield "conclusion", rejection if repeat.rejected else "H0 not rejected"
+    if repeat.m != repeat.n:
+        rule = _rule_text(symbol, repeat.repeat_critical_values)
+        yield "repeat", f"size {sizes_text(repeat.m)}, {rule}"
+    if repeat._experiment.tied:
+        yield "ties", "taken to be of unknown order, which widens the bounds"
+    if repeat.draws is not None:
+        yield "draws", f"{repeat.draws:,}"
+
+
+def _statistic_text(value: float) -> str:
     return f"{value:.{15 if (2 * value) % 1 == 0 else 6}g}"
 
 
-def rule_text(symbol: str, critical: CriticalValues) -> str:
+def _rule_text(symbol: str, critical: CriticalValues) -> str:
     sides = [
-        f"{symbol} {sign} {statistic_text(value)}"
+        f"{symbol} {sign} {_statistic_text(value)}"
         for sign, value in (("≤", critical.low), ("≥", critical.high))
         if value is not None
     ]
     return f"reject if {' or '.join(sides)}" if sides else "too small a sample ever to reject"
-
-
-def conclusion_text(symbol: str, conclusion: Conclusion) -> str:
-    return "H0 not rejected" if conclusion == "none" else f"H0 rejected, {symbol} is {conclusion}"

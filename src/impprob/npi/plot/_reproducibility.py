@@ -9,11 +9,12 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import TYPE_CHECKING
 
+import attrs
 import numpy as np
 
 from impprob import InvalidTypeError
+from impprob.npi._real_valued import WHOLE_LINE
 from impprob.npi._reproducibility._repeated import RepeatedTest
-from impprob.npi._reproducibility._report import statistic_text
 from impprob.npi._reproducibility._sign import SignTest
 from impprob.npi._reproducibility._signed_rank import SignedRankTest
 from impprob.plot import axes, plain_text
@@ -49,22 +50,19 @@ def reproducibility(
     method = weakest(method, _bars(ax, listed, alone=isinstance(repeats, RepeatedTest)))
 
     criticals = {c for r in listed for c in (r.critical_values.low, r.critical_values.high)}
-    values = sorted(c for c in criticals if c is not None)
-    label = (
-        f"critical value {', '.join(map(statistic_text, values[:4]))}{', …' * (len(values) > 4)}"
-    )
-    for position, value in enumerate(values):
-        ax.axvline(value, color="0.4", linestyle="--", linewidth=1, label=label * (position == 0))
+    for position, value in enumerate(sorted(c for c in criticals if c is not None)):
+        label = "critical value" * (position == 0)
+        ax.axvline(value, color="0.4", linestyle="--", linewidth=1, zorder=1, label=label)
     titles = {repeat.test._description() for repeat in listed}
     ax.set(
         xlabel=f"observed statistic {first.test._SYMBOL}",
-        ylabel="reproducibility" + f" ({method})" * (method != "exact"),
+        ylabel="reproducibility" + f" (some points {method})" * (method != "exact"),
         ylim=(0, 1.02),
         title=plain_text(titles.pop()) if len(titles) == 1 else "",
     )
     if first.discrete:
         ax.locator_params(axis="x", integer=True)
-    ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.15), ncols=4, frameon=False)
+    ax.legend(loc="lower left", fontsize="small", edgecolor="none", framealpha=0.9)
     return ax
 
 
@@ -109,6 +107,7 @@ def _band(ax: Axes, repeat: RepeatedTest, rng: Seed) -> Method:
         colour, label = _STYLES[conclusion != "none"]
         band = ax.fill_between(statistics, lower, upper, color=colour, alpha=0.25, linewidth=0)
         ax.plot(statistics, np.c_[lower, upper], ".-", color=colour, linewidth=1.2, markersize=3)
+        ax.vlines(statistics, lower, upper, colour, linewidth=0.8, alpha=0.4)
         band.set_label(label * (label not in labelled))
         labelled.add(label)
     return weakest(*methods)
@@ -120,7 +119,10 @@ def _shifted(repeat: RepeatedTest) -> Iterator[RepeatedTest]:
     x, others = repeat.x, [] if repeat.y is None else [repeat.y]
     is_paired = len(others) == len(repeat.n)
     values = x - others[0] if is_paired else x
-    if isinstance(test, SignTest | SignedRankTest):  # what was dropped stays out
+    if isinstance(test, SignTest):  # only signs matter, and distinct values reach every count
+        x = values = np.arange(repeat.n[0]) + repeat.statistic - repeat.n[0] + 0.5
+        test, support, others = attrs.evolve(test, median=0), WHOLE_LINE, []
+    elif isinstance(test, SignedRankTest):  # what was dropped stays out
         kept = np.abs(values - test.median).argsort()[len(x) - repeat.n[0] :]
         x, values, others = x[kept], values[kept], [y[kept] for y in others]
     samples = [values] if is_paired else [values, *others]
