@@ -1,0 +1,36 @@
+"""Test reproducibility: the table of Coolen's talk, then an exact answer far beyond listing."""
+
+from pathlib import Path
+
+import numpy as np
+from scipy import stats
+
+from impprob import npi
+
+NEGATIVE_RANKS = [[], [1], [2], [3], [1, 2], [4], [1, 3], [1, 2, 3], [6], [1, 3, 6], range(1, 7)]
+
+
+def t_test_rejects(x: np.ndarray, axis: int) -> np.ndarray:
+    return np.asarray(stats.ttest_1samp(x, 0, axis=axis).pvalue <= 0.05)
+
+
+def show(figures: Path) -> None:
+    test, table = npi.SignedRankTest(alternative="greater"), []
+    print("The signed-rank test on six values rejects if W ≥", test.critical_values(6).high)
+    for negative in NEGATIVE_RANKS:
+        x = sorted(-rank if rank in negative else rank for rank in range(1, 7))
+        table.append(npi.RepeatedTest(test, x))
+        values = " ".join(f"{value:2}" for value in x)
+        print(f"  {values}   W = {table[-1].statistic:2g}   {table[-1].reproducibility():.3f}")
+    npi.plot.reproducibility(table).figure.savefig(figures / "reproducibility-table.png")
+
+    print("\nWith 200 values there are about 1e119 orderings, and the answer is still exact.")
+    data = np.random.default_rng(1).normal(0.25, 1, 200)
+    repeat = npi.RepeatedTest(npi.SignedRankTest(), data)
+    print(repeat.reproducibility())
+    larger = npi.RepeatedTest(npi.SignedRankTest(), data, m=300)
+    print(f"A repeat of 300: {larger.reproducibility():.3f}")
+    npi.plot.reproducibility(repeat).figure.savefig(figures / "reproducibility.png")
+
+    print("\nA t-test of the same data:")
+    print(npi.bootstrap_reproducibility(t_test_rejects, data, rng=1))
