@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
-from typing import TypeAlias
+from typing import ClassVar, TypeAlias
 
 import attrs
 import numpy as np
@@ -91,7 +91,14 @@ class Law(Value, ABC):
 
 @attrs.frozen(repr=False)
 class Steps(Law):
-    """Masses on finitely many `values`, sorted by value and then by nudge."""
+    """Masses on finitely many `values`, sorted by value and then by nudge.
+
+    A nudge of 0 puts mass on its value. `±Steps.OPEN` puts it just above or just below, as at
+    an open end; `±Steps.CENSORED` does so even against an equal value of another quantity.
+    """
+
+    OPEN: ClassVar[int] = OPEN
+    CENSORED: ClassVar[int] = CENSORED
 
     values: FloatArray = attrs.field(eq=array_key)
     masses: Masses
@@ -139,17 +146,21 @@ class Steps(Law):
         if isinstance(self.nudges, int):
             return np.where(self.nudges <= most_nudge, last, first)
         tied = np.flatnonzero(first != last)
-        values = self.values[last[tied] - 1 if top else first[tied]]
-        ranks = first.copy()
-        limits = np.broadcast_to(most_nudge, first.shape)[tied]
-        ranks[tied] = self.points.searchsorted(nudged(values, limits), "right")
+        ranks, ends = first.copy(), last[tied]
+        limits = most_nudge if np.ndim(most_nudge) == 0 else np.asarray(most_nudge)[tied]
+        ranks[tied] = np.where(self.nudges[ends - 1] <= limits, ends, first[tied])
+        # Only a run of several ends can need splitting.
+        if len(several := tied[ends - first[tied] > 1]):
+            values = self.values[last[several] - 1 if top else first[several]]
+            limits = np.broadcast_to(most_nudge, first.shape)[several]
+            ranks[several] = self.points.searchsorted(nudged(values, limits), "right")
         return ranks
 
     def mass_below(self, points: FloatArray, *, inclusive: bool) -> FloatArray:
-        return self.masses.as_floats(self.masses.before(self.rank(points, inclusive - 1)))
+        return self.masses.floats(self.masses.before, self.rank(points, inclusive - 1))
 
     def mass_above(self, points: FloatArray, *, inclusive: bool) -> FloatArray:
-        return self.masses.as_floats(self.masses.after(self.rank(points, -inclusive)))
+        return self.masses.floats(self.masses.after, self.rank(points, -inclusive))
 
     def quantile(self, levels: FloatArray, *, strictly: bool = False) -> FloatArray:
         return self.values[self.masses.reaching(levels, strictly=strictly)]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from fractions import Fraction
 from functools import cached_property
 from typing import TypeAlias
@@ -103,6 +104,12 @@ class Masses(Value):
 
     def as_floats(self, weights: Weights) -> FloatArray:
         return np.asarray(weights / self.total, np.float64)
+
+    def floats(self, side: Callable[[IntArray], Weights], ranks: IntArray) -> FloatArray:
+        """`before` or `after` as probabilities, dividing no more big integers than it must."""
+        if len(ranks) > self.size:
+            return self.as_floats(side(np.arange(self.size + 1)))[ranks]
+        return self.as_floats(side(ranks))
 
     def within(self, starts: IntArray, stops: IntArray) -> Number:
         """The probability of the disjoint runs `starts[i]:stops[i]`; reversed runs are empty."""

@@ -3,25 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping
-from typing import TypeVar, cast
+from typing import TypeVar
 
 import numpy as np
 
 from impprob import InvalidTypeError, NamedProduct, UnsupportedError
 from impprob.npi._censored._reading import (
     HALF_LINE,
-    CensoredData,
     Labels,
-    is_censored_data,
     read_lifetimes,
 )
 from impprob.npi._censored._right_censored import RightCensored, stopped
-from impprob.npi._real_valued import (
-    WHOLE_LINE,
-    DataOrModel,
-    RealValued,
-    as_real_model,
-)
+from impprob.npi._group import DataOrModel, as_real_model
+from impprob.npi._real_valued import WHOLE_LINE, RealValued
 from impprob.toolkit import (
     Data,
     IntArray,
@@ -50,7 +44,7 @@ class Groups(NamedProduct):
 
     def __init__(
         self,
-        groups: Mapping[Name, DataOrModel | CensoredData],
+        groups: Mapping[Name, DataOrModel],
         *,
         assume_independent: bool = False,
         nan_policy: NanPolicy = "raise",
@@ -61,9 +55,7 @@ class Groups(NamedProduct):
                 "for a column of values beside a column of labels use Groups.from_labels"
             )
         models = {
-            name: RightCensored(group, nan_policy=nan_policy)
-            if is_censored_data(group)
-            else as_real_model(cast(DataOrModel, group), f"groups[{name!r}]", nan_policy)
+            name: as_real_model(group, f"groups[{name!r}]", nan_policy)
             for name, group in groups.items()
         }
         super().__init__(models, assume_independent=assume_independent)

@@ -5,18 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from functools import cached_property
-from typing import TypeAlias
 
 import attrs
 import numpy as np
 
 from impprob import (
-    FiniteModel,
     IntervalModel,
-    InvalidTypeError,
-    PredictiveModel,
     RandomIntervals,
-    RealModel,
 )
 from impprob.npi._future._count import future_size
 from impprob.npi._future._values import FutureValues
@@ -29,10 +24,6 @@ from impprob.toolkit import (
     read_support,
     real_column,
     require_in_support,
-)
-
-DataOrModel: TypeAlias = (
-    Data | RealModel | FiniteModel[bool] | FiniteModel[int] | FiniteModel[float]
 )
 
 WHOLE_LINE = (-math.inf, math.inf)
@@ -103,17 +94,3 @@ class RealValued(IntervalModel):
             "" if self.support == WHOLE_LINE else ", support=({:g}, {:g})".format(*self.support)
         )
         return f"RealValued(n={self.n}{support}{', discrete=True' * self.discrete})"
-
-
-def as_real_model(value: DataOrModel, name: str, nan_policy: NanPolicy = "raise") -> RealModel:
-    """A real-valued model as it is, one with numeric outcomes as real, and data as A(n)."""
-    if isinstance(value, RealModel):
-        return value
-    if isinstance(value, FiniteModel):
-        return value.as_real()
-    if isinstance(value, PredictiveModel | FutureValues):
-        raise InvalidTypeError(
-            f"{name} must be data or a model of one number, not {type(value).__name__}; "
-            "choose a quantity, such as an order statistic or a count"
-        )
-    return RealValued(real_column(value, name, nan_policy=nan_policy))

@@ -1,7 +1,7 @@
 """Comparing the next value of one group with the next of another."""
 
 from impprob import Pair, RealModel
-from impprob.npi._real_valued import DataOrModel, as_real_model
+from impprob.npi._group import DataOrModel, as_real_model
 from impprob.toolkit import NanPolicy
 
 

@@ -36,8 +36,6 @@ from impprob.toolkit import (
     real_number,
 )
 
-_OPEN, _CENSORED = 1, 2  # the nudges of `Steps`
-
 
 @attrs.frozen(init=False, repr=False)
 class RightCensored(IntervalModel):
@@ -152,8 +150,8 @@ class RightCensored(IntervalModel):
         if self.observed.all():
             return self.intervals.envelope
         left, right, masses, from_censoring = self._stretches
-        nudge = 0 if self._closed else _OPEN
-        left_nudges = from_censoring * np.int8(_CENSORED - nudge) + np.int8(nudge)
+        nudge = 0 if self._closed else Steps.OPEN
+        left_nudges = from_censoring * np.int8(Steps.CENSORED - nudge) + np.int8(nudge)
         return Envelope(
             Steps(read_only(left), masses, read_only(left_nudges)),
             Steps(read_only(right), masses, -nudge),

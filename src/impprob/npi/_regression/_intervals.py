@@ -1,15 +1,12 @@
 """Prediction intervals at many points."""
 
 import math
-from typing import Literal, TypeAlias
 
 import attrs
 import numpy as np
 
 from impprob import ArrayBounds, LowerUpperProbability, PredictionInterval, RandomIntervals
-from impprob.toolkit import BoolArray, FloatArray, Method, array_key, read_only
-
-Side: TypeAlias = Literal["both", "lower", "upper"]
+from impprob.toolkit import BoolArray, FloatArray, Method, Side, array_key, read_only
 
 
 @attrs.frozen

@@ -15,10 +15,10 @@ from impprob import (
 )
 from impprob.npi._regression._base import Cuts, RegressionBase
 from impprob.npi._regression._covariates import Point, Table, is_number, read_rows
-from impprob.npi._regression._intervals import PredictionIntervals, Ranks, Side
+from impprob.npi._regression._intervals import PredictionIntervals, Ranks
 from impprob.npi._regression._least_squares import LeastSquares
 from impprob.npi._regression._linear_cuts import LinearCuts, squared_lengths
-from impprob.toolkit import BoolArray, Data, FloatArray, NanPolicy, real_number
+from impprob.toolkit import BoolArray, Data, FloatArray, NanPolicy, Side, real_number
 
 
 @attrs.frozen(init=False, repr=False)

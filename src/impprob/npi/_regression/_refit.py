@@ -14,13 +14,14 @@ from impprob import InvalidValueError, PredictionInterval, RandomIntervals
 from impprob.npi._regression._base import Cuts, RegressionBase
 from impprob.npi._regression._covariates import Point, Table, is_number, read_rows
 from impprob.npi._regression._fitter import Fit, Fitter
-from impprob.npi._regression._intervals import PredictionIntervals, Ranks, Side
+from impprob.npi._regression._intervals import PredictionIntervals, Ranks
 from impprob.npi._regression._search import Search
 from impprob.toolkit import (
     BoolArray,
     Data,
     FloatArray,
     NanPolicy,
+    Side,
     real_number,
     require_size,
     run_chunks,
