@@ -228,3 +228,67 @@ def test_laws(data):
     check_model(model.transform(ip.decreasing(lambda x: 1 / (1 + x))))
     check_model(npi.TwoGroups(model, [0.5, 2]).difference())
     check_model(model.future(4).count(ip.above(3)).given(ip.at_least(1)))
+
+
+def ends(result):
+    return pytest.approx((result.lower, result.upper))
+
+
+def test_conditioning_a_transform_at_an_observation():
+    fahrenheit = npi.RealValued([5, 20, 25], (0, 40)).transform(
+        ip.increasing(lambda x: x * 1.8 + 32)
+    )
+    assert ends(fahrenheit.given(ip.above(41)).expectation()) == (62, 83)
+    logs = npi.RealValued([10, 100], (1, 1000)).transform(ip.increasing(np.log10))
+    assert ends(logs.expectation(ip.piecewise_monotone(lambda y: 1 < y < 2, [1, 2]))) == (
+        1 / 3,
+        1 / 3,
+    )
+    sawtooth = ip.piecewise_monotone(lambda y: y * (y < 1.3), [1.3])
+    assert ends(logs.expectation(sawtooth)) == (0, 2.3 / 3)
+
+
+@pytest.mark.parametrize(
+    ("data", "support", "f", "x"),
+    [
+        ([1e-20, 1e-16, 1e-14, 0.01, 0.5], (0, 1), np.log10, 1e-15),
+        ([1, 2, 3], (0, 1e13), np.sqrt, 2.25),
+        ([1.7e12, 1.7e12 + 2, 1.7e12 + 4], (0, math.inf), lambda x: x - 1.7e12, 1.7e12 + 1),
+    ],
+)
+def test_transforms_of_data_that_span_many_scales(data, support, f, x):
+    model = npi.RealValued(data, support)
+    for point in (x, *data):
+        found = model.transform(ip.increasing(f)).probability(ip.below(f(point)))
+        assert found == model.probability(ip.below(point))
+
+
+def test_a_limit_is_not_reached_but_a_clip_is():
+    model = npi.RealValued([1, 2, 3])
+    assert model.transform(ip.increasing(np.exp)).probability(ip.above(0)).lower == 1
+    assert model.transform(ip.increasing(np.exp)).cdf(0).upper == 0
+    assert (
+        model.transform(ip.increasing(np.tanh)).probability(ip.between(-1, 1, "neither")).lower == 1
+    )
+    clipped = model.transform(ip.increasing(lambda x: np.clip(x, 0, 2)))
+    assert clipped.probability(ip.one_of(0, 2)).fractions == (Fraction(1, 2), Fraction(3, 4))
+
+
+def test_conditional_means_beside_huge_payoffs():
+    model = npi.RealValued([1, 2, 3, 4], (0, 50)).given(ip.below(3.5))
+    assert model.expectation(ip.increasing(np.exp)).lower == pytest.approx(np.exp([0, 1, 2]).mean())
+    model = npi.RealValued([1.1, 2.3, 3.7, 4.9], (0, 1e200)).given(ip.below(4))
+    assert model.expectation().lower == pytest.approx(3.4 / 3)
+    assert npi.RealValued(range(1001)).given(ip.between(0, 1000)).quantile(0.5) == ip.Bounds(
+        499, 500
+    )
+
+
+def test_a_sum_keeps_its_true_values():
+    total = ip.independent(*(npi.RealValued([1, 2], (0, 3)) for _ in "xy")).sum()
+    assert total.probability(ip.above(0)).lower == 1
+    assert ends(total.expectation(ip.increasing(np.floor))) == (2, 3)
+    assert total.transform(ip.increasing(np.sqrt)).quantile(0).lower == 0
+    assert npi.TwoGroups(total, [3]).probability(ip.first_larger()).method == "outer"
+    difference = npi.TwoGroups(range(9), range(9)).difference()
+    assert difference.prediction_interval(0.5).lower_probability >= 0.5

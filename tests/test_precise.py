@@ -76,3 +76,48 @@ def test_against_other_models():
 def test_bad_distributions(bad):
     with pytest.raises(ip.ImpprobError, match="distribution must"):
         ip.Precise(bad)
+
+
+@pytest.mark.parametrize("strike", [-0.75, 0.75, 2, 5])
+def test_a_kink_that_the_gamble_does_not_declare(strike):
+    found = ip.Precise(stats.norm()).expectation(ip.increasing(lambda x: np.maximum(x - strike, 0)))
+    truth = stats.norm.pdf(strike) - strike * stats.norm.sf(strike)
+    assert found.lower <= truth <= found.upper < found.lower + 1e-9
+
+
+def test_scipys_infinite_means():
+    assert ip.Precise(stats.pareto(0.5)).expectation().lower == math.inf
+    assert ip.Precise(stats.t(1)).expectation().lower == -math.inf
+    assert ip.Precise(stats.levy_l()).expectation().upper < 0
+
+
+def test_discrete_laws_between_the_integers():
+    assert ip.Precise(stats.logser(0.5)).probability(ip.between(1.2, 1.8)).upper == 0
+    assert ip.Precise(stats.hypergeom(20, 7, 12)).cdf(3.5).lower == stats.hypergeom(20, 7, 12).cdf(
+        3
+    )
+    assert ip.Precise(stats.poisson(3)).probability(ip.below(0)).upper == 0
+    listed = ip.Precise(stats.rv_discrete(values=([0.5, 1.25], [0.25, 0.75])))
+    assert (listed.probability(ip.below(1.25)).lower, listed.cdf(1.25).lower) == (0.25, 1)
+    die = ip.Precise(stats.randint(1, 7))
+    assert die.transform(ip.decreasing(lambda x: 7 - x)).quantile(0.5) == die.quantile(0.5)
+    with pytest.raises(ip.InvalidValueError, match="loc"):
+        ip.Precise(stats.poisson(3, loc=0.1))
+
+
+def test_heavy_discrete_tails():
+    zipf, poisson = stats.zipf(2), stats.poisson(2)
+    found = ip.independent(ip.Precise(zipf), ip.Precise(poisson)).probability(ip.first_larger())
+    truth = poisson.pmf(range(60)) @ zipf.sf(range(60))
+    assert (found.lower, found.upper) == pytest.approx((truth, truth))
+    assert ip.Precise(stats.zipf(3)).given(ip.above(2)).quantile(0.5).lower == 4
+
+
+def test_rare_extremes_keep_their_digits():
+    found = ip.Precise(stats.norm()).expectation(-1e20 * ip.indicator(ip.above(9)))
+    assert found.lower == pytest.approx(-1e20 * stats.norm.sf(9))
+    negated = ip.Precise(stats.norm()).transform(ip.decreasing(np.negative))
+    assert negated.quantile(1e-20).lower == pytest.approx(stats.norm.ppf(1e-20))
+    assert npi.RealValued([1e308, 1.5e308], (0, 1.7e308)).expectation().upper == pytest.approx(
+        1.4e308
+    )

@@ -101,22 +101,21 @@ class PredictiveModel(Value, ABC, Generic[T]):
 
     def _step_expectation(self, gamble: StepGamble[T]) -> LowerUpperExpectation:
         """The Choquet integral: always valid, and exact for two values or a 2-monotone model."""
-        values = [value for value, _ in gamble.steps]
-        tops = [self.probability(top) for top in top_sets([event for _, event in gamble.steps])]
-        exact = self.two_monotone or len(values) <= 2
-        return LowerUpperExpectation(
-            float(choquet(values, [p.lower for p in tops])),
-            float(choquet(values, [p.upper for p in tops])),
-            method=weakest(self._method(exact), *(p.method for p in tops)),
-        )
+        values, events = zip(*gamble.steps, strict=True)
+        # Summing outwards from the pay-off nearest zero keeps rare extreme ones accurate.
+        start = min(range(len(values)), key=lambda i: abs(values[i]))
+        methods = [self._method(self.two_monotone or len(values) <= 2)]
+        total = LowerUpperExpectation(values[start], values[start])
+        for side in (slice(start, None), slice(start, None, -1)):
+            for (near, far), top in zip(
+                pairwise(values[side]), top_sets(events[side]), strict=True
+            ):
+                reached = self.probability(top)
+                methods.append(reached.method)
+                total += LowerUpperExpectation(reached.lower, reached.upper) * (far - near)
+        return LowerUpperExpectation(total.lower, total.upper, method=weakest(*methods))
 
 
 def top_sets(cells: Sequence[Event[T]]) -> list[Event[T]]:
     """For each cell but the first, its union with all later cells."""
     return list(accumulate(cells[:0:-1], or_))[::-1]
-
-
-def choquet(values: Sequence[Number], at_least: Sequence[Number]) -> Number:
-    """The integral of rising `values`, given the probability of reaching each but the first."""
-    rises = (high - low for low, high in pairwise(values))
-    return sum((rise * p for rise, p in zip(rises, at_least, strict=True)), values[0])

@@ -24,6 +24,7 @@ from impprob.toolkit import (
     weakest,
 )
 from impprob.toolkit._methods import METHODS
+from impprob.toolkit._scalars import reciprocal
 
 _ROUNDING = 1e-9
 _READABLE_DENOMINATOR = 10_000
@@ -212,7 +213,7 @@ class LowerUpperExpectation(Bounds):
     __rmul__ = __mul__
 
     def __truediv__(self, divisor: float) -> LowerUpperExpectation:
-        return self * (1 / real_number(divisor, "a divisor"))
+        return self * reciprocal(divisor)
 
     def __neg__(self) -> LowerUpperExpectation:
         return self * -1

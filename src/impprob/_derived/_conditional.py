@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import math
 from functools import cached_property
 
 import attrs
 import numpy as np
 
+from impprob._derived._concave_root import greatest_root
 from impprob._derived._conditional_laws import conditional_envelope
 from impprob._errors import InvalidValueError
 from impprob._events._base import Event
@@ -30,11 +30,7 @@ class Conditional(RealModel):
     condition: IntervalSet
 
     def __attrs_post_init__(self) -> None:
-        if not self.model.upper_probability(self.condition):
-            raise InvalidValueError(
-                f"the event {self.condition!r} has upper probability 0, so the model says "
-                "nothing of what follows it; condition on a wider event"
-            )
+        require_possible(self.model, self.condition)
 
     @property
     def method(self) -> Method:
@@ -97,11 +93,7 @@ class Conditional(RealModel):
     def _fair_price(
         self, gamble: RealGamble | StepGamble[float], sign: int
     ) -> tuple[float, Method]:
-        """The greatest fair price for `sign * gamble`, called off unless the event happens.
-
-        The lower expected gain is concave in the price, so from prices that are too high the
-        secant method comes down to it, and never passes it.
-        """
+        """The greatest fair price for `sign * gamble`, called off unless the event happens."""
         methods: set[Method] = set()
 
         def gain(price: float) -> float:
@@ -109,27 +101,12 @@ class Conditional(RealModel):
             methods.add(found.method)
             return found.lower
 
-        far = self._typical_size(gamble)
-        while (far_gain := gain(far)) >= 0:
-            if far_gain == math.inf or far > 1e300:
-                return math.inf, weakest(*methods)
-            far = 4 * max(far, far_gain / float(self.model.upper_probability(self.condition)))
-        if far_gain == -math.inf:
-            return -math.inf, weakest(*methods)
-        # A step as long as the gain suggests keeps the two gains apart in floats.
-        price, price_gain = far, far_gain
-        far += far - far_gain / float(self.model.upper_probability(self.condition))
-        far_gain = gain(far)
-        while far_gain < price_gain < 0:
-            step = price_gain / (far_gain - price_gain) * (far - price)
-            far, far_gain, price = price, price_gain, price - step
-            if step <= 1e-15 * abs(price):
-                break
-            price_gain = gain(price)
+        steepest = float(self.model.upper_probability(self.condition))
+        price = greatest_root(gain, self._typical_size(gamble), steepest)
         return price, weakest(*methods)
 
     def _typical_size(self, gamble: RealGamble | StepGamble[float]) -> float:
-        """Where to start the search: one that starts far too high loses digits coming down."""
+        """Where to start the search for a fair price."""
         if isinstance(gamble, StepGamble):
             payoffs = np.array([value for value, _ in gamble.steps])
         else:
@@ -139,6 +116,14 @@ class Conditional(RealModel):
 
     def __repr__(self) -> str:
         return f"{self.model!r}.given({self.condition!r})"
+
+
+def require_possible(model: RealModel, event: IntervalSet) -> None:
+    if not model.upper_probability(event):
+        raise InvalidValueError(
+            f"the event {event!r} has upper probability 0, or too little for a float, so the "
+            "model says nothing of what follows it; condition on a wider event"
+        )
 
 
 def _called_off(

@@ -102,8 +102,19 @@ class _Truncated(Law):
     def quantile(self, levels: FloatArray, *, strictly: bool = False) -> FloatArray:
         least, greatest = self.law.quantile(np.array([0.0, 1.0]))
         stretches = self.condition.intervals
-        inner = super().quantile(levels, strictly=strictly)
         # Far out the cdf rounds to 0 or 1, though the tail goes on.
-        inner[(levels == 0) & (max(least, stretches[0].left) == -np.inf)] = -np.inf
-        inner[(levels == 1) & (min(greatest, stretches[-1].right) == np.inf)] = np.inf
-        return inner
+        found = np.where(levels == 0, -np.inf, np.inf)
+        endless = (levels == 0) & (max(least, stretches[0].left) == -np.inf)
+        endless |= (levels == 1) & (min(greatest, stretches[-1].right) == np.inf)
+        found[~endless] = super().quantile(levels[~endless], strictly=strictly)
+        return found
+
+    def _beyond(self, levels: FloatArray) -> float:
+        # Some scipy laws sum their masses up to the point asked for, so stay near.
+        high, level = 1.0, levels.max(initial=0)
+        while (
+            high < 1e300
+            and not self.mass_above(np.array([high]), inclusive=False) <= (1 - level) / 2
+        ):
+            high *= 2 + high / 2**20
+        return high if high < 1e300 else np.inf

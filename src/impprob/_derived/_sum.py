@@ -9,14 +9,14 @@ import numpy as np
 
 from impprob._dependence import pooled_draws, pooled_sources
 from impprob._events._base import Event
-from impprob._events._intervals import IntervalSet, nudged
+from impprob._events._intervals import IntervalSet
 from impprob._gambles._real import RealGamble
 from impprob._real._envelope import Envelope
-from impprob._real._laws import Law, Steps
+from impprob._real._laws import Law, Steps, compact
 from impprob._real._masses import Masses, Weights
 from impprob._real._model import RealModel
 from impprob._results import LowerUpperExpectation, LowerUpperProbability
-from impprob.toolkit import FloatArray, Method, Number, in_whole_units, require_size, weakest
+from impprob.toolkit import Method, Number, in_whole_units, require_size, weakest
 
 MOST_PAIRS = 10**7
 MOST_INTEGER_PAIRS = 10**10
@@ -88,19 +88,11 @@ class Sum(RealModel):
         return pooled_sources(self._parts)
 
     @cached_property
-    def _laws(self) -> list[tuple[Steps, FloatArray]]:
-        return [
-            self._added(*laws, outwards)
-            for laws, outwards in zip(self._terms, (-1, 1), strict=True)
-        ]
-
-    @cached_property
     def envelope(self) -> Envelope:
-        (lowest, _), (highest, _) = self._laws
-        return Envelope(lowest, highest)
+        (low_x, low_y), (high_x, high_y) = self._terms
+        return Envelope(self._added(low_x, low_y, -1), self._added(high_x, high_y, 1))
 
-    def _added(self, first: Law, second: Law, outwards: int) -> tuple[Steps, FloatArray]:
-        """The law of the sum, and how far each of its values has been moved outwards."""
+    def _added(self, first: Law, second: Law, outwards: int) -> Steps:
         sizes = [len(law.values) for law in (first, second) if isinstance(law, Steps)]
         cells = min(max(_CURVE_PAIRS // max(sizes, default=1000), _LEAST_CELLS), 2**14)
         (x, _), (y, _) = first.rounded(outwards, cells), second.rounded(outwards * self.sign, cells)
@@ -108,34 +100,21 @@ class Sum(RealModel):
         if self._on_integers(x, y):
             weights = np.convolve(x_weights, y_weights[:: self.sign])
             least = x.values[0] + (self.sign * y.values).min()
-            law = Steps(least + np.arange(len(weights)), Masses.from_weights(weights))
-            return law, np.zeros(len(weights))
+            return Steps(least + np.arange(len(weights)), Masses.from_weights(weights))
 
         whole, unit = in_whole_units(np.concatenate([x.values, self.sign * y.values]), 2)
         x_values, y_values = np.split(whole, [len(x.values)])
         values = np.add.outer(x_values, y_values).ravel() / unit
-        nudges = slack = np.zeros(len(values))
-        if self.discrete:
-            nudges = np.sign(np.add.outer(x.points.imag, self.sign * y.points.imag)).ravel()
-        else:
-            # Measurements that tie are of unknown order, so each end reaches just past its value.
-            finite = [np.where(np.isfinite(law.values), np.abs(law.values), 0) for law in (x, y)]
-            slack = 2 * np.spacing(np.add.outer(*finite)).ravel()
-            values += outwards * slack
-        order = np.lexsort((nudges, values)) if nudges.any() else values.argsort()
-        points = nudged(values[order], nudges[order])
-        firsts = np.flatnonzero(np.r_[True, points[1:] != points[:-1]])
+        x_nudges, y_nudges = (law.points.imag.astype(np.int8) for law in (x, y))
+        nudges = np.sign(np.add.outer(x_nudges, self.sign * y_nudges))
+        nudges = (nudges * np.maximum.outer(np.abs(x_nudges), np.abs(y_nudges))).ravel()
+        order = values.argsort() if (nudges == nudges[0]).all() else np.lexsort((nudges, values))
+        values, nudges = values[order], nudges[order]
+        firsts = np.flatnonzero(
+            np.r_[True, (values[1:] != values[:-1]) | (nudges[1:] != nudges[:-1])]
+        )
         weights = np.add.reduceat(np.multiply.outer(x_weights, y_weights).ravel()[order], firsts)
-        return Steps.from_points(points[firsts], Masses.from_weights(weights)), slack[order[firsts]]
-
-    def _is_sharp_at(self, points: FloatArray) -> bool:
-        """Not at a point that ties with a sum of measurements, and so lies in its widening."""
-        finite = points[np.isfinite(points)]
-        for (law, slack), outwards in zip(self._laws, (-1, 1), strict=True):
-            nearest = np.clip(law.values.searchsorted(finite) - (outwards < 0), 0, len(slack) - 1)
-            if (np.abs(law.values[nearest] - finite) < 2 * slack[nearest]).any():
-                return False
-        return True
+        return Steps(values[firsts], Masses.from_weights(weights), compact(nudges[firsts]))
 
     def lower_probability(self, event: Event[float]) -> Number:
         return self.envelope.mass(IntervalSet.of(event), greatest=False)
@@ -144,11 +123,36 @@ class Sum(RealModel):
         return self.envelope.mass(IntervalSet.of(event), greatest=True)
 
     def probability(self, event: Event[float]) -> LowerUpperProbability:
-        ends, _ = IntervalSet.of(event).boundaries
-        exact = np.isfinite(ends).sum() <= 1 and self._is_sharp_at(ends)
-        return self._probability(
-            self.lower_probability(event), self.upper_probability(event), exact=bool(exact)
+        # As in first_larger, measurements whose difference ties are of unknown order.
+        blurred = self.sign < 0 and not self.discrete
+        return self._bounded(IntervalSet.of(event), self._blurred if blurred else self.envelope)
+
+    def _bounded(self, event: IntervalSet, envelope: Envelope) -> LowerUpperProbability:
+        lower, upper = (envelope.mass(event, greatest=greatest) for greatest in (False, True))
+        is_tail = np.isfinite(event.boundaries[0]).sum() <= 1
+        exact = is_tail and (lower, upper) == (
+            self.lower_probability(event),
+            self.upper_probability(event),
         )
+        return self._probability(lower, upper, exact=bool(exact))
+
+    @cached_property
+    def _blurred(self) -> Envelope:
+        lowest, highest = (
+            attrs.evolve(
+                law,
+                nudges=compact(
+                    np.where(np.abs(law.nudges) == law.CENSORED, law.nudges, outwards)
+                    .astype(np.int8)
+                    .ravel()
+                ),
+            )
+            for law, outwards in zip(self.envelope.steps[:2], (-1, 1), strict=True)
+        )
+        return Envelope(lowest, highest)
+
+    def _attained(self, interval: IntervalSet) -> LowerUpperProbability:
+        return self._bounded(interval, self.envelope)
 
     def real_expectation(self, gamble: RealGamble) -> LowerUpperExpectation:
         if not gamble.is_linear:

@@ -10,6 +10,7 @@ import attrs
 import numpy as np
 
 from impprob.toolkit import FloatArray, Value, real_number
+from impprob.toolkit._scalars import reciprocal
 
 T = TypeVar("T")
 
@@ -54,7 +55,7 @@ class Gamble(Value, ABC, Generic[T]):
         return self * factor
 
     def __truediv__(self, divisor: float) -> Gamble[T]:
-        return self * (1 / real_number(divisor, "a gamble's divisor"))
+        return self * reciprocal(divisor)
 
     def __neg__(self) -> Gamble[T]:
         return self * -1

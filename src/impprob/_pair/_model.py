@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from fractions import Fraction
-from itertools import combinations
+from itertools import combinations, pairwise
 from typing import Generic, TypeVar, cast
 
 import attrs
@@ -17,7 +17,7 @@ from impprob._events._base import Event
 from impprob._events._intervals import IntervalSet
 from impprob._events._tuples import ANYTHING, Box, Side, TupleEvent
 from impprob._finite import FiniteModel
-from impprob._model import PredictiveModel, choquet, top_sets
+from impprob._model import PredictiveModel, top_sets
 from impprob._pair._half_planes import exceeding
 from impprob._pair._regions import Region, region_bounds
 from impprob._real._model import RealModel
@@ -112,7 +112,7 @@ class Pair(PredictiveModel[tuple[A, B]], Generic[A, B]):
             ordered = sorted(cells, key=lambda section: end(sections[section]))
             tops = [x.probability(top) for top in top_sets([cells[s] for s in ordered])]
             methods.extend(top.method for top in tops)
-            return choquet([end(sections[s]) for s in ordered], [end(top) for top in tops])
+            return _choquet([end(sections[s]) for s in ordered], [end(top) for top in tops])
 
         lower = integral(lambda p: p.fractions[0] if p.fractions else p.lower)
         upper = integral(lambda p: p.fractions[1] if p.fractions else p.upper)
@@ -122,6 +122,12 @@ class Pair(PredictiveModel[tuple[A, B]], Generic[A, B]):
             len(proper) <= 1 or (nested and y.two_monotone)
         )
         return lower, upper, exact and "outer" not in methods
+
+
+def _choquet(values: Sequence[Number], at_least: Sequence[Number]) -> Number:
+    """The integral of rising `values`, given the probability of reaching each but the first."""
+    rises = (high - low for low, high in pairwise(values))
+    return sum((rise * p for rise, p in zip(rises, at_least, strict=True)), values[0])
 
 
 def _ask(model: PredictiveModel[float], event: Side) -> LowerUpperProbability:

@@ -58,8 +58,7 @@ class ProbabilityBox(BoxModel):
 
     def __init__(self, lower: Distribution, upper: Distribution) -> None:
         highest, lowest = ScipyLaw(lower, "lower"), ScipyLaw(upper, "upper")
-        levels = lowest.levels(2**10)
-        points = np.union1d(lowest.quantile(levels), highest.quantile(levels))
+        points = np.union1d(lowest.grid(2**10), highest.grid(2**10))
         below = [law.mass_below(points, inclusive=True) for law in (highest, lowest)]
         above = [law.mass_above(points, inclusive=False) for law in (lowest, highest)]
         crossed = (below[0] > below[1] * (1 + 1e-9)) | (above[0] > above[1] * (1 + 1e-9))

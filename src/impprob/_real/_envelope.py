@@ -106,5 +106,9 @@ def mean_of(values: FloatArray, masses: Masses) -> float:
         raise InvalidValueError("the gamble is both -inf and inf with positive probability")
     if math.isinf(least) or math.isinf(greatest):
         return float(least if math.isinf(least) else greatest)
-    mean = values.mean() if masses.weights is None else masses.probabilities @ values
+    mean = (
+        values.mean()
+        if masses.weights is None and max(-least, greatest) < 1e290
+        else masses.probabilities @ values
+    )
     return float(min(max(mean, least), greatest))

@@ -88,9 +88,10 @@ class RandomIntervals(RealModel):
             raise InvalidValueError(f"interval {beyond.argmax()} holds no real number; remove it")
         weights = _read_masses(masses, len(lefts))
         has_length = lefts < rights  # a point is closed, or it would hold nothing
-        ends = zip(
-            closed if isinstance(closed, tuple) else closed_ends(closed), censored, strict=True
-        )
+        closed = closed if isinstance(closed, tuple) else closed_ends(closed)
+        if len(closed) != 2 or not isinstance(censored, tuple) or len(censored) != 2:
+            raise InvalidValueError("closed and censored take a pair: flags for left and for right")
+        ends = zip(closed, censored, strict=True)
         left_nudges, right_nudges = (_nudges(*flags, has_length) for flags in ends)
 
         starts, stops = nudged(lefts, left_nudges), nudged(rights, -right_nudges)

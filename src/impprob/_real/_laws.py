@@ -57,24 +57,28 @@ class Law(Value, ABC):
             mass = self.mass_below(distinct, inclusive=inclusive)[inverse]
             return np.where(passing, mass > eased, mass >= eased)
 
-        low, high = bisect_floats(reached, np.full(levels.shape, -np.inf), np.inf)
+        low, high = bisect_floats(reached, np.full(levels.shape, -np.inf), self._beyond(levels))
         if self.is_lowest:  # mass between two neighbouring floats lies just above the lower
             high = np.where(reached(high, inclusive=False), low, high)
         return np.where(np.abs(high) < np.finfo(float).max, high, np.copysign(np.inf, high))
+
+    def _beyond(self, levels: FloatArray) -> float:
+        """A value at which the cdf has passed all the levels."""
+        return np.inf
 
     @property
     def is_lowest(self) -> bool:
         """Whether this is a model's lowest law, whose quantiles must round down, not up."""
         return False
 
-    def levels(self, cells: int) -> FloatArray:
-        """The quantiles at which `rounded` cuts the law: evenly spread, and into the tails."""
+    def grid(self, cells: int) -> FloatArray:
+        """Where `rounded` cuts the law: at evenly spread quantiles, and on into the tails."""
         tails = 2.0 ** -np.arange(cells.bit_length(), 50)
-        return np.concatenate([np.linspace(0, 1, cells + 1), tails, 1 - tails])
+        return self.quantile(np.concatenate([np.linspace(0, 1, cells + 1), tails, 1 - tails]))
 
     def rounded(self, direction: int, cells: int = 2**14) -> tuple[Steps, bool]:
         """Steps that lie below (-1) or above (1) this law, and whether they equal it."""
-        grid = np.unique(np.append(self.quantile(self.levels(cells)), [-np.inf, np.inf]))
+        grid = np.unique(np.append(self.grid(cells), [-np.inf, np.inf]))
         inner = grid[1:-1]
         reach = np.column_stack([self.mass_below(inner, inclusive=i) for i in (False, True)])
         # Cells between the grid's points alternate with the atoms on them.
@@ -86,7 +90,7 @@ class Law(Value, ABC):
         # A tail too thin for a float still decides whether an expectation is finite.
         filled[[0, -1]] |= np.isinf(self.quantile(np.array([0.0, 1.0])))
         steps = Steps(values[filled], Masses.from_weights(masses[filled]), nudges[filled])
-        return steps, bool(masses[is_cell & np.isfinite(values)].sum() < 1e-14)
+        return steps, not (filled & is_cell).any()
 
 
 @attrs.frozen(repr=False)

@@ -131,7 +131,8 @@ class Masses(Value):
 
     def reaching(self, levels: FloatArray, *, strictly: bool = False) -> IntArray:
         """The position at which the running sum first reaches, or passes, each level."""
-        eased = levels + share_slack(levels) if strictly else levels - share_slack(levels)
+        slack = share_slack(levels) * (1 if self.exact else 256)  # float sums round as well
+        eased = levels + slack if strictly else levels - slack
         if self.weights is None:
             scaled = eased * self.size
             positions = (np.floor(scaled) if strictly else np.ceil(scaled) - 1).astype(np.int64)

@@ -19,7 +19,13 @@ from impprob._gambles._real import RealGamble
 from impprob._model import PredictiveModel
 from impprob._real._envelope import Envelope, mean_of
 from impprob._real._laws import Law
-from impprob._results import ArrayBounds, Bounds, LowerUpperExpectation, PredictionInterval
+from impprob._results import (
+    ArrayBounds,
+    Bounds,
+    LowerUpperExpectation,
+    LowerUpperProbability,
+    PredictionInterval,
+)
 from impprob.toolkit import Data, FloatArray, Method, Number, Side, choice, real_array, share
 
 
@@ -59,7 +65,7 @@ class RealModel(PredictiveModel[float]):
         points = real_array(t, "t", finite=False)
         laws = self.envelope.highest, self.envelope.lowest
         ends = [law.mass_below(points.ravel(), inclusive=True) for law in laws]
-        return _bounds(points, ends, self._method(self._is_sharp_at(points)))
+        return _bounds(points, ends, self.method)
 
     @overload
     def survival(self, t: float) -> Bounds: ...
@@ -70,11 +76,7 @@ class RealModel(PredictiveModel[float]):
         points = real_array(t, "t", finite=False)
         laws = self.envelope.lowest, self.envelope.highest
         ends = [law.mass_above(points.ravel(), inclusive=False) for law in laws]
-        return _bounds(points, ends, self._method(self._is_sharp_at(points)))
-
-    def _is_sharp_at(self, points: FloatArray) -> bool:
-        """Whether the envelope gives the best bounds on the cdf at all of these points."""
-        return True
+        return _bounds(points, ends, self.method)
 
     @overload
     def quantile(self, q: float) -> Bounds: ...
@@ -104,8 +106,11 @@ class RealModel(PredictiveModel[float]):
             np.array([float(low_tail)]), strictly=True
         ).tolist()
         (upper,) = self.envelope.highest.quantile(np.array([float(1 - missed + low_tail)])).tolist()
-        attained = self.probability(between(lower, upper))
+        attained = self._attained(between(lower, upper))
         return PredictionInterval(lower, upper, attained, method=attained.method)
+
+    def _attained(self, interval: IntervalSet) -> LowerUpperProbability:
+        return self.probability(interval)
 
     def given(self, event: Event[float]) -> RealModel:
         """The model once the event is known to happen, by the generalised Bayes rule.
@@ -165,5 +170,7 @@ class _QueriedLaw(Law):
         events = map(at_least if inclusive else above, points.tolist())
         return np.fromiter(map(self.of_high_values, events), np.float64)
 
-    def levels(self, cells: int) -> FloatArray:
-        return np.linspace(0, 1, min(cells, 128) + 1)  # each costs up to 64 calls of the model
+    def grid(self, cells: int) -> FloatArray:
+        return self.quantile(
+            np.linspace(0, 1, min(cells, 128) + 1)
+        )  # each costs up to 64 calls of the model

@@ -13,8 +13,9 @@ import numpy as np
 from impprob._errors import InvalidTypeError, InvalidValueError
 from impprob._gambles._real import RealGamble
 from impprob._real._laws import Law
+from impprob._real._quadrature import integrate
 from impprob._results import LowerUpperExpectation
-from impprob.toolkit import FloatArray
+from impprob.toolkit import FloatArray, share_slack
 
 _Function = Callable[[FloatArray], FloatArray]
 _TOLERANCE = 1e-10
@@ -45,6 +46,10 @@ class ScipyLaw(Law):
         ends = np.array(distribution.support(), np.float64)
         if ends.shape != (2,) or np.isnan(ends).any():
             raise InvalidValueError(f"{name} must have one valid value for each parameter")
+        if self._on_integers and self._median % 1:
+            raise InvalidValueError(
+                f"{name} must have a whole number as its loc; shift the model with transform"
+            )
         marks = self.quantile(np.linspace(0, 1, 33))
         reach = self.mass_below(marks, inclusive=True)
         object.__setattr__(self, "_fingerprint", (*marks.tolist(), *reach.tolist()))
@@ -54,41 +59,63 @@ class ScipyLaw(Law):
         return cast(_Function, getattr(self.distribution, found))
 
     @cached_property
+    def _median(self) -> float:
+        return float(self._function("ppf", "icdf")(np.array([0.5]))[0])
+
+    @cached_property
     def discrete(self) -> bool:
-        median = self._function("ppf", "icdf")(np.array([0.5]))
-        return hasattr(self.distribution, "pmf") and bool(self._function("pmf")(median) > 0)
+        if hasattr(self.distribution, "icdf"):  # the newer continuous laws have a pmf of zero
+            return hasattr(self.distribution, "pmf") and bool(
+                self._function("pmf")(np.array(self._median))
+            )
+        return hasattr(self._family, "pmf")
 
-    def _atoms(self, points: FloatArray) -> FloatArray | float:
-        if not self.discrete:
-            return 0.0
-        finite = np.isfinite(points)
-        return self._function("pmf")(np.where(finite, points, 0)) * finite
+    @property
+    def _family(self) -> object:
+        return getattr(self.distribution, "dist", self.distribution)
 
-    def _on_steps(self, points: FloatArray) -> FloatArray:
-        # The newer discrete distributions interpolate their cdf between the integers.
-        return np.floor(points) if self.discrete and hasattr(self.distribution, "icdf") else points
+    @cached_property
+    def _on_integers(self) -> bool:
+        return self.discrete and not hasattr(self._family, "xk")
+
+    def _last_before(self, points: FloatArray, after: bool) -> FloatArray:
+        """The last possible value before each cut: between integers, scipy's cdfs disagree."""
+        if self._on_integers:
+            return np.floor(points) if after else np.ceil(points) - 1
+        return np.nextafter(points, -np.inf) if self.discrete and not after else points
 
     def mass_below(self, points: FloatArray, *, inclusive: bool) -> FloatArray:
         with np.errstate(over="ignore"):
-            mass = self._function("cdf")(self._on_steps(points))
-        return mass if inclusive else np.maximum(mass - self._atoms(points), 0)
+            return self._function("cdf")(self._last_before(points, inclusive))
 
     def mass_above(self, points: FloatArray, *, inclusive: bool) -> FloatArray:
         with np.errstate(over="ignore"):
-            mass = self._function("sf", "ccdf")(self._on_steps(points))
-        return np.minimum(mass + self._atoms(points), 1) if inclusive else mass
+            return self._function("sf", "ccdf")(self._last_before(points, not inclusive))
 
     def quantile(self, levels: FloatArray, *, strictly: bool = False) -> FloatArray:
         least, greatest = np.array(self.distribution.support(), np.float64)
-        inner = self._function("ppf", "icdf")(levels)
+        slack = 16 * share_slack(levels) * self.discrete
+        inner = self._function("ppf", "icdf")(levels + slack if strictly else levels - slack)
         return np.where(levels == 0, least, np.where(levels == 1, greatest, inner))
+
+    def grid(self, cells: int) -> FloatArray:
+        if self._on_integers:
+            # Listing the integers is exact, and far quantiles of a heavy tail are out of reach.
+            reach = min(cells, 2**12)
+            points = np.arange(self._median - reach, self._median + reach + 1, dtype=np.float64)
+            masses = self._function("pmf")(points)
+            if masses.sum() > 0.99:
+                return points[masses > 1e-30]
+        return super().grid(cells)
 
     def expectation(self, gamble: RealGamble) -> LowerUpperExpectation | None:
         """The gamble's expectation, within its numerical error; `None` if that stays large."""
-        if gamble.is_linear and not math.isnan(
-            mean := float(cast(float, self.distribution.mean()))
-        ):
-            return LowerUpperExpectation(gamble(mean), gamble(mean))
+        if gamble.is_linear:
+            mean = float(cast(float, self.distribution.mean()))
+            # scipy also says inf where the mean is undefined, or is -inf.
+            opposite = self.quantile(np.array([float(mean < 0)]))
+            if math.isfinite(mean) or (math.isinf(mean) and np.isfinite(opposite).all()):
+                return LowerUpperExpectation(gamble(mean), gamble(mean))
         found = self._series(gamble) if self.discrete else self._integral(gamble)
         if found is None:
             return None
@@ -97,7 +124,7 @@ class ScipyLaw(Law):
 
     def _series(self, gamble: RealGamble) -> tuple[float, float] | None:
         """Sum over ever more points around the median, until the newest add nothing."""
-        (median,) = self.quantile(np.array([0.5]))
+        median = self._median
         for reach in 4 ** np.arange(5, 11):
             points = median + np.arange(-reach, reach + 1)
             masses = self._function("pmf")(points)
@@ -113,30 +140,19 @@ class ScipyLaw(Law):
 
     def _integral(self, gamble: RealGamble) -> tuple[float, float] | None:
         """Integrate over levels: each half from its own end, where floats are dense."""
-        from scipy.integrate import tanhsinh
-
-        total = error = 0.0
-        for mass, inverse in (
-            (self.mass_below, self._function("ppf", "icdf")),
-            (self.mass_above, self._function("isf", "iccdf")),
-        ):
-            levels = np.union1d([0, 0.5], np.minimum(mass(gamble.breaks, inclusive=True), 0.5))
-            inner = np.linspace(levels[:-1], levels[1:], 7)[1:-1]
-            typical = np.abs(_payoff_at_level(gamble, inverse, inner)).max(axis=0)
-            sizes = np.maximum(typical * np.diff(levels), 1e-300)
-            found = tanhsinh(
+        halves = [
+            integrate(
                 partial(_payoff_at_level, gamble, inverse),
-                levels[:-1],
-                levels[1:],
-                args=(sizes,),
-                atol=_TOLERANCE / 100,
-                minlevel=5,
+                np.union1d([0, 0.5], np.minimum(mass(gamble.breaks, inclusive=True), 0.5)),
+                _TOLERANCE,
             )
-            if not np.all(found.success):
-                return None
-            total += float(sizes @ found.integral)
-            error += float(sizes @ (found.error + _TOLERANCE * (1 + np.abs(found.integral))))
-        return total, error
+            for mass, inverse in (
+                (self.mass_below, self._function("ppf", "icdf")),
+                (self.mass_above, self._function("isf", "iccdf")),
+            )
+        ]
+        low, high = halves
+        return low and high and (low[0] + high[0], low[1] + high[1])
 
     def __repr__(self) -> str:
         family = getattr(getattr(self.distribution, "dist", None), "name", None)
@@ -147,7 +163,5 @@ class ScipyLaw(Law):
         return f"{family}({', '.join(given)})"
 
 
-def _payoff_at_level(
-    gamble: RealGamble, inverse: _Function, levels: FloatArray, unit: FloatArray | float = 1.0
-) -> FloatArray:
-    return gamble.at(inverse(levels.ravel())).reshape(levels.shape) / unit
+def _payoff_at_level(gamble: RealGamble, inverse: _Function, levels: FloatArray) -> FloatArray:
+    return gamble.at(inverse(levels.ravel())).reshape(levels.shape)

@@ -42,6 +42,12 @@ def fits_float(integer: int) -> bool:
     return integer.bit_length() < 1024 and int(float(integer)) == integer
 
 
+def reciprocal(divisor: object) -> float:
+    if (number := real_number(divisor, "a divisor")) == 0:
+        raise InvalidValueError("a divisor must not be 0")
+    return 1 / number
+
+
 def whole_number(value: object, name: str, *, least: int = 0, most: int | None = None) -> int:
     """`value` as an int between `least` and `most`. 5.0 passes; 5.5 and `True` do not."""
     if isinstance(value, bool) or not isinstance(value, int | Real):

@@ -26,7 +26,6 @@ from impprob.toolkit import (
     FloatArray,
     IntArray,
     Number,
-    real_column,
     require_size,
     whole_number,
 )
@@ -147,7 +146,11 @@ class FutureCount(RealModel):
 
     def real_expectation(self, gamble: RealGamble) -> LowerUpperExpectation:
         lowest, highest, _ = self.envelope.steps
-        payoffs = real_column(gamble.at(np.arange(self.m + 1.0)), "the gamble's values")
+        payoffs = gamble.at(np.arange(self.m + 1.0))
+        if (infinite := np.isinf(payoffs)).any():
+            raise InvalidValueError(
+                f"the gamble is infinite at the count {infinite.argmax()}; give it a finite value"
+            )
         rises = np.diff(payoffs)
         if not self.undecided or (rises >= 0).all() or (rises <= 0).all():
             means = (
