@@ -102,7 +102,7 @@ class ScipyLaw(Law):
         if self._on_integers:
             # Listing the integers is exact, and far quantiles of a heavy tail are out of reach.
             reach = min(cells, 2**12)
-            points = np.arange(self._median - reach, self._median + reach + 1, dtype=np.float64)
+            points: FloatArray = self._median + np.arange(-reach, reach + 1).astype(np.float64)
             masses = self._function("pmf")(points)
             if masses.sum() > 0.99:
                 return points[masses > 1e-30]
