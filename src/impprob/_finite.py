@@ -102,9 +102,10 @@ class FiniteModel(PredictiveModel[T]):
         )
         return ArrayBounds(lower, upper, method=self.method)
 
-    def as_real(self) -> RealModel:
-        """The same model as a real-valued one, if its outcomes are numbers or true and false."""
-        return NumericOutcomes(self, tuple(self._numbers.tolist()))
+    def as_real(self, scores: Mapping[T, float] | None = None) -> RealModel:
+        """The model of each outcome's score; with none, of outcomes that are numbers."""
+        numbers = self._numbers if scores is None else self.payoffs(scores)
+        return NumericOutcomes(self, tuple(numbers.tolist()))
 
     @cached_property
     def _numbers(self) -> FloatArray:

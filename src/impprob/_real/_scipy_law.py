@@ -126,7 +126,7 @@ class ScipyLaw(Law):
         """Sum over ever more points around the median, until the newest add nothing."""
         median = self._median
         for reach in 4 ** np.arange(5, 11):
-            points = median + np.arange(-reach, reach + 1)
+            points = median + np.arange(-reach, reach + 1).astype(np.float64)
             masses = self._function("pmf")(points)
             points, masses = points[masses > 0], masses[masses > 0]
             terms = masses * gamble.at(points)

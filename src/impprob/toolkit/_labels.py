@@ -23,14 +23,10 @@ def label_column(
     """
     if isinstance(data, str | bytes | Mapping) or not isinstance(data, Iterable):
         raise InvalidTypeError(f"{name} must be a list or column of labels, not {data!r:.40}")
-    column = _as_array(data, name)
-    if column.dtype.kind in "biuf":
-        labels, codes = _number_codes(column)
-    else:
-        try:
-            labels, codes = _object_codes(column.tolist())
-        except TypeError as error:
-            raise InvalidTypeError(f"{name} must hold one label a row, but: {error}") from error
+    try:
+        labels, codes = _codes(data, name)
+    except TypeError as error:
+        raise InvalidTypeError(f"{name} must hold one label a row, but: {error}") from error
     declared = declared_categories(data)
     kept = [label for label in labels if not is_missing(label)]
     order = _sorted_if_possible(kept) if declared is None else declared
@@ -43,6 +39,14 @@ def label_column(
 
 
 _NONE = np.empty(0)
+
+
+def _codes(data: Iterable[object], name: str) -> tuple[list[Hashable], IntArray]:
+    if hasattr(data, "factorize"):  # pandas does this without a Python object for each row
+        codes, found = data.factorize(use_na_sentinel=False)
+        return list(found.tolist()), np.asarray(codes, np.int64)
+    column = _as_array(data, name)
+    return _number_codes(column) if column.dtype.kind in "biuf" else _object_codes(column.tolist())
 
 
 def _as_array(data: Iterable[object], name: str) -> NDArray[np.generic]:
