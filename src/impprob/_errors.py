@@ -23,3 +23,7 @@ class TooLargeError(InvalidValueError):
 
 class DependenceError(InvalidValueError):
     """Models that come from one source were combined as if independent."""
+
+
+class SolverError(ImpprobError, RuntimeError):
+    """The linear programme solver did not reach an optimum, so there is no answer."""

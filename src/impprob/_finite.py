@@ -18,6 +18,7 @@ from impprob._events._labels import LabelSet, one_of
 from impprob._gambles._base import Gamble, GambleSum
 from impprob._gambles._real import RealGamble
 from impprob._gambles._steps import StepGamble, Table, table
+from impprob._linear import LinearConstraints
 from impprob._model import PredictiveModel
 from impprob._real._envelope import Envelope
 from impprob._real._laws import Steps
@@ -43,6 +44,11 @@ class FiniteModel(PredictiveModel[T]):
     def lower_expectations(self, rows: FloatArray) -> FloatArray:
         """`lower_expectation` of each row. Override it where many at once are faster."""
         return np.array([self.lower_expectation(row) for row in rows], np.float64)
+
+    @property
+    def linear_constraints(self) -> LinearConstraints | None:
+        """The credal set in a form that linear programmes can search, where that is known."""
+        return None
 
     @property
     def two_monotone(self) -> bool:
