@@ -18,6 +18,7 @@ from impprob import (
     first_larger,
     npi,
 )
+from impprob.npi._regression import _linear_cuts
 from impprob.testing import check_model
 from tests.cases import enumerated
 from tests.oracles import regression as oracle
@@ -74,7 +75,9 @@ def test_a_response_lies_in_the_interval_of_its_residuals_rank(problem, y0):
 @pytest.mark.parametrize("studentised", [False, True])
 @pytest.mark.parametrize(("n", "p"), [(4, 1), (19, 3), (400, 2)])
 @pytest.mark.parametrize("whole", [False, True])
-def test_many_points_agree_with_one(n, p, studentised, whole):
+@pytest.mark.parametrize("few_cells", [0, math.inf])
+def test_many_points_agree_with_one(n, p, studentised, whole, few_cells, monkeypatch):
+    monkeypatch.setattr(_linear_cuts, "_FEW_CELLS", few_cells)
     x, y, rng = random_rows(n, p)
     xs = rng.normal(size=(16, p)) * np.geomspace(0.1, 500, 16)[:, None]
     if whole:
@@ -88,6 +91,30 @@ def test_many_points_agree_with_one(n, p, studentised, whole):
             assert (found.lower, found.upper) == pytest.approx((one.lower, one.upper), rel=1e-11)
             assert found.method == one.method
             assert level <= found.lower_probability <= one.lower_probability
+
+
+@pytest.mark.parametrize("level", [0.1, 0.3, 0.5, 0.7])
+@pytest.mark.parametrize("side", ["lower", "upper"])
+def test_many_points_where_a_row_of_zeros_holds_the_rank(level, side):
+    # Such a row's cut is known without any overlap, so the bounds for it are one number.
+    rng = np.random.default_rng(0)
+    for _ in range(10):
+        x, y = np.arange(9) % 3, rng.normal(size=9).round(1)
+        xs = np.repeat([-3.0, 1, 4], 400)
+        many = npi.Regression(x, y, intercept=False).prediction_interval(xs, level, side)
+        for at in 0, 400, 800:
+            cuts = oracle.cut_points(x[:, None].tolist(), y.tolist(), [xs[at]], intercept=False)
+            spare = round(10 * (1 - level))
+            expected = cuts[spare - 1] if side == "lower" else cuts[-spare]
+            assert getattr(many[at], side) == pytest.approx(float(expected))
+
+
+@given(st.integers(3, 60), st.integers(1, 100), st.sampled_from(["both", "lower", "upper"]))
+def test_many_points_attain_the_level_that_one_does(n, percent, side):
+    model = npi.Regression(*random_rows(n, 1)[:2], studentised=True)
+    many, one = (model.prediction_interval(x0, percent / 100, side) for x0 in ([0.1], 0.1))
+    assert many.lower_probability == one.lower_probability
+    assert (many[0].lower, many[0].upper) == pytest.approx((one.lower, one.upper))
 
 
 def test_online_cp_agrees():

@@ -74,12 +74,12 @@ class RegressionBase(Value):
         return np.sort(recognise(tie(cuts.points, cuts.error), cuts.error, self._responses)[0])
 
     def _ends(
-        self, cuts: FloatArray, errors: FloatArray, perfect: bool, outward: int
+        self, cuts: FloatArray, errors: float | FloatArray, perfect: bool
     ) -> tuple[FloatArray, BoolArray]:
-        """One end of each interval, read as `_model` reads it, and which ends that widened."""
+        """A row of lower and a row of upper ends, read as `_model` does, and which that widened."""
         cuts = recognise(cuts, errors, self._responses)[0]
         blur = self._blur(cuts, errors) if perfect else np.zeros_like(cuts)
-        return cuts + outward * blur, blur > 0
+        return cuts + blur * [[-1], [1]], blur > 0
 
     def _blur(self, cuts: FloatArray, error: float | FloatArray) -> FloatArray:
         """A perfect fit stakes nearly all its mass on one number, so a last place matters."""

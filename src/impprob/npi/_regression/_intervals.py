@@ -1,12 +1,19 @@
 """Prediction intervals at many points."""
 
-import math
-
 import attrs
-import numpy as np
 
-from impprob import ArrayBounds, LowerUpperProbability, PredictionInterval, RandomIntervals
-from impprob.toolkit import BoolArray, FloatArray, Method, Side, array_key, read_only
+from impprob import ArrayBounds, InvalidValueError, LowerUpperProbability, PredictionInterval
+from impprob.toolkit import (
+    BoolArray,
+    FloatArray,
+    Method,
+    Side,
+    array_key,
+    choice,
+    html_table,
+    read_only,
+    share,
+)
 
 
 @attrs.frozen
@@ -19,12 +26,15 @@ class Ranks:
 
     @classmethod
     def of(cls, n: int, level: float, side: Side) -> "Ranks":
-        # The interval of a model whose cut points are their own ranks.
-        ranks = np.arange(-1.0, n + 1)
-        ranks[[0, -1]] = -math.inf, math.inf
-        found = RandomIntervals.from_cut_points(ranks).prediction_interval(level, side)
-        lower, upper = (None if math.isinf(end) else int(end) for end in (found.lower, found.upper))
-        return cls(lower, upper, found.lower_probability)
+        """Each tail leaves out as many of the n + 1 intervals as its share allows."""
+        missed = 1 - share(level, "level")
+        if missed == 1:
+            raise InvalidValueError("level must be above 0")
+        tails = 2 if choice(side, "side", ("both", "lower", "upper")) == "both" else 1
+        spare = missed * (n + 1) // tails
+        below, above = spare * (side != "upper"), spare * (side != "lower")
+        attained = (n + 1 - below - above) / (n + 1)
+        return cls(below - 1 if below else None, n - above if above else None, attained)
 
 
 @attrs.frozen(init=False, repr=False)
@@ -49,7 +59,10 @@ class PredictionIntervals(ArrayBounds):
         lower, upper = float(self.lower[index]), float(self.upper[index])
         return PredictionInterval(lower, upper, probability, method=method)
 
-    def _rows(self) -> list[tuple[str, str]]:
-        rows = [*super()._rows()[:2], ("level", f"{self.lower_probability:.6g}")]
-        outer = f"at {self.outer.sum()} of {len(self)} points"
-        return rows + [("outer", outer)] * (self.method == "outer")
+    def __repr__(self) -> str:
+        text = f"{ArrayBounds(self.lower, self.upper)!r}\nlevel {self.lower_probability:.6g}"
+        outer = f"\nouter at {self.outer.sum()} of {len(self)} points"
+        return text + outer * (self.method == "outer")
+
+    def _repr_html_(self) -> str:
+        return html_table(type(self).__name__, [[line] for line in repr(self).splitlines()])

@@ -139,17 +139,16 @@ class Regression(RegressionBase):
             return self.at(points).prediction_interval(level, side)
         ranks = Ranks.of(self.n, level, side)
         coordinates = self._fit.coordinates(points)
-        outer = ~self._linear.in_range(coordinates)
-        ends = []
-        for rank, outward in (ranks.lower, -1), (ranks.upper, 1):
-            end = np.full(len(points), outward * np.inf)
-            if rank is not None:
-                offsets = self._linear.ranked(coordinates, rank, outward * np.inf)
-                cuts, errors = self._from_offsets(points, coordinates, offsets)
-                end, widened = self._ends(cuts, errors, self._fit.perfect, outward)
-                outer |= widened
-            ends.append(end)
-        return PredictionIntervals(ends[0], ends[1], ranks.lower_probability, outer)
+        offsets = [
+            np.full(len(points), far)
+            if rank is None
+            else self._linear.ranked(coordinates, rank, far)
+            for rank, far in ((ranks.lower, -np.inf), (ranks.upper, np.inf))
+        ]
+        cuts, errors = self._from_offsets(points, coordinates, np.array(offsets))
+        (lower, upper), widened = self._ends(cuts, errors, self._fit.perfect)
+        outer = widened.any(axis=0) | ~self._linear.in_range(coordinates)
+        return PredictionIntervals(lower, upper, ranks.lower_probability, outer)
 
     def _cuts(self, x0: Point) -> Cuts:
         point = self._covariates.point(x0)

@@ -11,6 +11,8 @@ import numpy as np
 from impprob.toolkit import BoolArray, FloatArray, IntArray
 
 _CELLS_PER_CHUNK = 2**16
+# Up to this many pairs of a point and a row, working them all out is quicker than bounding them.
+_FEW_CELLS = 2**13
 _OVERLAP_ERROR = 1e-12
 # A row of leverage one has no residual of its own. Its studentised residual is 0 / 0 unless the
 # new point pulls on it by clearly more than the square root of the leverage's error.
@@ -40,6 +42,8 @@ class LinearCuts:
 
     def in_range(self, points: FloatArray) -> BoolArray:
         """Whether every row has a cut, for each point."""
+        if self._are_few(points):
+            return np.asarray(~self._lacks_cut(points.T @ self.rows, slice(None)).any(axis=1))
         inside = np.ones(points.shape[1], dtype=bool)
         for group, radius in self._groups(points):
             doubtful = np.flatnonzero(self._lacks_cut(-radius * self._lengths, slice(None)))
@@ -53,8 +57,11 @@ class LinearCuts:
         An overlap is at most the product of two lengths, which bounds each offset for a whole
         group of points. Only the few rows whose bounds reach the wanted rank are worked out.
         """
-        found = np.empty(points.shape[1])
         leverages = squared_lengths(points)
+        if self._are_few(points):
+            offsets = self._offsets(points.T @ self.rows, leverages[:, None], slice(None), absent)
+            return np.partition(offsets, rank, axis=1)[:, rank]
+        found = np.empty(points.shape[1])
         for group, radius in self._groups(points):
             reach, everyone = radius * self._lengths, slice(None)
             one = self._offsets(-reach, np.zeros(()), everyone, np.nan)
@@ -72,8 +79,12 @@ class LinearCuts:
             for chunk, overlaps in self._overlaps(points, group, close):
                 offsets = self._offsets(overlaps, leverages[chunk, None], close, absent)
                 offsets.partition(place, axis=1)
-                found[chunk] = offsets[:, place]
+                # A row that was left out may itself hold the rank, right at the floor or ceiling.
+                found[chunk] = offsets[:, place].clip(floor, ceiling)
         return found
+
+    def _are_few(self, points: FloatArray) -> bool:
+        return len(points.T) * len(self._residuals) <= _FEW_CELLS
 
     def _offsets(
         self, overlaps: FloatArray, leverages: FloatArray, rows: IntArray | slice, absent: float

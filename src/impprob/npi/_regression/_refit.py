@@ -172,23 +172,19 @@ class RefitRegression(RegressionBase):
         return bool(self._search(point).seen.single().all())
 
     def _interval(self, ranks: Ranks, point: FloatArray) -> tuple[float, float, bool]:
-        search, outer = self._search(point), False
-        wanted = [
-            (rank, out) for rank, out in ((ranks.lower, -1), (ranks.upper, 1)) if rank is not None
-        ]
-        for rank, outward in wanted:
-            search.narrow_to(rank, upper=outward > 0)
+        search, wanted = self._search(point), enumerate((ranks.lower, ranks.upper))
+        finite = {side: rank for side, rank in wanted if rank is not None}
+        for side, rank in finite.items():
+            search.narrow_to(rank, upper=side == 1)
         # Read the ends last: a refit for one may have shown a second crossing that moves the other.
         lows, highs, met = search.cuts()
-        ends = {-1: -np.inf, 1: np.inf}
-        for rank, outward in wanted:
-            bounds = highs if outward > 0 else lows
+        ends, verified = np.array([[-np.inf], [np.inf]]), (met | search.seen.single()).all()
+        for side, rank in finite.items():
+            bounds = (lows, highs)[side]
             row = np.argpartition(bounds, rank)[rank]
-            end, widened = self._ends(
-                bounds[[row]], np.array(search.error), search.perfect, outward
-            )
-            ends[outward], outer = float(end[0]), outer or bool(widened[0] or not met[row])
-        return ends[-1], ends[1], outer or not (met | search.seen.single()).all()
+            ends[side], verified = bounds[row], verified and met[row]
+        ends, widened = self._ends(ends, search.error, search.perfect)
+        return ends[0, 0], ends[1, 0], bool(widened.any() or not verified)
 
     def _cuts(self, x0: Point, executor: Executor | None, progress: bool) -> Cuts:
         remedy = "prediction_interval needs only two of them"
