@@ -3,7 +3,7 @@ from typing import assert_type
 
 import numpy as np
 
-from impprob import IntervalSet, LowerUpperProbability, Pair, at_least, both, npi
+from impprob import IntervalSet, LowerUpperProbability, Pair, at_least, both, each, npi
 
 test = npi.Diagnostic(healthy=[1, 2], diseased=np.array([3.0, 4.0]), diseased_is="lower")
 assert_type(npi.Diagnostic.from_labels([1, 2], ["a", "b"], positive="b"), npi.Diagnostic)
@@ -16,6 +16,8 @@ assert_type(test.partial_auc((0, 0.1)), LowerUpperProbability)
 
 three = npi.ThreeGroupDiagnostic(low=[1], middle=[2], high=[3])
 assert_type((1.5, 2.5) in three.best_thresholds().thresholds, bool)
+enough = each(at_least(1), at_least(1), at_least(1))
+assert_type(three.correct((1, 2)).probability(enough), LowerUpperProbability)
 assert_type(three.expected_correct(three.best_thresholds().pair).lower, float)
 
 npi.Diagnostic([1], [2])  # type: ignore[call-arg]
@@ -24,4 +26,5 @@ npi.Diagnostic.from_labels([1, 2], [0, 1])  # type: ignore[call-arg]
 npi.JointSuccess(5, 0.5, bound="both")  # type: ignore[arg-type]
 test.best_threshold("youden")  # type: ignore[arg-type]
 test.correct(2).probability(at_least(1))  # type: ignore[arg-type]
+three.correct((1, 2)).probability(at_least(1))  # type: ignore[arg-type]
 three.counts(1.5)  # type: ignore[arg-type]

@@ -1,6 +1,7 @@
 """Predictions at fixed thresholds, curves, areas and volumes."""
 
 import math
+import pickle
 from fractions import Fraction
 
 import numpy as np
@@ -9,7 +10,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score, roc_curve
 
-from impprob import DependenceError, above, at_least, at_most, both, independent, npi
+from impprob import (
+    DependenceError,
+    UnsupportedError,
+    above,
+    at_least,
+    at_most,
+    both,
+    each,
+    independent,
+    npi,
+    one_of,
+)
 from impprob.testing import check_model
 from tests.cases import published
 from tests.oracles import diagnostic as oracle
@@ -55,13 +67,31 @@ def test_predictions_at_a_threshold(healthy, diseased, c, sign):
 def test_predictions_at_two_thresholds(low, middle, high, c1, gap):
     test, pair, m = three_groups(low, middle, high), (c1, c1 + gap), (2, 3, 4)
     tallies = oracle.tallies([low, middle, high], pair)
-    assert test.joint_success(pair, m, 0.5).fractions == tuple(
-        oracle.joint(tallies, m, [0.5] * 3, bound) for bound in BOUNDS
-    )
+    joint = tuple(oracle.joint(tallies, m, [0.5] * 3, bound) for bound in BOUNDS)
+    assert test.joint_success(pair, m, 0.5).fractions == joint
+    enough, correct = each(at_least(1), at_least(2), at_least(2)), test.correct(pair, m)
+    for found in correct.probability(enough), correct.probability(~enough).complement():
+        assert (found.fractions, found.method) == (joint, "exact")
     expected = test.expected_correct(pair, m)
     assert [expected.lower, expected.upper] == [
         float(oracle.expected(tallies, m, bound)) for bound in BOUNDS
     ]
+
+
+def test_correct_for_three_groups_is_a_joint_model():
+    test = three_groups([1, 2, 4], [3, 5, 6, 8], [7, 9, 10])
+    triple = test.correct((4, 6), (2, 3, 1))
+    assert triple.low == npi.RealValued([1, 2, 4], discrete=True).future(2).count(at_most(4))
+    check_model(triple)
+    assert pickle.loads(pickle.dumps(triple)) == triple
+    box = each(at_least(2), at_least(3), at_least(1))
+    assert triple.probability(one_of((2, 3, 1))) == triple.probability(box)
+    assert triple.probability(box & ~box).fractions == (0, 0)
+    assert triple.probability(box | ~box).fractions == (1, 1)
+    with pytest.raises(UnsupportedError, match="each"):
+        triple.probability(both(at_least(1), at_least(1)))
+    with pytest.raises(DependenceError):
+        independent(triple, test.high)
 
 
 def test_correct_is_the_pair_of_future_counts_with_closed_intervals():
@@ -112,6 +142,8 @@ def test_the_height_of_the_band_is_the_slope_of_its_area(healthy, diseased, at):
     slopes = [area / tiny for area in oracle.auc(healthy, diseased, at, at + tiny)]
     found = diagnostic(healthy, diseased).roc().sensitivity(at)
     assert list(found.fractions) == (slopes if at < 1 else [1, 1])
+    apart = [oracle.auc(healthy, np.add(diseased, step), at, at + tiny) for step in (-0.5, 0.5)]
+    assert found.method == ("exact" if at == 1 or apart[0] == apart[1] else "outer")
 
 
 @given(filled, filled, sign)

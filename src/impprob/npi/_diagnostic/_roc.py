@@ -1,5 +1,6 @@
 """The lower, the upper and the empirical ROC curve."""
 
+import math
 from collections.abc import Iterable
 from fractions import Fraction
 from functools import cached_property
@@ -10,7 +11,7 @@ import numpy as np
 from impprob import InvalidValueError, LowerUpperProbability
 from impprob.npi._diagnostic._counts import observed_sizes, one_or_each
 from impprob.npi._diagnostic._report import Report
-from impprob.toolkit import FloatArray, IntArray, Number, Value, array_key, share
+from impprob.toolkit import FloatArray, IntArray, Method, Number, Value, array_key, share
 
 RateRange = Iterable[Number]
 
@@ -96,9 +97,14 @@ class RocBand(Report):
         return RocCurve(self._false, self._true)
 
     def sensitivity(self, false_positive_rate: Number) -> LowerUpperProbability:
-        """The heights of the lower and the upper curve at one false-positive rate."""
+        """The heights of the lower and the upper curve at one false-positive rate.
+
+        The result is `"outer"` where a tie between a healthy and a diseased value moves one.
+        """
         rate = share(false_positive_rate, "false_positive_rate")
-        return LowerUpperProbability(self.lower._at(rate), self.upper._at(rate))
+        strip = math.floor(rate * self._strips)
+        method = self._method(strip, strip + 1)
+        return LowerUpperProbability(self.lower._at(rate), self.upper._at(rate), method=method)
 
     def area(self, false_positive_rates: RateRange = (0, 1)) -> LowerUpperProbability:
         """The areas under the lower and the upper curve between two false-positive rates.
@@ -107,15 +113,22 @@ class RocBand(Report):
         where a healthy and a diseased value in that range are tied.
         """
         start, stop = _rate_range(false_positive_rates)
-        strips = int(self._false[-1]) + 1
-        # A tie lowers or lifts the strips from the one before it to the one after it.
-        first, last = self._false[self._ties], self._false[self._ties + 1]
-        widened = ((first < -(-stop * strips // 1)) & (last >= start * strips // 1)).any()
+        method = self._method(math.floor(start * self._strips), math.ceil(stop * self._strips))
         return LowerUpperProbability(
             self.lower._area(start, stop),
             self.upper._area(start, stop),
-            method="outer" if widened and start < stop else "exact",
+            method=method if start < stop else "exact",
         )
+
+    @property
+    def _strips(self) -> int:
+        """Both curves are level on each of this many equal ranges of the false-positive rate."""
+        return int(self._false[-1]) + 1
+
+    def _method(self, start: int, stop: int) -> Method:
+        """A tie lowers or lifts the strips from the one before it to the one after it."""
+        first, last = self._false[self._ties], self._false[self._ties + 1]
+        return "outer" if ((first < stop) & (last >= start)).any() else "exact"
 
     @cached_property
     def _ties(self) -> IntArray:

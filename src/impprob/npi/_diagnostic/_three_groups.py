@@ -21,9 +21,9 @@ from impprob.npi._diagnostic._labelled import split_by_label, take_group
 from impprob.npi._diagnostic._optima import BestThresholdPair
 from impprob.npi._diagnostic._search import searchable
 from impprob.npi._diagnostic._stretches import Stretches, pool
+from impprob.npi._diagnostic._triple import CorrectTriple
 from impprob.npi._diagnostic._volume import empirical_volume, volume_bounds
 from impprob.npi._diagnostic._weighted import ExpectedCorrect
-from impprob.npi._future._count import FutureCount
 from impprob.npi._real_valued import RealValued
 from impprob.toolkit import Column, Data, NanPolicy, Value, real_column, real_number
 
@@ -86,12 +86,12 @@ class ThreeGroupDiagnostic(Value):
         )
         return CorrectCounts(tuple(correct), self._sizes)
 
-    def correct(
-        self, thresholds: tuple[float, float], m: FutureSizes = 1
-    ) -> dict[str, FutureCount]:
-        """The number of correct diagnoses among `m` future people of each group."""
-        counts = _predictions.future_counts(self.counts(thresholds), self._models, m)
-        return dict(zip(("low", "middle", "high"), counts, strict=True))
+    def correct(self, thresholds: tuple[float, float], m: FutureSizes = 1) -> CorrectTriple:
+        """The joint model of the numbers of correct diagnoses among `m` future people per group.
+
+        Its events are `each(a, b, c)`, and `.low`, `.middle` and `.high` are the three counts.
+        """
+        return CorrectTriple(*_predictions.future_counts(self.counts(thresholds), self._models, m))
 
     def expected_correct(
         self, thresholds: tuple[float, float], m: FutureSizes = 1
