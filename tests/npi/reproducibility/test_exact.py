@@ -13,6 +13,7 @@ from impprob import above, at_least, at_most, between, npi, one_of
 from impprob.npi._reproducibility import _paths, _precedence
 from impprob.npi._reproducibility._cost import Cost
 from impprob.npi._reproducibility._experiment import Experiment
+from impprob.npi._reproducibility._law import RepeatLaw
 from tests import cases
 from tests.oracles import reproducibility as oracle
 
@@ -31,14 +32,15 @@ def tied_data(least, most):
     return st.lists(st.integers(-4, 4), min_size=least, max_size=most)
 
 
-def assert_agrees(repeat, ranges, null, repeat_null, statistic, chosen):
+def assert_agrees(repeat, ranges, null, repeat_null, statistic, chosen, tied):
     test = repeat.test
     observed = oracle.conclusion(null, test.alternative, test.alpha)(statistic)
     again = oracle.conclusion(repeat_null, test.alternative, test.alpha)
     assert repeat.statistic == statistic
     assert repeat.conclusion == ["none", "high", "low"][observed]
     result = repeat.reproducibility()
-    assert result.method == "exact"
+    assert repeat.method == ("outer" if tied else "exact")
+    assert result.method == repeat.method or result.imprecision == 0
     assert result.fractions == oracle.bounds(ranges, lambda value: again(value) == observed)
     assert repeat.probability(repeat.rejection).fractions == oracle.bounds(ranges, again)
     assert repeat.probability(one_of(*chosen)).fractions == oracle.bounds(
@@ -56,7 +58,9 @@ def test_enumerated_cases(topic, case):
     repeat = npi.RepeatedTest(test, case["x"], case.get("y"))
     assert repeat.rejected is case["rejected"]
     assert repeat.reproducibility().fractions == cases.fractions(case)
-    assert repeat.reproducibility().method == "exact"
+    others = case.get("y", [-value for value in case["x"] if value and topic == "signed_rank"])
+    tied = set(case["x"]) & set(others)
+    assert repeat.reproducibility().method == ("outer" if tied else "exact")
 
 
 @given(
@@ -71,7 +75,8 @@ def test_signed_rank(x, m, options, support, chosen):
     x = [value for value in x if value]
     ranges = oracle.one_sample_ranges(oracle.walsh_count, x, m, support)
     nulls = oracle.signed_rank_null(len(x)), oracle.signed_rank_null(m)
-    assert_agrees(repeat, ranges, *nulls, oracle.walsh_count(x, 0.5), chosen)
+    tied = any(-value in [*x, *support] for value in x)
+    assert_agrees(repeat, ranges, *nulls, oracle.walsh_count(x, 0.5), chosen, tied)
 
 
 def test_signed_rank_where_a_bounded_end_is_not_the_farthest():
@@ -79,7 +84,7 @@ def test_signed_rank_where_a_bounded_end_is_not_the_farthest():
     repeat = npi.RepeatedTest(npi.SignedRankTest(alpha=0.25), x, support=support)
     ranges = oracle.one_sample_ranges(oracle.walsh_count, x, 4, support)
     null = oracle.signed_rank_null(4)
-    assert_agrees(repeat, ranges, null, null, 9, {3, 4, 5})
+    assert_agrees(repeat, ranges, null, null, 9, {3, 4, 5}, False)
 
 
 @given(
@@ -89,7 +94,7 @@ def test_rank_sum(x, y, mx, my, options, chosen):
     repeat = npi.RepeatedTest(npi.RankSumTest(**options), x, y, (mx, my))
     ranges = oracle.two_sample_ranges(oracle.pair_count, x, y, mx, my)
     nulls = (oracle.two_sample_null(oracle.pair_count, *n) for n in (repeat.n, (mx, my)))
-    assert_agrees(repeat, ranges, *nulls, oracle.pair_count(x, y, 0.5), chosen)
+    assert_agrees(repeat, ranges, *nulls, oracle.pair_count(x, y, 0.5), chosen, set(x) & set(y))
 
 
 @given(
@@ -100,7 +105,7 @@ def test_precedence(x, y, m, r, options, chosen):
     repeat = npi.RepeatedTest(npi.PrecedenceTest(r, **options), x, y, (m, 4))
     ranges = oracle.two_sample_ranges(statistic, x, y, m, 4)
     nulls = (oracle.two_sample_null(statistic, *n) for n in (repeat.n, (m, 4)))
-    assert_agrees(repeat, ranges, *nulls, statistic(x, y, 0.5), chosen)
+    assert_agrees(repeat, ranges, *nulls, statistic(x, y, 0.5), chosen, set(x) & set(y))
 
 
 def exceedances(values, ties):
@@ -113,7 +118,7 @@ def test_sign(x, m, options, chosen):
     x = [value for value in x if value]
     nulls = (oracle.binomial_null(n, Fraction(1, 2)) for n in (len(x), m))
     ranges = oracle.one_sample_ranges(exceedances, x, m)
-    assert_agrees(repeat, ranges, *nulls, exceedances(x, 0), chosen)
+    assert_agrees(repeat, ranges, *nulls, exceedances(x, 0), chosen, False)
 
 
 @given(tied_data(0, 7), st.integers(1, 6), st.sampled_from([1, 5, 7]), options, chosen_values)
@@ -122,7 +127,7 @@ def test_quantile(x, m, tenths, options, chosen):
     nulls = (oracle.binomial_null(n, 1 - Fraction(tenths, 10)) for n in (len(x), m))
     assert exceedances(x, 0) <= repeat.statistic <= exceedances(x, 1)
     ranges = oracle.one_sample_ranges(exceedances, x, m)
-    assert_agrees(repeat, ranges, *nulls, repeat.statistic, chosen)
+    assert_agrees(repeat, ranges, *nulls, repeat.statistic, chosen, 0 in x)
 
 
 @pytest.mark.parametrize(
@@ -140,7 +145,7 @@ def test_without_the_joint_law_bounds_are_outer_and_valid(test, monkeypatch):
     x, y = [-3, 1, 2.5, 4, 6], [-2, 0, 1.5, 3, 7.5]
     events = [between(2, 4), between(1, 13), at_most(1) | at_least(5), one_of(0, 2, 3, 5)]
     exact = [npi.RepeatedTest(test, x, y).probability(event).fractions for event in events]
-    monkeypatch.setattr(npi.RepeatedTest, "_joint", None)
+    monkeypatch.setattr(RepeatLaw, "_joint", None)
     outer = [npi.RepeatedTest(test, x, y).probability(event) for event in events]
     assert outer[0].method == "outer"
     assert outer[0].fractions[0] < exact[0][0]
@@ -154,7 +159,7 @@ def test_the_joint_law_of_precedences_needs_no_listing(monkeypatch):
     listed = repeat().probability(between(1, 3))
     monkeypatch.setattr(Experiment, "listing_cost", lambda self, m: Cost(inf))
     found = repeat().probability(between(1, 3))
-    assert (found.fractions, found.method) == (None, "exact")
+    assert (found.fractions, found.method) == (None, listed.method)
     assert (found.lower, found.upper) == pytest.approx((listed.lower, listed.upper), rel=1e-12)
 
 
@@ -245,7 +250,10 @@ def test_sampling_agrees_with_counting(test, sizes):
     rng = np.random.default_rng(4)
     repeat = npi.RepeatedTest(test, *(rng.normal(0.15, 1, size).round(1) for size in sizes))
     exact, sampled = repeat.reproducibility("exact"), repeat.reproducibility("sample", rng=5)
-    assert (exact.method, sampled.method) == ("exact", "sampled")
+    assert (exact.method, sampled.method) == (
+        "exact" if test == npi.SignTest() else "outer",
+        "sampled",
+    )
     assert sampled.standard_errors[0] == pytest.approx(
         (sampled.lower * (1 - sampled.lower) / 10_000) ** 0.5
     )

@@ -88,6 +88,27 @@ def test_the_report_tells_what_was_dropped_tied_resized_and_sampled():
     assert "valid, but perhaps wider" in str(npi.RepeatedTest(npi.SignedRankTest(), normal(30)))
 
 
+@pytest.mark.parametrize("route", ["auto", "exact"])
+def test_bounds_that_a_tie_widened_are_counted_but_outer(route):
+    repeat = npi.RepeatedTest(npi.RankSumTest(alternative="greater"), [3, 4, 5, 6], [0, 1, 2, 3])
+    result = repeat.reproducibility(route, progress=route == "exact")
+    assert (result.method, result.standard_errors) == ("outer", None)
+    assert "orderings counted" in str(result)
+    assert repeat.cdf(8).method == repeat.expectation().method == "outer"
+    assert repeat.reproducibility("sample", rng=0).method == "sampled"
+    either_order = [
+        npi.RepeatedTest(repeat.test, repeat.x + shift, repeat.y).probability(
+            repeat.same_conclusion
+        )
+        for shift in (-0.5, 0.5)
+    ]
+    assert [p.method for p in either_order] == ["exact", "exact"]
+    assert result.fractions == (
+        min(p.fractions[0] for p in either_order),
+        max(p.fractions[1] for p in either_order),
+    )
+
+
 def test_a_sample_too_small_to_reject_says_so():
     small = npi.RepeatedTest(GREATER, [1, 2, 3, 4]).reproducibility()
     shrunk = npi.RepeatedTest(GREATER, X, m=4).reproducibility()
@@ -98,12 +119,12 @@ def test_a_sample_too_small_to_reject_says_so():
     assert npi.RepeatedTest(GREATER, X).reproducibility().can_reject
 
 
-def test_auto_is_exact_through_the_stated_range_and_samples_beyond():
+def test_auto_counts_through_the_stated_range_and_samples_beyond():
     def tied(n, seed=0):
         return normal(n, seed=seed).round(1) + 0.05
 
-    assert npi.RepeatedTest(GREATER, tied(500)).method == "exact"
-    assert npi.RepeatedTest(npi.RankSumTest(), tied(80), tied(80, 1)).method == "exact"
+    assert npi.RepeatedTest(GREATER, tied(500)).draws is None
+    assert npi.RepeatedTest(npi.RankSumTest(), tied(80), tied(80, 1)).draws is None
     large = npi.RepeatedTest(GREATER, normal(20_000, 0.012), m=20_000)
     assert large.method == "sampled"
     result = large.reproducibility(draws=50, rng=1)

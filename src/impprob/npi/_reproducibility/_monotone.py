@@ -29,7 +29,8 @@ class MonotoneTest(StatisticalTest):
 
     The statistic must ignore the order of a sample, never fall when a value of x grows, and never
     rise when a value of y grows; `increasing` gives other directions, one for each sample. It is
-    called on ends of intervals, which are infinite unless the support is bounded.
+    called on ends of intervals, which are infinite unless the support is bounded. The ends count
+    as part of each interval.
 
     A critical value is a number, or a function of the sample sizes. A statistic with an `axis`
     parameter is taken to be `vectorized`, and gets many samples at once.

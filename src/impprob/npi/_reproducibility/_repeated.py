@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from copy import copy
-from fractions import Fraction
-from functools import cached_property
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TYPE_CHECKING
 
 import attrs
 
@@ -16,16 +14,12 @@ from impprob import (
     IntervalSet,
     InvalidTypeError,
     LowerUpperProbability,
-    RandomIntervals,
     RealModel,
 )
 from impprob.npi._real_valued import WHOLE_LINE
 from impprob.npi._reproducibility._critical import Conclusion, CriticalValues
-from impprob.npi._reproducibility._experiment import Experiment
-from impprob.npi._reproducibility._marginals import Marginals, whole_numbers
-from impprob.npi._reproducibility._report import (
-    Reproducibility,
-)
+from impprob.npi._reproducibility._law import RepeatLaw, Route
+from impprob.npi._reproducibility._report import Reproducibility
 from impprob.npi._reproducibility._test import StatisticalTest
 from impprob.npi._samples import repeat_sizes, sizes_text
 from impprob.toolkit import (
@@ -36,20 +30,12 @@ from impprob.toolkit import (
     Number,
     Seed,
     array_key,
-    choice,
     read_only,
     read_support,
-    whole_number,
 )
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
-
-Route: TypeAlias = Literal["auto", "exact", "sample"]
-
-_DRAWS = 10_000
-_FEWEST_DRAWS = 1_000
-_SAMPLED_CELLS = 10**8
 
 
 @attrs.frozen(init=False, repr=False)
@@ -60,8 +46,9 @@ class RepeatedTest(RealModel):
     size, or one for each sample; by default the original's. `support` bounds the values (of
     pairs, their differences), which matters to `SignedRankTest` and `MonotoneTest`.
 
-    The model is exact where that is quick. Otherwise it rests on orderings sampled with a fixed
-    seed, and its results say so. `using` chooses another way.
+    The model counts orderings where that is quick. Otherwise it rests on orderings sampled with a
+    fixed seed, and its results say so. `using` chooses another way. Counted results are `"exact"`,
+    or `"outer"` where ties of unknown order widen them.
 
     >>> from impprob import npi
     >>> test = npi.SignedRankTest(alternative="greater")
@@ -85,8 +72,7 @@ class RepeatedTest(RealModel):
     """Where the test rejects at the original size."""
     repeat_critical_values: CriticalValues = attrs.field(eq=False)
     """Where it rejects at the repeat's size."""
-    _experiment: Experiment = attrs.field(eq=False)
-    _chosen: RealModel | None
+    _law: RepeatLaw
     _sources: tuple[object, ...] = attrs.field(eq=False)
 
     def __init__(
@@ -110,20 +96,18 @@ class RepeatedTest(RealModel):
         sizes = repeat_sizes(m, experiment.sizes)
         critical = test.critical_values(*experiment.sizes)
         again = critical if sizes == experiment.sizes else test.critical_values(*sizes)
-        second = None if y is None else samples[1]
-        self.__attrs_init__(
-            test, samples[0], second, sizes, support, critical, again, experiment, None, ()
-        )
+        second, law = None if y is None else samples[1], RepeatLaw(experiment, sizes)
+        self.__attrs_init__(test, samples[0], second, sizes, support, critical, again, law, ())
 
     @property
     def n(self) -> tuple[int, ...]:
         """The number of observations used from each sample."""
-        return self._experiment.sizes
+        return self._law.experiment.sizes
 
     @property
     def statistic(self) -> float:
         """The observed statistic."""
-        return float(self._experiment.statistic)
+        return float(self._law.experiment.statistic)
 
     @property
     def conclusion(self) -> Conclusion:
@@ -171,60 +155,27 @@ class RepeatedTest(RealModel):
 
         - `"exact"` counts orderings, and is refused at once where they are too many.
         - `"sample"` takes `draws` of them: 10,000, or down to 1,000 for very large samples.
-        - `"auto"` is exact where that takes a few seconds at most, and otherwise samples.
+        - `"auto"` counts where that takes a few seconds at most, and otherwise samples.
         """
-        choice(method, "method", ("auto", "exact", "sample"))
-        draws = None if draws is None else whole_number(draws, "draws", least=1)
-        if method == "auto" and self._chosen is not None and draws is None and rng is None:
+        law = self._law.using(method, draws, rng, executor, progress)
+        if law is self._law:
             return self
-        if method == "sample" or (method == "auto" and self.method == "sampled"):
-            law: RealModel = self._sample(draws, rng, executor, progress)
-        elif self.method == "exact" and executor is None and not progress:
-            return self
-        else:
-            self._experiment.cost(self.m).require()
-            law = self._experiment.exact(self.m, executor, progress)
         model = copy(self)
-        object.__setattr__(model, "_chosen", law)
+        object.__setattr__(model, "_law", law)
         object.__setattr__(model, "_sources", self.sources)
         return model
 
-    def _sample(
-        self, draws: int | None, rng: Seed, executor: Executor | None, progress: bool
-    ) -> RandomIntervals:
-        affordable = _SAMPLED_CELLS // self._experiment.cells(self.m)
-        draws = draws or min(_DRAWS, max(_FEWEST_DRAWS, affordable))
-        return self._experiment.sampled(self.m, draws, rng, executor, progress)
-
-    @cached_property
-    def _is_quick(self) -> bool:
-        return self._experiment.cost(self.m).is_quick
-
-    @cached_property
-    def _law(self) -> RealModel:
-        if self._chosen is not None:
-            return self._chosen
-        if self._is_quick:
-            return self._experiment.exact(self.m, None, False)
-        return self._sample(None, 0, None, False)
-
-    @cached_property
-    def _joint(self) -> RandomIntervals | None:
-        return self._experiment.joint(self.m)
-
     @property
     def method(self) -> Method:
-        if self._chosen is not None:
-            return self._chosen.method
-        return "exact" if self._is_quick else "sampled"
+        return self._law.method
 
     @property
     def draws(self) -> float | None:
-        return None if self.method == "exact" else self._law.draws
+        return None if self._law.is_counted else self._law.model.draws
 
     @property
     def discrete(self) -> bool:
-        return self._experiment.largest(self.m) is not None
+        return self._law.experiment.largest(self.m) is not None
 
     @property
     def two_monotone(self) -> bool:
@@ -236,7 +187,7 @@ class RepeatedTest(RealModel):
 
     @property
     def envelope(self) -> Envelope:
-        return self._law.envelope
+        return self._law.model.envelope
 
     def lower_probability(self, event: Event[float]) -> Number:
         bounds = self.probability(event)
@@ -249,21 +200,10 @@ class RepeatedTest(RealModel):
     def probability(self, event: Event[float]) -> LowerUpperProbability:
         """Bounds for an event on the repeat's statistic.
 
-        For a rank test, one tail is exact as far as orderings can be counted. Other events are
-        exact as far as they can be listed, and `"outer"` beyond.
+        For a rank test without ties, one tail is exact as far as orderings can be counted. Other
+        events are exact as far as they can be listed, and `"outer"` beyond.
         """
-        event, rest = IntervalSet.of(event), ~event
-        if (largest := self._experiment.largest(self.m)) is not None:
-            event, rest = whole_numbers(event, largest), whole_numbers(rest, largest)
-        if event.is_empty or rest.is_empty:
-            return LowerUpperProbability(Fraction(rest.is_empty), Fraction(rest.is_empty))
-        law = self._law
-        if not isinstance(law, Marginals):
-            return law.probability(event)
-        if not law.decides(event) and self._joint is not None:
-            return self._joint.probability(event)
-        lower, upper = law.lower_probability(event), law.upper_probability(event)
-        return self._probability(lower, upper, exact=law.decides(event) and law.resolves(lower))
+        return self._law.probability(event)
 
     def __str__(self) -> str:
         return repr(Reproducibility(self))

@@ -52,10 +52,13 @@ class Reproducibility(LowerUpperProbability):  # type: ignore[override]
         return hash(self._bounds())
 
     def _rows(self) -> Rows:
-        bounds = super().__repr__().removesuffix(self._remark())
-        method = self._remark().strip(" ()") or "exact"
-        method += ": valid, but perhaps wider than the best bounds" * (self.method == "outer")
-        return *self._facts, ("reproducibility", bounds), ("method", method)
+        bounds = LowerUpperProbability(*self.fractions or (self.lower, self.upper))
+        method: str = self.method
+        if self.standard_errors is not None:
+            method += ", standard errors {:.2g} and {:.2g}".format(*self.standard_errors)
+        elif method == "outer":
+            method += ": orderings counted; valid, but perhaps wider than the best bounds"
+        return *self._facts, ("reproducibility", repr(bounds)), ("method", method)
 
     def __repr__(self) -> str:
         return text_table(self._title, self._rows())
@@ -76,7 +79,7 @@ def _facts(repeat: RepeatedTest) -> Iterator[tuple[str, str]]:
     if repeat.m != repeat.n:
         rule = _rule_text(symbol, repeat.repeat_critical_values)
         yield "repeat", f"size {sizes_text(repeat.m)}, {rule}"
-    if repeat._experiment.tied:
+    if repeat._law.experiment.tied:
         yield "ties", "taken to be of unknown order, which widens the bounds"
     if repeat.draws is not None:
         yield "draws", f"{repeat.draws:,}"

@@ -53,7 +53,9 @@ class SignedRankTest(OneSampleTest):
             (len(data) ** 2 - int(_opposites(data, side).sum()) + int(np.sum(data > 0))) // 2
             for side in ("right", "left")
         )
-        return _SignedRanks((len(data),), (surely + perhaps) / 2, surely != perhaps, cuts)
+        # A value as far out as the support's other end ties with it in the repeat.
+        tied = surely != perhaps or bool(-cuts[0] in data or -cuts[-1] in data)
+        return _SignedRanks((len(data),), (surely + perhaps) / 2, tied, cuts)
 
 
 def _rank_total(n: int) -> int:

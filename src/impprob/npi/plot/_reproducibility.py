@@ -96,7 +96,7 @@ def _band(ax: Axes, repeat: RepeatedTest, rng: Seed) -> Method:
     for conclusion, group in groupby(ordered, key=lambda shifted: shifted.conclusion):
         models = [
             shifted
-            if shifted._experiment.cost(shifted.m).steps <= _MOST_STEPS_A_POINT
+            if shifted._law.experiment.cost(shifted.m).steps <= _MOST_STEPS_A_POINT
             else shifted.using("sample", draws=_DRAWS_A_POINT, rng=seed)
             for shifted in group
         ]
@@ -150,5 +150,5 @@ def _shifted(repeat: RepeatedTest) -> Iterator[RepeatedTest]:
             shifted = RepeatedTest(
                 test, x + shift, others[0] if others else None, repeat.m, support=support
             )
-            if shifted.n == repeat.n and not (shift == 0 and shifted._experiment.tied):
+            if shifted.n == repeat.n and not (shift == 0 and shifted._law.experiment.tied):
                 yield shifted
