@@ -1,6 +1,6 @@
 """The arguments that describe an experiment's samples, and the sizes of a repeat."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -24,7 +24,8 @@ def repeat_sizes(m: int | Sequence[int] | None, sizes: Sequence[int]) -> tuple[i
     """A size for each sample: the original ones, one for all, or those listed."""
     if m is None:
         return tuple(max(size, 1) for size in sizes)
-    listed = list(m) if isinstance(m, Iterable) and np.ndim(m) else [m] * len(sizes)
+    given = np.array(m, dtype=object)
+    listed = list(given) if given.ndim else [m] * len(sizes)
     if len(listed) != len(sizes):
         raise InvalidValueError(
             f"m has {len(listed)} sizes, but {len(sizes)} are needed; give one for each sample"

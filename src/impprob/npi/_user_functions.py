@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 import attrs
 import numpy as np
@@ -9,6 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from impprob import InvalidTypeError
 from impprob.toolkit import FloatArray, Value
+
+# Makes chunks of about a hundred calls, so that workers share a slow function evenly.
+_CELLS_PER_CALL = 2000
 
 
 @attrs.frozen
@@ -32,6 +36,24 @@ class SampleFunction(Value):
             except ValueError:  # built-in functions such as max have no signature
                 vectorized = False
         return SampleFunction(function, name, bool(vectorized))
+
+    @property
+    def call_cells(self) -> int:
+        """What calling it for one more sample is taken to cost, in array entries."""
+        return 0 if self.vectorized else _CELLS_PER_CALL
+
+    def on_data(self, samples: Sequence[FloatArray]) -> NDArray[np.generic]:
+        """Its one number for the observed samples, once it is known to take that many."""
+        try:
+            with suppress(ValueError):  # no signature
+                axis = {"axis": -1} if self.vectorized else {}
+                inspect.signature(self.function).bind(*samples, **axis)
+        except TypeError as error:
+            raise InvalidTypeError(
+                f"{self.name} cannot be called on {len(samples)} sample(s): {error}; "
+                "give it one argument for each sample, or for pairs pass their differences"
+            ) from None
+        return self([sample[None].copy() for sample in samples])
 
     def __call__(self, samples: Sequence[FloatArray]) -> NDArray[np.generic]:
         """One number for each row of the samples."""

@@ -51,3 +51,14 @@ def test_degenerate_data_still_give_a_picture(x):
 def test_anything_else_is_refused(repeats):
     with pytest.raises(InvalidTypeError, match="RepeatedTest"):
         npi.plot.reproducibility(repeats)
+
+
+def test_the_band_does_not_depend_on_the_unit():
+    x = np.random.default_rng(0).normal(size=12)
+    small, large = (
+        npi.plot.reproducibility(npi.RepeatedTest(npi.SignedRankTest(), x * unit))
+        for unit in (2.0**-700, 2.0**700)
+    )
+    assert [line.get_xydata().tolist() for line in small.lines] == [
+        line.get_xydata().tolist() for line in large.lines
+    ]

@@ -11,6 +11,7 @@ import pytest
 import impprob
 from impprob import (
     DependenceError,
+    ImpprobError,
     InvalidTypeError,
     InvalidValueError,
     TooLargeError,
@@ -192,6 +193,7 @@ def test_the_callers_data_and_numpy_settings_are_left_alone():
     assert np.getbufsize() == size
 
 
+MEAN = npi.MonotoneTest(np.mean, high=0)
 SHUFFLED = pd.Series([1.0, 2], index=[1, 0])
 
 
@@ -213,6 +215,10 @@ SHUFFLED = pd.Series([1.0, 2], index=[1, 0])
         (lambda: npi.RepeatedTest(GREATER, pd.Series([1, 2]), SHUFFLED), ValueError, "indexes"),
         (lambda: npi.RepeatedTest(GREATER, X, m=0), InvalidValueError, "m must be"),
         (lambda: npi.RepeatedTest(GREATER, X, m=(3, 4)), InvalidValueError, "m has 2 sizes"),
+        (lambda: npi.RepeatedTest(npi.RankSumTest(), X, Y, (3, (4, 5))), ImpprobError, "m must"),
+        (lambda: npi.RepeatedTest(MEAN, X, X), InvalidTypeError, "cannot be called on 2 sample"),
+        (lambda: npi.RepeatedTest(MEAN, []), InvalidValueError, "empty"),
+        (lambda: npi.MonotoneTest(max, low=0, increasing=np.ones(2)), InvalidTypeError, "pair"),
         (lambda: npi.RepeatedTest(GREATER, X, m=10**9), TooLargeError, "smaller m"),
         (lambda: npi.RepeatedTest(GREATER, X, support=(-9, 5)), InvalidValueError, r"x\[4\]"),
         (lambda: npi.RepeatedTest(GREATER, [1], support=(0, 5)), ValueError, "strictly inside"),

@@ -19,7 +19,6 @@ from impprob.npi._samples import read_sample, repeat_sizes, sizes_text
 from impprob.npi._user_functions import SampleFunction
 from impprob.toolkit import (
     Data,
-    FloatArray,
     IntArray,
     Method,
     NanPolicy,
@@ -38,8 +37,6 @@ if TYPE_CHECKING:
 Support = tuple[float, float]
 
 _TITLE = "Reproducibility by the NPI bootstrap"
-# Makes chunks of about a hundred calls, so that workers share a slow test evenly.
-_CELLS_PER_CALL = 2000
 
 
 @attrs.frozen(repr=False)
@@ -124,11 +121,11 @@ def bootstrap_reproducibility(
     sizes, draws = repeat_sizes(m, n), whole_number(draws, "draws", least=1)
     cells = sum(n) + sum(sizes)
     require_size(draws * cells, MOST_INTERVALS, "intervals", "ask for fewer draws")
-    (observed,) = _conclusions(function, [column[None].copy() for column in columns]).tolist()
+    (observed,) = _conclusions(function.on_data(columns)).tolist()
     agreeing = run_draws(
         partial(_agreeing, function, observed, resamplers, sizes),
         draws,
-        cells_per_draw=cells + (0 if function.vectorized else _CELLS_PER_CALL),
+        cells_per_draw=cells + function.call_cells,
         rng=rng,
         executor=executor,
         progress=progress,
@@ -146,8 +143,8 @@ def _supports(support: Support | Sequence[Support], count: int) -> list[Support]
     return [read_support(cast(Support, ends)) for ends in support]
 
 
-def _conclusions(function: SampleFunction, samples: Sequence[FloatArray]) -> IntArray:
-    answers = function(samples).astype(np.float64)
+def _conclusions(returned: ArrayLike) -> IntArray:
+    answers = np.asarray(returned).astype(np.float64)
     if (unclear := (answers != 0) & (np.abs(answers) != 1)).any():
         raise InvalidValueError(
             f"rejects returned {answers[unclear][0]:g}; it must return true or false, or -1, 0 "
@@ -165,4 +162,4 @@ def _agreeing(
     rng: np.random.Generator,
 ) -> int:
     repeats = [each.draw(m, draws, rng).copy() for each, m in zip(resamplers, sizes, strict=True)]
-    return int(np.count_nonzero(_conclusions(function, repeats) == observed))
+    return int(np.count_nonzero(_conclusions(function(repeats)) == observed))

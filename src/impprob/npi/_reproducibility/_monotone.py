@@ -18,8 +18,6 @@ from impprob.toolkit import FloatArray, IntArray, real_number
 
 Critical: TypeAlias = float | Callable[[int], float] | Callable[[int, int], float] | None
 
-# What a call for each ordering is taken to cost, in array entries.
-_CELLS_PER_CALL = 2000
 _ROWS_CHECKED = 16
 
 
@@ -64,8 +62,10 @@ class MonotoneTest(StatisticalTest):
         if low is None and high is None:
             raise InvalidValueError("a test needs a critical value; pass low, high or both")
         directions = (increasing, not increasing) if isinstance(increasing, bool) else increasing
-        if directions not in ((True, False), (False, True), (True, True), (False, False)):
-            raise InvalidTypeError(f"increasing must be a bool or a pair, not {increasing!r:.60}")
+        if not isinstance(directions, tuple) or [*map(type, directions)] != [bool, bool]:
+            raise InvalidTypeError(
+                f"increasing must be a bool or a pair (bool, bool), not {increasing!r:.60}"
+            )
         low, high = (
             value if value is None or callable(value) else real_number(value, side)
             for side, value in (("low", low), ("high", high))
@@ -86,7 +86,9 @@ class MonotoneTest(StatisticalTest):
         return CriticalValues(low, high)
 
     def _experiment(self, samples: tuple[FloatArray, ...], support: Support) -> Experiment:
-        (observed,) = self._statistic([sample[None].copy() for sample in samples])
+        if not all(map(len, samples)):
+            raise InvalidValueError("a sample is empty, so it has no statistic; pass some data")
+        (observed,) = self._statistic.on_data(samples)
         return _Evaluations(
             tuple(map(len, samples)),
             real_number(observed, "the statistic of the data", finite=False),
@@ -107,7 +109,7 @@ class _Evaluations(Experiment):
     increasing: tuple[bool, ...]
 
     def cells(self, m: Sizes) -> int:
-        return 2 * sum(m) + (0 if self.function.vectorized else _CELLS_PER_CALL)
+        return 2 * sum(m) + self.function.call_cells
 
     def extremes(self, *orderings: IntArray) -> FloatArray:
         least, greatest = self._at(orderings, False), self._at(orderings, True)

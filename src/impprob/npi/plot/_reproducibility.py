@@ -128,7 +128,7 @@ def _shifted(repeat: RepeatedTest) -> Iterator[RepeatedTest]:
     samples = [values] if is_paired else [values, *others]
     if not all(map(len, samples)):
         return
-    error = math.sqrt(sum(np.ptp(np.quantile(s, [0.16, 0.84]) / 2) ** 2 / len(s) for s in samples))
+    error = math.hypot(*(np.ptp(np.quantile(s, [0.16, 0.84]) / 2) / len(s) ** 0.5 for s in samples))
     error = error or 1.0
 
     def conclusion(shift: float) -> str:
