@@ -85,6 +85,8 @@ def test_expectations_are_exact(case, payoffs):
     found = model.expectation(table)
     assert (found.lower, found.upper) == pytest.approx((float(lower), float(upper)))
     assert found.method == "exact"
+    by_programme = model.linear_constraints.lower_expectations([list(table.values())])
+    assert by_programme == pytest.approx([float(lower)], abs=1e-8)
 
 
 @given(cases(4, 2), st.integers(1, 3), st.sets(st.integers(0, 3)), st.data())
@@ -175,6 +177,25 @@ def test_next_trials_compare_with_real_ties():
     pair = npi.TwoGroups(npi.Bernoulli(successes=3, trials=4), npi.Bernoulli(successes=1, trials=4))
     assert pair.probability(ip.first_larger()).fractions == (Fraction(9, 25), Fraction(16, 25))
     assert pair.probability(~ip.second_larger()).fractions == (Fraction(21, 25), Fraction(24, 25))
+
+
+def test_quantities_of_one_model_are_dependent():
+    model = npi.Ordinal({"low": 2, "mid": 1, "high": 3})
+    low, high = (model.future(4).count(one_of(label)) for label in ("low", "high"))
+    for pair in ((low, high), (low, model.ranks())):
+        with pytest.raises(ip.DependenceError):
+            npi.TwoGroups(*pair)
+
+
+def test_ordinal_events_and_ranks():
+    model = npi.Ordinal({"low": 2, "mid": 0, "high": 1})
+    assert model.at_least("mid") == one_of("mid", "high")
+    assert model.at_most("mid") == one_of("low", "mid")
+    assert model.ranks().probability(~one_of(1, 2)) == model.probability(one_of("high"))
+    check_model(model.ranks())
+    # The ranks lie in 1, 1, 1..3 and 3; those of the other group in 1..2 and 2..3.
+    pair = npi.TwoGroups(model.ranks(), npi.Ordinal({"low": 0, "mid": 1, "high": 0}).ranks())
+    assert pair.probability(ip.first_larger()).fractions == (Fraction(1, 8), Fraction(1, 2))
 
 
 def test_a_category_not_seen_yet():

@@ -159,6 +159,8 @@ def test_on_demand_matches_the_enumeration(layout, data):
     lower, upper = oracle.demand_bounds(paths, components, tests)
     assert model.probability(one_of(True)).fractions == (lower, upper)
     assert model.probability(one_of(False)).fractions == (1 - upper, 1 - lower)
+    least = model.linear_constraints.lower_expectations([[0, 1], [0, -1]])
+    assert least == pytest.approx([float(lower), -float(upper)])
 
 
 def test_on_demand_with_many_components_is_a_count():

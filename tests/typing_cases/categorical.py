@@ -4,7 +4,7 @@ from typing import assert_type
 
 import numpy as np
 
-from impprob import Event, LowerUpperProbability, above, at_least, npi, one_of, plot
+from impprob import Event, LowerUpperProbability, RealModel, above, at_least, npi, one_of, plot
 
 trial = npi.Bernoulli(successes=3, trials=4)
 assert_type(trial.probability(one_of(True)), LowerUpperProbability)
@@ -27,6 +27,7 @@ npi.Multinomial({"red": 0.5})  # type: ignore[dict-item]
 
 rating = npi.Ordinal.from_labels(["low"], ["low", "high"])
 assert_type(rating, npi.Ordinal[str])
+assert_type(rating.ranks(), RealModel)
 rating.at_least(2)  # type: ignore[arg-type]
 
 plot.probabilities(rating)

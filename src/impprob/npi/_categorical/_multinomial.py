@@ -9,7 +9,7 @@ from typing import TypeVar, cast, overload
 import attrs
 import numpy as np
 
-from impprob import InvalidTypeError, InvalidValueError
+from impprob import InvalidTypeError, InvalidValueError, LinearConstraints
 from impprob.npi._categorical._counting import Counts, count_labels, read_categories, read_counts
 from impprob.npi._categorical._model import CategoricalModel
 from impprob.toolkit import (
@@ -19,12 +19,14 @@ from impprob.toolkit import (
     NanPolicy,
     declared_categories,
     read_only,
+    require_size,
 )
 
 T = TypeVar("T")
 Label = TypeVar("Label")
 
 _OTHER = "(other)"
+_MOST_CONSTRAINED = 2000
 
 
 @attrs.frozen(init=False, repr=False)
@@ -132,6 +134,14 @@ class Multinomial(CategoricalModel[T]):  # type: ignore[override]  # it has one 
         claims = np.repeat(rows, self._reach, axis=1)
         claims.partition(self._shared - 1, axis=1)
         return np.asarray(claims[:, : self._shared].sum(axis=1))
+
+    @cached_property
+    def linear_constraints(self) -> LinearConstraints:
+        size = len(self._counts)
+        require_size(size, _MOST_CONSTRAINED, "categories in a linear programme", "merge some")
+        least, most = self._owned / self._slices, (self._owned + self._reach) / self._slices
+        rows = np.vstack([np.eye(size), -np.eye(size)])
+        return LinearConstraints.from_bounds(rows, np.concatenate([least, -most]))
 
     def __repr__(self) -> str:
         if self.other is None:

@@ -10,7 +10,7 @@ from typing import TypeVar, cast
 import attrs
 import numpy as np
 
-from impprob import Event, InvalidTypeError, InvalidValueError, one_of
+from impprob import Event, InvalidTypeError, InvalidValueError, RealModel, one_of
 from impprob.npi._categorical._counting import count_labels, read_counts
 from impprob.npi._categorical._latent import LatentLine
 from impprob.toolkit import Column, NanPolicy, declared_categories
@@ -75,6 +75,13 @@ class Ordinal(LatentLine[T]):
     def at_most(self, category: T) -> Event[T]:
         """The event that the observation is of this category or a lower one."""
         return one_of(*self.outcomes[: self._position(category) + 1])
+
+    def ranks(self) -> RealModel:
+        """The position of the next observation on the scale, from 1, as a real-valued model.
+
+        It gives quantiles, and comparisons of groups that are rated on one scale.
+        """
+        return self.as_real({label: rank for rank, label in enumerate(self.outcomes, start=1)})
 
     def _position(self, category: T) -> int:
         return int(self.members(one_of(category)).argmax())

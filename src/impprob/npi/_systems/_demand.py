@@ -9,9 +9,17 @@ from functools import cached_property
 import attrs
 import numpy as np
 
-from impprob import Event, FiniteModel, InvalidTypeError, Steps, one_of
+from impprob import (
+    Event,
+    FiniteModel,
+    InvalidTypeError,
+    LinearConstraints,
+    Steps,
+    independent,
+    one_of,
+)
 from impprob.npi._categorical import Bernoulli
-from impprob.npi._systems._inputs import by_type, require_unrelated
+from impprob.npi._systems._inputs import by_type
 from impprob.npi._systems._signature import SurvivalSignature, whole_table
 from impprob.toolkit import FloatArray, Number
 
@@ -42,13 +50,13 @@ class SystemOnDemand(FiniteModel[bool]):
         assume_independent: bool = False,
     ) -> None:
         models = by_type(signature, tests, "tests")
-        for name, model in models.items():
+        for kind, model in models.items():
             if not isinstance(model, Bernoulli):
                 raise InvalidTypeError(
-                    f"{name} must be a Bernoulli(successes=, trials=), not "
+                    f"tests[{kind!r}] must be a Bernoulli(successes=, trials=), not "
                     f"{type(model).__name__}; for lifetimes use SystemLifetime"
                 )
-        require_unrelated(models, assume_independent=assume_independent)
+        independent(models, assume_independent=assume_independent)  # refuses a shared source
         self.__attrs_init__(signature, tuple(models.values()))
 
     @property
@@ -105,6 +113,10 @@ class SystemOnDemand(FiniteModel[bool]):
 
     def lower_expectations(self, rows: FloatArray) -> FloatArray:
         return np.asarray((rows @ np.array(self._extremes, np.float64).T).min(axis=1))
+
+    @cached_property
+    def linear_constraints(self) -> LinearConstraints:
+        return LinearConstraints.from_vertices(np.array(self._extremes, np.float64))
 
     def __repr__(self) -> str:
         return f"SystemOnDemand(components={self.signature.components}, tests={self.tests})"

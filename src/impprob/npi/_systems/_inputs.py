@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import TypeVar
 
-from impprob import DependenceError, InvalidTypeError, InvalidValueError
+from impprob import InvalidTypeError, InvalidValueError
 from impprob.npi._systems._signature import SurvivalSignature
 
 Tests = TypeVar("Tests")
@@ -12,7 +12,7 @@ Tests = TypeVar("Tests")
 def by_type(
     signature: SurvivalSignature, tests: Mapping[str, Tests], name: str
 ) -> dict[str, Tests]:
-    """The entries in the order of the signature's types, under the names that errors give them."""
+    """The entries in the order of the signature's types."""
     if not isinstance(signature, SurvivalSignature):
         raise InvalidTypeError(
             f"signature must be a SurvivalSignature, not {type(signature).__name__}; "
@@ -29,15 +29,4 @@ def by_type(
     for kind in types:
         if kind not in tests:
             raise InvalidValueError(f"{name} lacks the type {kind!r}; add it, even if untested")
-    return {f"{name}[{kind!r}]": tests[kind] for kind in types}
-
-
-def require_unrelated(models: Mapping[str, object], *, assume_independent: bool) -> None:
-    """Refuse one model for two types, whose components would then be exchangeable."""
-    owners: dict[int, str] = {}
-    for name, model in models.items():
-        if owners.setdefault(id(model), name) != name and not assume_independent:
-            raise DependenceError(
-                f"{owners[id(model)]} and {name} are one model, so they are not independent; "
-                "make them one type, or pass assume_independent=True"
-            )
+    return {kind: tests[kind] for kind in types}

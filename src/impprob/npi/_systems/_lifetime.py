@@ -17,10 +17,11 @@ from impprob import (
     LowerUpperProbability,
     PredictiveModel,
     RealModel,
+    independent,
 )
 from impprob.npi._real_valued import RealValued
 from impprob.npi._systems._failure_law import FailureLaws, require_fit
-from impprob.npi._systems._inputs import by_type, require_unrelated
+from impprob.npi._systems._inputs import by_type
 from impprob.npi._systems._signature import SurvivalSignature
 from impprob.toolkit import Data, NanPolicy, Number, read_support, real_column, require_in_support
 
@@ -56,10 +57,10 @@ class SystemLifetime(RealModel):
         nan_policy: NanPolicy = "raise",
     ) -> None:
         models = {
-            name: _tested(data, name, read_support(support), nan_policy)
-            for name, data in by_type(signature, lifetimes, "lifetimes").items()
+            kind: _tested(data, f"lifetimes[{kind!r}]", read_support(support), nan_policy)
+            for kind, data in by_type(signature, lifetimes, "lifetimes").items()
         }
-        require_unrelated(models, assume_independent=assume_independent)
+        independent(models, assume_independent=assume_independent)  # refuses a shared source
         require_fit(signature, [model.n for model in models.values()])
         self.__attrs_init__(signature, tuple(models.values()))
 
