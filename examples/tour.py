@@ -12,6 +12,11 @@ import matplotlib.pyplot as plt
 
 CHAPTERS = {
     "real_values": "The next value, the next five, and two groups",
+    "reproducibility": "Would the test say the same again?",
+    "diagnostic": "Diagnostic thresholds",
+    "regression": "Regression",
+    "groups": "Many groups and censored data",
+    "categorical": "Categories and systems",
 }
 
 

@@ -41,6 +41,8 @@ class PiecewiseMonotone(RealGamble):
         return self.scale * values + self.shift
 
     def _apply(self, points: FloatArray) -> FloatArray:
+        if len(points) < 2:  # so few would pass for one number, and hide which kind f takes
+            return self._apply(points.repeat(2))[:1] if len(points) else np.empty(0)
         with np.errstate(all="ignore"):
             try:
                 values = np.array(self.function(cast(float, points.copy())), dtype=np.float64)

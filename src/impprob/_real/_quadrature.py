@@ -35,7 +35,8 @@ def integrate(
         whole, left, right = found.integral
         if not np.isfinite(found.integral).all():
             return None
-        doubt = np.abs(left + right - whole) + found.error[1:].sum(axis=0)
+        # scipy 1.15 reports NaN as the error where two levels agree exactly.
+        doubt = np.abs(left + right - whole) + np.nansum(found.error[1:], axis=0)
         size = max(size, float(np.abs(found.integral[1:]).sum()))
         settled = doubt <= tolerance / 100 * size
         total += float((left + right)[settled].sum())

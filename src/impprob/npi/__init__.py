@@ -1,27 +1,123 @@
 """Nonparametric Predictive Inference: models that assume little beyond exchangeability."""
 
-from impprob.npi import plot
-from impprob.npi._bootstrap import *  # noqa: F403
-from impprob.npi._categorical import *  # noqa: F403
-from impprob.npi._censored import *  # noqa: F403
-from impprob.npi._diagnostic import *  # noqa: F403
+from typing import TYPE_CHECKING
+
 from impprob.npi._future._count import FutureCount
 from impprob.npi._future._joint import JointCounts
 from impprob.npi._future._mean import FutureMean
 from impprob.npi._future._values import FutureValues
-from impprob.npi._groups import *  # noqa: F403
 from impprob.npi._real_valued import RealValued
-from impprob.npi._regression import *  # noqa: F403
-from impprob.npi._reproducibility import *  # noqa: F403
-from impprob.npi._systems import *  # noqa: F403
 from impprob.npi._two_groups import TwoGroups
+from impprob.toolkit import on_first_use
+
+if TYPE_CHECKING:
+    from impprob.npi import plot
+    from impprob.npi._bootstrap import (
+        BootstrapReproducibility,
+        bootstrap,
+        bootstrap_reproducibility,
+    )
+    from impprob.npi._categorical import (
+        Bernoulli,
+        CategoricalModel,
+        FutureCategories,
+        Multinomial,
+        Ordinal,
+    )
+    from impprob.npi._censored import CompetingRisks, RightCensored, TerminatedTails
+    from impprob.npi._diagnostic import (
+        BestThreshold,
+        BestThresholdPair,
+        CorrectCounts,
+        CorrectTriple,
+        Criterion,
+        CriterionProfile,
+        Diagnostic,
+        ExpectedCorrect,
+        JointSuccess,
+        PredictiveValues,
+        RocBand,
+        RocCurve,
+        ThreeGroupDiagnostic,
+        Youden,
+    )
+    from impprob.npi._groups import Groups
+    from impprob.npi._regression import PredictionIntervals, RefitRegression, Regression
+    from impprob.npi._reproducibility import (
+        CriticalValues,
+        MonotoneTest,
+        PrecedenceTest,
+        QuantileTest,
+        RankSumTest,
+        RepeatedTest,
+        Reproducibility,
+        SignedRankTest,
+        SignTest,
+        StatisticalTest,
+    )
+    from impprob.npi._systems import SurvivalSignature, SystemLifetime, SystemOnDemand
+else:
+    __getattr__, __dir__ = on_first_use(
+        __name__,
+        "plot",
+        "_groups",
+        "_censored",
+        "_categorical",
+        "_diagnostic",
+        "_regression",
+        "_reproducibility",
+        "_bootstrap",
+        "_systems",
+    )
 
 __all__ = [
+    "Bernoulli",
+    "BestThreshold",
+    "BestThresholdPair",
+    "BootstrapReproducibility",
+    "CategoricalModel",
+    "CompetingRisks",
+    "CorrectCounts",
+    "CorrectTriple",
+    "Criterion",
+    "CriterionProfile",
+    "CriticalValues",
+    "Diagnostic",
+    "ExpectedCorrect",
+    "FutureCategories",
     "FutureCount",
     "FutureMean",
     "FutureValues",
+    "Groups",
     "JointCounts",
+    "JointSuccess",
+    "MonotoneTest",
+    "Multinomial",
+    "Ordinal",
+    "PrecedenceTest",
+    "PredictionIntervals",
+    "PredictiveValues",
+    "QuantileTest",
+    "RankSumTest",
     "RealValued",
+    "RefitRegression",
+    "Regression",
+    "RepeatedTest",
+    "Reproducibility",
+    "RightCensored",
+    "RocBand",
+    "RocCurve",
+    "SignTest",
+    "SignedRankTest",
+    "StatisticalTest",
+    "SurvivalSignature",
+    "SystemLifetime",
+    "SystemOnDemand",
+    "TerminatedTails",
+    "ThreeGroupDiagnostic",
     "TwoGroups",
+    "Youden",
+    "bootstrap",
+    "bootstrap_reproducibility",
     "plot",
 ]

@@ -10,6 +10,7 @@ from impprob.toolkit._arrays import (
 )
 from impprob.toolkit._display import html_table, number_text, text_table
 from impprob.toolkit._labels import declared_categories, label_column
+from impprob.toolkit._loading import on_first_use
 from impprob.toolkit._methods import weakest
 from impprob.toolkit._runner import fixed_seed, run_chunks, run_draws
 from impprob.toolkit._scalars import (
@@ -63,6 +64,7 @@ __all__ = [
     "is_missing",
     "label_column",
     "number_text",
+    "on_first_use",
     "read_only",
     "read_support",
     "real_array",

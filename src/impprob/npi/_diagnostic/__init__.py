@@ -6,6 +6,7 @@ from impprob.npi._diagnostic._optima import BestThreshold, BestThresholdPair, Cr
 from impprob.npi._diagnostic._predictions import PredictiveValues
 from impprob.npi._diagnostic._roc import RocBand, RocCurve
 from impprob.npi._diagnostic._three_groups import ThreeGroupDiagnostic
+from impprob.npi._diagnostic._triple import CorrectTriple
 from impprob.npi._diagnostic._two_groups import Diagnostic
 from impprob.npi._diagnostic._weighted import ExpectedCorrect, Youden
 
@@ -13,6 +14,7 @@ __all__ = [
     "BestThreshold",
     "BestThresholdPair",
     "CorrectCounts",
+    "CorrectTriple",
     "Criterion",
     "CriterionProfile",
     "Diagnostic",

@@ -1,9 +1,9 @@
 """Pictures that are particular to NPI. Each takes `ax=` and returns the Axes."""
 
-from impprob.npi.plot._diagnostic import *  # noqa: F403
+from impprob.npi.plot._diagnostic import roc, thresholds
 from impprob.npi.plot._intervals import intervals
-from impprob.npi.plot._regression import *  # noqa: F403
-from impprob.npi.plot._reproducibility import *  # noqa: F403
-from impprob.npi.plot._survival import *  # noqa: F403
+from impprob.npi.plot._regression import regression
+from impprob.npi.plot._reproducibility import reproducibility
+from impprob.npi.plot._survival import survival
 
-__all__ = ["intervals"]
+__all__ = ["intervals", "regression", "reproducibility", "roc", "survival", "thresholds"]

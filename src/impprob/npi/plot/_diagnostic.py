@@ -16,7 +16,6 @@ from impprob.toolkit import FloatArray, IntArray
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-__all__ = ["roc", "thresholds"]
 
 _MOST_POINTS = 4000  # more than a picture can show
 _MOST_MARKED_OPTIMA = 20

@@ -16,7 +16,6 @@ from impprob.toolkit import BoolArray, Data, FloatArray, real_column, require_si
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-__all__ = ["regression"]
 
 _LEVELS = (0.5, 0.8, 0.95)
 _LEGIBLE_CURVES = 20

@@ -23,7 +23,6 @@ from impprob.toolkit import FloatArray, Method, Seed, fixed_seed, require_size, 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-__all__ = ["reproducibility"]
 
 _STYLES = {False: ("C0", "H0 not rejected"), True: ("C1", "H0 rejected")}
 # Shifts on each side of a critical value, in standard errors.

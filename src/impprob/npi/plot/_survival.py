@@ -14,7 +14,6 @@ from impprob.npi._censored._right_censored import RightCensored
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-__all__ = ["survival"]
 
 Name = TypeVar("Name", bound=Hashable)
 
