@@ -5,7 +5,7 @@ from typing import Protocol
 
 from impprob._errors import DependenceError, InvalidTypeError
 from impprob._model import PredictiveModel
-from impprob.toolkit import Method
+from impprob.toolkit import Method, switch
 
 
 class Part(Protocol):
@@ -21,6 +21,7 @@ class Part(Protocol):
 
 def require_independent(models: Mapping[str, Part], *, assume_independent: bool) -> None:
     """Refuse anything but models, and two that share a source. The keys name them in errors."""
+    switch(assume_independent, "assume_independent")
     owners: dict[int, str] = {}
     for name, model in models.items():
         if not isinstance(model, PredictiveModel):

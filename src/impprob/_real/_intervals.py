@@ -30,6 +30,7 @@ from impprob.toolkit import (
     read_only,
     real_column,
     require_aligned,
+    switch,
     whole_number,
 )
 
@@ -110,7 +111,7 @@ class RandomIntervals(RealModel):
             weights.take(order),
             compact(left_nudges[order]),
             compact(-right_nudges[order]),
-            bool(discrete),
+            switch(discrete, "discrete"),
             method,
             draws,
             tuple(sources),
@@ -158,7 +159,7 @@ class RandomIntervals(RealModel):
             _read_masses(masses, len(cuts) - 1),
             nudge,
             -nudge,
-            bool(discrete),
+            switch(discrete, "discrete"),
             choice(method, "method", ("exact", "outer")),
             None,
             tuple(sources),

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from fractions import Fraction
 from functools import cached_property
 from typing import overload
 
@@ -26,7 +25,15 @@ from impprob._results import (
     LowerUpperProbability,
     PredictionInterval,
 )
-from impprob.toolkit import Data, FloatArray, Method, Number, Side, choice, real_array, share
+from impprob.toolkit import (
+    Data,
+    FloatArray,
+    Method,
+    Number,
+    Side,
+    real_array,
+    tail_shares,
+)
 
 
 class RealModel(PredictiveModel[float]):
@@ -97,15 +104,11 @@ class RealModel(PredictiveModel[float]):
         gives a lower limit alone, and `"upper"` an upper one. An end is that of the support,
         perhaps infinite, where the data are too few for the level.
         """
-        missed = 1 - share(level, "level")
-        if missed == 1:
-            raise InvalidValueError("level must be above 0")
-        choice(side, "side", ("both", "lower", "upper"))
-        low_tail = {"both": missed / 2, "lower": missed, "upper": Fraction(0)}[side]
+        low_tail, high_tail = tail_shares(level, side)
         (lower,) = self.envelope.lowest.quantile(
             np.array([float(low_tail)]), strictly=True
         ).tolist()
-        (upper,) = self.envelope.highest.quantile(np.array([float(1 - missed + low_tail)])).tolist()
+        (upper,) = self.envelope.highest.quantile(np.array([float(1 - high_tail)])).tolist()
         attained = self._attained(between(lower, upper))
         return PredictionInterval(lower, upper, attained, method=attained.method)
 

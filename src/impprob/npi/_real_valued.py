@@ -24,6 +24,7 @@ from impprob.toolkit import (
     read_support,
     real_column,
     require_in_support,
+    switch,
 )
 
 WHOLE_LINE = (-math.inf, math.inf)
@@ -61,7 +62,7 @@ class RealValued(IntervalModel):
         if cuts[1] < cuts[0] or cuts[-2] > cuts[-1]:
             # Positions are the caller's, unless an iterator can no longer give them.
             require_in_support(values if isinstance(data, Iterator) else data, "data", support)
-        self.__attrs_init__(read_only(cuts), bool(discrete))
+        self.__attrs_init__(read_only(cuts), switch(discrete, "discrete"))
 
     @property
     def data(self) -> FloatArray:

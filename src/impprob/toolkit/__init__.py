@@ -21,6 +21,8 @@ from impprob.toolkit._scalars import (
     share,
     share_slack,
     subtraction_slack,
+    switch,
+    tail_shares,
     whole_number,
 )
 from impprob.toolkit._support import read_support, require_in_support
@@ -79,6 +81,8 @@ __all__ = [
     "share",
     "share_slack",
     "subtraction_slack",
+    "switch",
+    "tail_shares",
     "text_table",
     "weakest",
     "whole_number",

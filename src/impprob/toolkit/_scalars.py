@@ -10,7 +10,7 @@ from typing import TypeVar
 import numpy as np
 
 from impprob._errors import InvalidTypeError, InvalidValueError, TooLargeError
-from impprob.toolkit._types import FloatArray
+from impprob.toolkit._types import FloatArray, Side
 
 Choice = TypeVar("Choice", bound=str)
 
@@ -77,6 +77,19 @@ def share(value: object, name: str, *, ends: bool = True) -> Fraction:
     return simple if abs(float(simple) - number) <= share_slack(number) else Fraction(number)
 
 
+def tail_shares(level: object, side: Side) -> tuple[Fraction, Fraction]:
+    """How much a prediction interval at `level` may leave out below it, and above it."""
+    missed, nothing = 1 - share(level, "level"), Fraction(0)
+    if missed == 1:
+        raise InvalidValueError("level must be above 0")
+    tails = {
+        "both": (missed / 2, missed / 2),
+        "lower": (missed, nothing),
+        "upper": (nothing, missed),
+    }
+    return tails[choice(side, "side", tails)]
+
+
 def share_slack(shares: float | FloatArray) -> FloatArray:
     """How far rounding may have moved a share, as in `1 - 0.7`. Tiny shares stay as they are."""
     return np.asarray(np.minimum(4.5e-16, 1e-9 * np.minimum(shares, 1 - shares)))
@@ -107,6 +120,13 @@ def in_whole_units(values: FloatArray, terms: int) -> tuple[FloatArray, float]:
         if ((whole := np.round(values * unit)) / unit == values).all():
             return whole, float(unit)
     return values, 1.0
+
+
+def switch(value: object, name: str) -> bool:
+    """`value`, if it is true or false; text such as "no" would otherwise count as true."""
+    if value is not True and value is not False and not isinstance(value, np.bool_):
+        raise InvalidTypeError(f"{name} must be True or False, not {value!r:.40}")
+    return bool(value)
 
 
 def choice(value: Choice, name: str, allowed: Collection[str]) -> Choice:

@@ -2,17 +2,16 @@
 
 import attrs
 
-from impprob import ArrayBounds, InvalidValueError, LowerUpperProbability, PredictionInterval
+from impprob import ArrayBounds, LowerUpperProbability, PredictionInterval
 from impprob.toolkit import (
     BoolArray,
     FloatArray,
     Method,
     Side,
     array_key,
-    choice,
     html_table,
     read_only,
-    share,
+    tail_shares,
 )
 
 
@@ -27,12 +26,7 @@ class Ranks:
     @classmethod
     def of(cls, n: int, level: float, side: Side) -> "Ranks":
         """Each tail leaves out as many of the n + 1 intervals as its share allows."""
-        missed = 1 - share(level, "level")
-        if missed == 1:
-            raise InvalidValueError("level must be above 0")
-        tails = 2 if choice(side, "side", ("both", "lower", "upper")) == "both" else 1
-        spare = missed * (n + 1) // tails
-        below, above = spare * (side != "upper"), spare * (side != "lower")
+        below, above = (int(tail * (n + 1)) for tail in tail_shares(level, side))
         attained = (n + 1 - below - above) / (n + 1)
         return cls(below - 1 if below else None, n - above if above else None, attained)
 
