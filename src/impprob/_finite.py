@@ -24,7 +24,16 @@ from impprob._real._envelope import Envelope
 from impprob._real._laws import Steps
 from impprob._real._model import RealModel
 from impprob._results import ArrayBounds, LowerUpperExpectation
-from impprob.toolkit import BoolArray, FloatArray, Matrix, Method, Number, real_array, real_column
+from impprob.toolkit import (
+    BoolArray,
+    FloatArray,
+    Matrix,
+    Method,
+    Number,
+    read_only,
+    real_array,
+    real_column,
+)
 
 T = TypeVar("T")
 
@@ -107,6 +116,28 @@ class FiniteModel(PredictiveModel[T]):
             0.0 - self.lower_expectations(-values),
         )
         return ArrayBounds(lower, upper, method=self.method)
+
+    def given(self, event: Event[T]) -> FiniteModel[T]:
+        """The model once the event is known to happen, by the generalised Bayes rule.
+
+        Every mass function that gives the event a positive probability is conditioned on it.
+        So a lower probability of zero is allowed, and an upper probability of zero is an error.
+        The outcomes stay as they are; those outside the event get probability zero.
+        """
+        inside = self.members(event)
+        # Either route alone may leave a rounding error in place of zero.
+        against = self.lower_expectation(-inside.astype(np.float64))
+        if self.upper_probability(event) <= 0 or against >= 0:
+            raise InvalidValueError(
+                f"the event {event!r:.200} has upper probability 0, so no mass function of the "
+                "model can be conditioned on it; condition on a wider event"
+            )
+        return self._given(inside)
+
+    def _given(self, inside: BoolArray) -> FiniteModel[T]:
+        from impprob._credal._conditional import FiniteConditional
+
+        return FiniteConditional(self, read_only(inside.copy()))
 
     def as_real(self, scores: Mapping[T, float] | None = None) -> RealModel:
         """The model of each outcome's score; with none, of outcomes that are numbers."""

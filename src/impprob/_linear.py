@@ -10,7 +10,7 @@ import numpy as np
 import scipy
 
 from impprob._errors import InvalidValueError, SolverError
-from impprob._vectors import expectations, mass_functions, matrix_of
+from impprob._vectors import expectations, mass_functions, matrix_of, or_one, to_unit_range
 from impprob.toolkit import (
     BoolArray,
     Data,
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 RESOLUTION = 1e-10
 """The finest tolerance that HiGHS accepts, here a share of a gamble's range."""
 
+_DUST = 1e-14  # what rounding leaves of a mass such as 1 - 0.7 - 0.3
 _ENTRIES_PER_CALL = 20_000
 _MOST_ENTRIES = 5 * 10**6
 
@@ -111,8 +112,7 @@ class LinearConstraints(Value):
     def minimisers(self, rows: Matrix) -> FloatArray:
         """For each row, a mass function in the set that gives it its least expectation."""
         gambles = matrix_of(rows, "rows", self.size)
-        costs = gambles - gambles.min(axis=1, keepdims=True)
-        costs /= _or_one(costs.max(axis=1, keepdims=True))
+        costs = to_unit_range(gambles)
         # A call of linprog costs more than a small programme does, so several share one call.
         step = max(1, _ENTRIES_PER_CALL // self._entries())
         found = np.empty_like(costs)
@@ -125,7 +125,8 @@ class LinearConstraints(Value):
 
         Also that mass function, and weights for the rows whose mixture has upper expectation t.
         """
-        self._entries()
+        rows = matrix_of(rows, "rows", self.size)
+        require_coefficients(self._entries() + len(rows) * self._points.shape[0])
         gains = _sparse((self._points @ rows.T).T)
         ones = _sparse(np.ones((len(rows), 1)))
         blocks: list[list[Sparse | None]] = [[gains, -ones], [self._inequalities, None]]
@@ -150,7 +151,7 @@ class LinearConstraints(Value):
 
     def _entries(self) -> int:
         entries = self._points.shape[0] + self._inequalities.nnz + self._equalities.nnz
-        require_size(entries, _MOST_ENTRIES, "coefficients in a linear programme", "merge outcomes")
+        require_coefficients(entries)
         return int(entries)
 
     def _normalised(self) -> tuple[Sparse, FloatArray]:
@@ -172,7 +173,17 @@ class LinearConstraints(Value):
 
     def _masses(self, x: FloatArray) -> FloatArray:
         masses = np.maximum(x, 0) @ self._points
+        masses[masses < _DUST] = 0
         return np.asarray(masses / masses.sum(axis=1, keepdims=True))
+
+
+def require_coefficients(count: int) -> None:
+    require_size(
+        count,
+        _MOST_ENTRIES,
+        "coefficients in a linear programme",
+        "merge outcomes, or use fewer rows",
+    )
 
 
 def mixture(points: Sparse, owners: IntArray, weights: FloatArray) -> LinearConstraints:
@@ -221,17 +232,13 @@ def _solve(
 def _balanced(rows: FloatArray) -> FloatArray:
     """Rows rescaled about one, since HiGHS reads a coefficient below 1e-9 as zero."""
     sizes = np.abs(rows)
-    largest = _or_one(sizes.max(axis=1, keepdims=True))
+    largest = or_one(sizes.max(axis=1, keepdims=True))
     smallest = np.where(sizes > 0, sizes / largest, 1).min(axis=1, keepdims=True)
     return np.asarray(rows / largest / np.sqrt(np.maximum(smallest, 1e-10)))
 
 
 def _sparse(matrix: object) -> Sparse:
     return scipy.sparse.csr_array(cast("Sparse", matrix)).astype(np.float64, copy=False)
-
-
-def _or_one(scale: FloatArray) -> FloatArray:
-    return np.where(scale > 0, scale, 1.0)
 
 
 def _require_one_each(count: int, name: str, other_count: int, other: str) -> None:

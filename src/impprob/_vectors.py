@@ -1,9 +1,13 @@
 """Gambles and mass functions on finitely many outcomes, as rows of a matrix."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from impprob._errors import InvalidValueError
 from impprob.toolkit import FloatArray, real_array
+
+_NUMBERS_AT_ONCE = 2**17  # few enough to stay in the processor's cache
 
 
 def matrix_of(rows: object, name: str, width: int | None = None) -> FloatArray:
@@ -46,3 +50,23 @@ def expectations(masses: FloatArray, gambles: FloatArray) -> FloatArray:
 def within_range(values: FloatArray, gambles: FloatArray) -> FloatArray:
     """Expectations that rounding has not carried past their gambles' least and greatest values."""
     return np.asarray(np.clip(values, gambles.min(axis=1), gambles.max(axis=1)))
+
+
+def to_unit_range(gambles: FloatArray) -> FloatArray:
+    """Each row shifted and scaled to run from 0 to 1; a constant row becomes 0."""
+    shifted = gambles - gambles.min(axis=1, keepdims=True)
+    return np.asarray(shifted / or_one(shifted.max(axis=1, keepdims=True)))
+
+
+def or_one(scale: FloatArray) -> FloatArray:
+    """A scale that is safe to divide by."""
+    return np.where(scale > 0, scale, 1.0)
+
+
+def in_chunks(bound: Callable[[FloatArray], FloatArray], rows: FloatArray, cost: int) -> FloatArray:
+    """`bound(rows)` in bounded memory, where each row takes `cost` numbers."""
+    step = max(8, _NUMBERS_AT_ONCE // cost)
+    found = np.empty(len(rows))
+    for start in range(0, len(rows), step):
+        found[start : start + step] = bound(rows[start : start + step])
+    return found

@@ -1,1 +1,117 @@
-__all__: list[str] = []
+"""A credal set on three outcomes, drawn in the triangle of all mass functions."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, TypeVar
+
+import numpy as np
+
+from impprob._errors import InvalidTypeError, InvalidValueError
+from impprob._finite import FiniteModel
+from impprob.plot._style import axes, plain_text
+from impprob.toolkit import FloatArray
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+__all__ = ["simplex"]
+
+T = TypeVar("T")
+
+_CORNERS = np.array([[0, 0], [1, 0], [0.5, np.sqrt(3) / 2]])
+_ACCURACY = 1e-5  # as a share of the triangle's side
+_HALVINGS = 16
+_FRAME = "simplex corner"
+
+
+def simplex(model: FiniteModel[T], *, ax: Axes | None = None, label: str | None = None) -> Axes:
+    """The mass functions that a model on three outcomes allows.
+
+    Each corner is one outcome for sure, and grid lines are 0.2 apart. Pass the returned Axes
+    as `ax` to add another model with the same outcomes; a `label` puts each in a legend.
+    """
+    if not isinstance(model, FiniteModel):
+        raise InvalidTypeError(f"model must be a FiniteModel, not {type(model).__name__}")
+    if len(model.outcomes) != 3:
+        raise InvalidValueError(
+            f"model has {len(model.outcomes)} outcomes, and a simplex shows 3; "
+            "use plot.probabilities"
+        )
+    outline = _outline(model)
+    ax = axes(ax, height=5)
+    _frame(ax, model.outcomes)
+    is_point = np.ptp(outline, axis=0).max() < 0.01
+    closed = np.vstack([outline, outline[:1]])
+    (edge,) = ax.plot(
+        *closed.T,
+        marker="o" if is_point else "",
+        label=None if label is None else plain_text(label),
+        zorder=3,
+    )
+    ax.fill(*outline.T, facecolor=edge.get_color(), alpha=0.25, zorder=2)
+    if label is not None:
+        ax.legend(frameon=False, loc="upper right")
+    return ax
+
+
+def _outline(model: FiniteModel[T]) -> FloatArray:
+    """The set's corners, as the crossings of neighbouring lines that touch it."""
+
+    def directions(angles: FloatArray) -> FloatArray:
+        return np.column_stack([np.cos(angles), np.sin(angles)])
+
+    def reach(angles: FloatArray) -> FloatArray:
+        return -model.lower_expectations(-directions(angles) @ _CORNERS.T)
+
+    def crossings(angles: FloatArray, reaches: FloatArray) -> FloatArray:
+        normals = directions(angles)
+        pairs = np.stack([normals[:-1], normals[1:]], axis=1)
+        levels = np.column_stack([reaches[:-1], reaches[1:]])
+        return np.asarray(np.linalg.solve(pairs, levels[..., None])[..., 0], np.float64)
+
+    angles = np.linspace(0, 2 * np.pi, 13)  # these include the directions of all events
+    reaches, gaps = reach(angles), np.arange(12)
+    for _ in range(_HALVINGS):
+        # A crossing is a true corner if the line halfway between passes through it too.
+        halfway = (angles[gaps] + angles[gaps + 1]) / 2
+        found = reach(halfway)
+        excess = (crossings(angles, reaches)[gaps] * directions(halfway)).sum(axis=1) - found
+        if not (cut := excess > _ACCURACY).any():
+            break
+        angles = np.insert(angles, gaps[cut] + 1, halfway[cut])
+        reaches = np.insert(reaches, gaps[cut] + 1, found[cut])
+        added = gaps[cut] + np.arange(1, cut.sum() + 1)
+        gaps = np.column_stack([added - 1, added]).ravel()
+    corners = crossings(angles, reaches)
+    moved = np.abs(np.diff(corners, axis=0)).max(axis=1) > _ACCURACY
+    return corners[np.r_[True, moved]]
+
+
+def _frame(ax: Axes, outcomes: Sequence[object]) -> None:
+    names = [plain_text(outcome) for outcome in outcomes]
+    drawn = [text.get_text() for text in ax.texts if text.get_gid() == _FRAME]
+    if drawn and drawn != names:
+        raise InvalidValueError(
+            f"ax shows the outcomes {drawn}, and model has {names}; "
+            "give both models the same outcomes in the same order"
+        )
+    if drawn:
+        return
+    ax.fill(*_CORNERS.T, fill=False, edgecolor="0.3", facecolor="none", linewidth=1)
+    for k, name in enumerate(names):
+        corner, others = _CORNERS[k], np.delete(_CORNERS, k, axis=0)
+        for level in (0.2, 0.4, 0.6, 0.8):
+            ax.plot(*(level * corner + (1 - level) * others).T, color="0.88", lw=0.7, zorder=1)
+        on_top = k == 2
+        ax.annotate(
+            name,
+            tuple(corner),
+            xytext=(0, 5 if on_top else -6),
+            textcoords="offset points",
+            ha="center",
+            va="bottom" if on_top else "top",
+            gid=_FRAME,
+        )
+    ax.set(aspect="equal", xlim=(-0.12, 1.12), ylim=(-0.08, 0.95))
+    ax.set_axis_off()

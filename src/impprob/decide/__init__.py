@@ -1,0 +1,25 @@
+"""Choosing among acts. Each criterion takes a model and `{name: gamble}`, and gives the best names.
+
+Pay-offs are gains: more is better. An act may also be a number, which is a sure pay-off, and on
+a finite model a table `{outcome: value}` or a function.
+"""
+
+from impprob.decide._choice import Choice
+from impprob.decide._criteria import (
+    e_admissibility,
+    hurwicz,
+    interval_dominance,
+    maximality,
+    maximax,
+    maximin,
+)
+
+__all__ = [
+    "Choice",
+    "e_admissibility",
+    "hurwicz",
+    "interval_dominance",
+    "maximality",
+    "maximax",
+    "maximin",
+]

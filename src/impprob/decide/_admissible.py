@@ -1,0 +1,97 @@
+"""Which acts are best under at least one mass function of a finite model."""
+
+from __future__ import annotations
+
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from impprob._errors import SolverError
+from impprob._finite import FiniteModel
+from impprob._linear import LinearConstraints
+from impprob._vectors import or_one, to_unit_range
+from impprob.decide._problem import TableProblem
+from impprob.toolkit import BoolArray, FloatArray, require_size
+
+T = TypeVar("T")
+
+# Tolerances are shares of the largest difference between two acts' pay-offs.
+_TOLERANCE = 1e-9
+_SLOPE_TOLERANCE = 1e-7
+_SLOPE_STEP = 1e-7
+_MOST_OUTCOMES = 1000
+_MOST_ROUNDS = 1000
+
+
+def admissible(problem: TableProblem[T], maximal: BoolArray) -> BoolArray:
+    """Only maximal acts can be admissible, and only they need be beaten."""
+    if maximal.sum() <= 2:
+        return maximal
+    payoffs, slack = problem.payoffs[maximal], problem.slack[maximal]
+    constraints = problem.model.linear_constraints
+    corners = _Corners(problem.model) if constraints is None else None
+    chosen = np.zeros(len(payoffs), np.bool_)
+    for act in range(len(payoffs)):
+        leads = np.delete(payoffs[act] - payoffs + (slack[act] + slack)[:, None], act, axis=0)
+        leads /= or_one(np.abs(leads).max(axis=1, keepdims=True))
+        if constraints is not None:
+            chosen[act] = constraints.best_margin(leads)[0] >= -_TOLERANCE
+        elif corners is not None:
+            chosen[act] = corners.can_meet(leads)
+    found = maximal.copy()
+    found[maximal] = chosen
+    return found
+
+
+class _Corners(Generic[T]):
+    """Members of a credal set that is known only by its lower expectations, found as needed."""
+
+    def __init__(self, model: FiniteModel[T]) -> None:
+        size = len(model.outcomes)
+        require_size(size, _MOST_OUTCOMES, "outcomes", "give the model linear_constraints")
+        self.model, self.rng = model, np.random.default_rng(0)
+        self.tolerance = _TOLERANCE if model.two_monotone else _SLOPE_TOLERANCE
+        self.known = [self._minimiser(self.rng.random(size))]
+
+    def can_meet(self, leads: FloatArray) -> bool:
+        """Whether one member gives no row a negative expectation.
+
+        Either a mixture of known members does, or the programme's prices mix the rows into one
+        that all of those fail. If the whole set fails it, that is proof; if not, it finds a member.
+        """
+        for _ in range(_MOST_ROUNDS):
+            margin, _, prices = LinearConstraints.from_vertices(self.known).best_margin(leads)
+            if margin >= -2 * self.tolerance:
+                return True
+            shortfall = -prices @ leads
+            if self.model.lower_expectation(shortfall.copy()) > self.tolerance:
+                return False
+            self.known.append(self._minimiser(shortfall))
+        raise SolverError(
+            f"E-admissibility was not settled in {_MOST_ROUNDS} rounds; "
+            "give the model linear_constraints, or use maximality"
+        )
+
+    def _minimiser(self, values: FloatArray) -> FloatArray:
+        size = len(values)
+        if self.model.two_monotone:  # one member attains the lower probability of every top set
+            ranks = np.argsort(np.argsort(-values))
+            reached = self.model.lower_expectations(np.tri(size)[:, ranks])
+            return _cleaned(np.diff(reached, prepend=0)[ranks])
+        # The minimiser is the slope of the lower expectation. A small shake moves off any kink.
+        steps, values = _SLOPE_STEP * np.eye(size), to_unit_range(values[None])[0]
+        for shake in np.geomspace(1e-4, 0.1, 20):
+            near = values + shake * self.rng.random(size)
+            found = self.model.lower_expectations(np.vstack([near, near + steps, near - steps]))
+            ahead, behind = (found[1:].reshape(2, size) - found[0]) / _SLOPE_STEP
+            if np.abs(ahead + behind).max() <= 1e-5:
+                return _cleaned((ahead - behind) / 2)
+        raise SolverError(
+            "the model's lower expectations are too rough to find its mass functions from; "
+            "give it linear_constraints, or use maximality"
+        )
+
+
+def _cleaned(masses: FloatArray) -> FloatArray:
+    kept = np.maximum(masses, 0)
+    return np.asarray(kept / kept.sum())

@@ -1,0 +1,124 @@
+"""The six criteria."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from itertools import compress
+from typing import TypeVar
+
+import numpy as np
+
+from impprob._errors import InvalidValueError, UnsupportedError
+from impprob._gambles._linear import PiecewiseLinear
+from impprob._model import PredictiveModel
+from impprob._precise import Precise
+from impprob.decide._admissible import admissible
+from impprob.decide._choice import Choice
+from impprob.decide._intervals import as_table
+from impprob.decide._problem import GambleProblem, Problem, TableProblem
+from impprob.decide._reading import Act, read_problem
+from impprob.toolkit import BoolArray, FloatArray, share
+
+T = TypeVar("T")
+Name = TypeVar("Name")
+
+
+def maximin(model: PredictiveModel[T], acts: Mapping[Name, Act[T]]) -> Choice[Name]:
+    """The acts with the greatest lower expectation.
+
+    >>> from impprob import LinearVacuous
+    >>> weather = LinearVacuous({"dry": 0.8, "wet": 0.2}, epsilon=0.2)
+    >>> acts = {"picnic": {"dry": 10, "wet": -20}, "stay in": 0}
+    >>> maximin(weather, acts), maximax(weather, acts), maximality(weather, acts)
+    ({'stay in'}, {'picnic'}, {'picnic', 'stay in'})
+    """
+    return hurwicz(model, acts, pessimism=1)
+
+
+def maximax(model: PredictiveModel[T], acts: Mapping[Name, Act[T]]) -> Choice[Name]:
+    """The acts with the greatest upper expectation."""
+    return hurwicz(model, acts, pessimism=0)
+
+
+def hurwicz(
+    model: PredictiveModel[T], acts: Mapping[Name, Act[T]], *, pessimism: float = 0.5
+) -> Choice[Name]:
+    """The acts with the greatest `pessimism * lower + (1 - pessimism) * upper` expectation."""
+    weight = share(pessimism, "pessimism")
+    problem = read_problem(model, acts)
+    lower, upper = problem.bounds
+    if weight in (0, 1):
+        scores = lower if weight else upper
+    elif (endless := np.isneginf(lower) & np.isposinf(upper)).any():
+        raise InvalidValueError(
+            f"acts[{list(acts)[endless.argmax()]!r}] has expectation [-inf, inf], which has no "
+            "weighted mean; give the model a bounded support, or bound the gamble"
+        )
+    else:
+        scores = float(weight) * lower + float(1 - weight) * upper
+    return _choice(acts, _reaches_best(scores, scores, problem), problem)
+
+
+def interval_dominance(model: PredictiveModel[T], acts: Mapping[Name, Act[T]]) -> Choice[Name]:
+    """The acts whose upper expectation is below no act's lower expectation."""
+    problem = read_problem(model, acts)
+    return _choice(acts, _undominated(problem), problem)
+
+
+def maximality(model: PredictiveModel[T], acts: Mapping[Name, Act[T]]) -> Choice[Name]:
+    """The acts that no other act beats under every distribution of the model.
+
+    One act beats another if their difference has a positive lower expectation.
+    """
+    problem = read_problem(model, acts)
+    return _choice(acts, _maximal(problem), problem)
+
+
+def e_admissibility(model: PredictiveModel[T], acts: Mapping[Name, Act[T]]) -> Choice[Name]:
+    """The acts that are best under at least one distribution of the model.
+
+    It takes any finite model, and mass on intervals (as in `npi.RealValued`) with acts that are
+    all piecewise linear or all sums of indicators.
+    """
+    problem = read_problem(model, acts)
+    if isinstance(model, Precise):
+        return _choice(acts, _undominated(problem), problem)
+    if isinstance(problem, GambleProblem) and isinstance(problem.gambles[0], PiecewiseLinear):
+        # Only differences matter, and they are bounded where all acts share their outer slopes.
+        problem = as_table(model, [f - problem.gambles[0] for f in problem.gambles]) or problem
+    if not isinstance(problem, TableProblem):
+        raise UnsupportedError(
+            f"E-admissibility needs linear constraints, and {type(model).__name__} has none of "
+            "a workable size for these acts. It takes a finite model, or mass on intervals with "
+            "acts that are all piecewise linear, or all sums of indicators, and that differ by "
+            "bounded amounts. Use maximality, which keeps every E-admissible act"
+        )
+    return _choice(acts, admissible(problem, _maximal(problem)), problem)
+
+
+def _reaches_best(scores: FloatArray, marks: FloatArray, problem: Problem) -> BoolArray:
+    return np.asarray(scores + problem.slack >= (marks - problem.slack).max())
+
+
+def _undominated(problem: Problem) -> BoolArray:
+    lower, upper = problem.bounds
+    return _reaches_best(upper, lower, problem)
+
+
+def _maximal(problem: Problem) -> BoolArray:
+    """Beating is transitive, so an act that is beaten need challenge no other."""
+    standing, screens, slack = _undominated(problem), problem.screens, problem.slack
+    for act in np.argsort(-problem.bounds[0], kind="stable").tolist():
+        if not standing[act]:
+            continue
+        rivals = np.flatnonzero(standing)
+        rivals = rivals[rivals != act]
+        for some in (screens[:2], screens[2:]):
+            rivals = rivals[(some[:, [act]] >= some[:, rivals]).all(axis=0)]
+        if len(rivals):
+            standing[rivals] = problem.advantages(act, rivals) <= slack[act] + slack[rivals]
+    return standing
+
+
+def _choice(names: Iterable[Name], chosen: BoolArray, problem: Problem) -> Choice[Name]:
+    return Choice(compress(names, chosen.tolist()), problem.method)

@@ -1,0 +1,131 @@
+"""Mass on intervals as a small belief function that gives some acts the same expectations."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import TypeVar, cast
+
+import numpy as np
+
+from impprob._credal._belief import BeliefFunction
+from impprob._events._intervals import IntervalSet
+from impprob._gambles._base import Gamble
+from impprob._gambles._linear import PiecewiseLinear
+from impprob._gambles._steps import StepGamble
+from impprob._model import PredictiveModel
+from impprob._real._interval_model import IntervalModel
+from impprob._real._intervals import RandomIntervals
+from impprob.decide._problem import TableProblem
+from impprob.toolkit import FloatArray, IntArray
+
+T = TypeVar("T")
+
+_MOST_PAYOFFS = 2 * 10**7
+_MOST_MEMBERS = 10**6
+
+
+def as_table(model: PredictiveModel[T], gambles: Sequence[Gamble[T]]) -> TableProblem[int] | None:
+    """The same problem on finitely many outcomes, where there is one of a workable size."""
+    intervals = _intervals_of(model)
+    if intervals is not None and all(isinstance(f, PiecewiseLinear) for f in gambles):
+        return _on_knots(intervals, cast(Sequence[PiecewiseLinear], gambles))
+    if intervals is not None and all(isinstance(f, StepGamble) for f in gambles):
+        return _on_cells(intervals, cast(Sequence[StepGamble[float]], gambles))
+    return None
+
+
+def _intervals_of(model: object) -> RandomIntervals | None:
+    if isinstance(model, IntervalModel):
+        # A model with expectations of its own knows more than its intervals say.
+        inherited = type(model).real_expectation is IntervalModel.real_expectation
+        return model._intervals if inherited else None
+    return model if isinstance(model, RandomIntervals) else None
+
+
+def _on_knots(
+    intervals: RandomIntervals, gambles: Sequence[PiecewiseLinear]
+) -> TableProblem[int] | None:
+    """Between knots every act is straight, so mass need only sit on knots and on interval ends."""
+    left, right, masses = intervals.left, intervals.right, intervals.masses
+    knots = np.unique(np.concatenate([f.knots for f in gambles]))
+    unbounded = np.isinf([left.min(), right.max()])
+    if (np.array([f.slopes for f in gambles])[:, unbounded] != 0).any():
+        return None
+    if unbounded[0]:
+        left, right = np.maximum(left, knots[0]), np.maximum(right, knots[0])
+    if unbounded[1]:
+        left, right = np.minimum(left, knots[-1]), np.minimum(right, knots[-1])
+
+    # Intervals between the same two knots act as one, whose ends are their mean ends.
+    stretch = knots.searchsorted(left, side="right")
+    alone = knots.searchsorted(right) > stretch
+    pooled = np.where(alone, 0, masses)
+    totals = np.bincount(stretch, pooled)
+    used = totals > 0
+    anchors = np.zeros(len(totals))
+    anchors[stretch] = left  # a nearby origin keeps the sums accurate
+    left, right = (
+        np.r_[
+            ends[alone],
+            anchors[used]
+            + np.bincount(stretch, pooled * (ends - anchors[stretch]))[used] / totals[used],
+        ]
+        for ends in (left, right)
+    )
+    points = np.unique(np.r_[knots, left, right])
+    if len(points) * len(gambles) > _MOST_PAYOFFS:
+        return None
+    first, last = points.searchsorted(left), points.searchsorted(np.maximum(left, right))
+    payoffs = np.array([f.at(points) for f in gambles])
+    return _table(intervals, first, last, np.r_[masses[alone], totals[used]], payoffs)
+
+
+def _on_cells(
+    intervals: RandomIntervals, gambles: Sequence[StepGamble[float]]
+) -> TableProblem[int] | None:
+    """The events cut the line into cells, on each of which every act is level."""
+    events = [[IntervalSet.of(event) for _, event in f.steps] for f in gambles]
+    cuts = np.unique(np.concatenate([event.boundaries[0] for row in events for event in row]))
+    cuts = cuts[np.isfinite(cuts)]
+    if (2 * len(cuts) + 1) * len(gambles) > _MOST_PAYOFFS:
+        return None
+    # Cell 2i + 1 is cut i itself, and the even cells lie between cuts.
+    beside = np.r_[np.nextafter(cuts[:1], -np.inf), np.nextafter(cuts, np.inf)]
+    points = np.sort(np.r_[cuts, beside]) if len(cuts) else np.zeros(1)
+    payoffs = np.array(
+        [
+            sum(
+                value * event.contains(points)
+                for (value, _), event in zip(f.steps, row, strict=True)
+            )
+            for f, row in zip(gambles, events, strict=True)
+        ]
+    )
+    first, last = (
+        np.where(nudges > 0, 2 * after, np.where(nudges < 0, 2 * before, before + after))
+        for ends, nudges in (
+            (intervals.left, np.asarray(intervals.left_nudges)),
+            (intervals.right, np.asarray(intervals.right_nudges)),
+        )
+        for before, after in [(cuts.searchsorted(ends), cuts.searchsorted(ends, side="right"))]
+    )
+    runs, owners = np.unique(first * len(points) + last, return_inverse=True)
+    masses = np.bincount(owners, intervals.masses).astype(np.float64)
+    return _table(intervals, runs // len(points), runs % len(points), masses, payoffs)
+
+
+def _table(
+    intervals: RandomIntervals,
+    first: IntArray,
+    last: IntArray,
+    masses: FloatArray,
+    payoffs: FloatArray,
+) -> TableProblem[int] | None:
+    """Each mass is free among the columns of `payoffs` from its `first` to its `last`."""
+    if (last - first + 1).sum() > _MOST_MEMBERS:
+        return None
+    focal: dict[Iterable[int], float] = defaultdict(float)
+    for start, stop, mass in zip(first.tolist(), last.tolist(), masses.tolist(), strict=True):
+        focal[range(start, stop + 1)] += mass
+    return TableProblem(BeliefFunction(focal, range(payoffs.shape[1])), payoffs, intervals.method)
