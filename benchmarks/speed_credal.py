@@ -181,7 +181,8 @@ def scaling():
     for name in CRITERIA:
         criterion = getattr(decide, name)
         closed_form = partial(on_credal_set, criterion, linear_vacuous)
-        yield Scaling(f"{name}, LinearVacuous, by acts", closed_form, (5, 50, 500))
-        by_data = partial(on_demand, criterion)
+        yield Scaling(f"{name}, LinearVacuous, by acts", closed_form, (5, 20, 200))
+    for name in ("maximin", "e_admissibility"):  # the cheapest criterion and the dearest
+        by_data = partial(on_demand, getattr(decide, name))
         yield Scaling(f"{name}, 200 orders under NPI, by data", by_data, (20, 100_000, 1_000_000))
     yield Scaling("plot.simplex, by vertices", picture, (3, 100, 1000))

@@ -127,7 +127,9 @@ class LinearConstraints(Value):
         """
         rows = matrix_of(rows, "rows", self.size)
         require_coefficients(self._entries() + len(rows) * self._points.shape[0])
-        gains = _sparse((self._points @ rows.T).T)
+        # Masses sum to one, so a row's median can move to the right, which may leave it sparse.
+        usual = np.partition(rows, self.size // 2, axis=1)[:, self.size // 2]
+        gains = _sparse(_sparse(rows - usual[:, None]) @ self._points.T)
         ones = _sparse(np.ones((len(rows), 1)))
         blocks: list[list[Sparse | None]] = [[gains, -ones], [self._inequalities, None]]
         equalities, targets = self._normalised()
@@ -137,6 +139,7 @@ class LinearConstraints(Value):
             _sparse(scipy.sparse.hstack([equalities, _sparse(np.zeros((len(targets), 1)))])),
             targets,
             least=np.r_[np.zeros(gains.shape[1]), -np.inf],
+            floors=np.r_[-usual, np.zeros(self._inequalities.shape[0])],
         )
         return float(x[-1]), self._masses(x[None, :-1])[0], prices[: len(rows)]
 
@@ -168,6 +171,7 @@ class LinearConstraints(Value):
             scipy.sparse.kron(copies, equalities, format="csr"),
             np.tile(targets, len(costs)),
             least=np.zeros(len(costs) * self._points.shape[0]),
+            floors=np.zeros(len(costs) * self._inequalities.shape[0]),
         )
         return self._masses(x.reshape(len(costs), -1))
 
@@ -205,12 +209,13 @@ def _solve(
     equalities: Sparse,
     targets: FloatArray,
     least: FloatArray,
+    floors: FloatArray,
 ) -> tuple[FloatArray, FloatArray]:
     """The optimal variables, and the price of each inequality."""
     result = scipy.optimize.linprog(  # type: ignore[call-overload]  # the stubs know no sparse rows
         costs,
         A_ub=-inequalities,
-        b_ub=np.zeros(inequalities.shape[0]),
+        b_ub=-floors,
         A_eq=equalities,
         b_eq=targets,
         bounds=np.column_stack([least, np.full(len(least), np.inf)]),

@@ -117,3 +117,8 @@ def test_bad_input(lower, error, message):
 def test_too_many_are_refused():
     with pytest.raises(TooLargeError):
         Assessments(range(3000), lower={one_of(k): 0 for k in range(3000)})
+
+
+def test_a_long_conflict_is_cut_short():
+    with pytest.raises(SureLossError, match="and 280 more"):
+        CredalSet.from_assessments(range(300), lower={one_of(k): 0.003334 for k in range(300)})

@@ -6,10 +6,12 @@ import pytest
 
 from impprob import (
     BeliefFunction,
+    CredalSet,
     DependenceError,
     ImpreciseDirichlet,
     InvalidValueError,
     LinearVacuous,
+    SolverError,
     independent,
     npi,
     one_of,
@@ -70,3 +72,17 @@ def test_rare_conditions(tiny):
 def test_a_users_rounding_error_is_not_taken_for_a_probability():
     model = Bare(tuple("abc"), ((0.5, 0.5, 0), (0, 1 - 0.7 - 0.3, 1)))
     assert model.given(one_of("a", "b")).probability(one_of("a")).lower == pytest.approx(0.5)
+
+
+def test_a_programme_conditions_on_a_rare_event_or_refuses():
+    def conditional(tiny):
+        lower, upper = (
+            {one_of(0): tiny, one_of(1): tiny},
+            {one_of(0): 2 * tiny, one_of(1): 3 * tiny},
+        )
+        return CredalSet.from_assessments(range(3), lower=lower, upper=upper).given(one_of(0, 1))
+
+    found = conditional(1e-9).probability(one_of(0))
+    assert (found.lower, found.upper) == pytest.approx((1 / 4, 2 / 3))
+    with pytest.raises(SolverError, match="too little"):
+        conditional(1e-11)

@@ -39,6 +39,7 @@ Prices: TypeAlias = Mapping[Subject[T], float] | Weights[Subject[T]]
 
 _End: TypeAlias = Literal["lower", "upper"]
 _SIGN: dict[_End, int] = {"lower": 1, "upper": -1}
+_MOST_NAMED = 20
 _TOLERANCE = 1e-9  # as a share of a gamble's range
 
 
@@ -133,8 +134,13 @@ class Assessments(Value, Generic[T]):
 
     @cached_property
     def _constraints(self) -> LinearConstraints:
-        if (conflict := self.conflict) is not None:
-            listed = "; ".join(map(" ".join, conflict._cells()))
+        if len(guilty := self._verdict[1]):
+            # Trimming costs a programme for each bound, and a long list is cut short anyway.
+            conflict = self.conflict if len(guilty) <= _MOST_NAMED else None
+            cells = (self._with(guilty, self._bounds) if conflict is None else conflict)._cells()
+            listed = "; ".join(map(" ".join, cells[:_MOST_NAMED]))
+            if len(cells) > _MOST_NAMED:
+                listed += f" and {len(cells) - _MOST_NAMED} more (see Assessments.conflict)"
             raise SureLossError(
                 f"the assessments incur sure loss, as no mass function has {listed}. "
                 "Weaken or drop one of these"

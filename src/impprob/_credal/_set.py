@@ -11,8 +11,8 @@ import numpy as np
 
 from impprob._credal._assessments import Assessments, Prices
 from impprob._credal._base import BatchModel, listing, read_outcomes
-from impprob._errors import InvalidTypeError, InvalidValueError
-from impprob._linear import LinearConstraints
+from impprob._errors import InvalidTypeError, InvalidValueError, SolverError
+from impprob._linear import RESOLUTION, LinearConstraints
 from impprob._vectors import in_chunks, mass_functions, matrix_of
 from impprob.toolkit import BoolArray, FloatArray, Matrix, array_key, read_only
 
@@ -119,6 +119,11 @@ class CredalSet(BatchModel[T]):
 
     def _given(self, inside: BoolArray) -> CredalSet[T]:
         if isinstance(self._form, LinearConstraints):
+            if (chance := -self.lower_expectation(-inside.astype(np.float64))) < 10 * RESOLUTION:
+                raise SolverError(
+                    f"the event has upper probability {chance:.2g}, too little for a linear "
+                    "programme to condition on; use from_vertices, or assess within the event"
+                )
             return CredalSet(self._outcomes, self._form.given(inside), self.sources)
         kept = self._form * inside
         kept = kept[kept.any(axis=1)]
