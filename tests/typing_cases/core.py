@@ -27,6 +27,7 @@ assert_type(ip.independent(model, ip.Precise(stats.norm(0, 1))), ip.Pair[float, 
 pair.probability(ip.first_larger() & ip.both(ip.above(1), ip.below(2)))
 model.future(3).counts(ip.below(1), ip.above(2)).probability(ip.first_larger())
 model.expectation(ip.indicator(ip.above(1)) - ip.piecewise_linear([0], [1]))
+model.transform(2 * ip.increasing(np.exp) + 1)
 check_model(pair)
 
 model.probability(colours)  # type: ignore[arg-type]

@@ -1,0 +1,306 @@
+"""Do events happen as often as the bounds say? `python -m benchmarks.calibration [runs]`.
+
+Each run draws data, bounds an event with default settings, then draws the future and notes
+whether the event happened. Its frequency should lie between the mean bounds.
+"""
+
+import sys
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+import impprob as ip
+from impprob import npi
+
+N = 12
+STANDARD_ERRORS = 3.5
+
+# Each is centred on zero with a scale near one. The last takes seven values, mostly three.
+POPULATIONS = {
+    "continuous": lambda rng, size: rng.normal(size=size),
+    "heavy-tailed": lambda rng, size: rng.standard_cauchy(size),
+    "tied": lambda rng, size: np.clip(np.round(rng.normal(size=size)), -3, 3),
+}
+
+
+@dataclass(frozen=True)
+class Study:
+    """`run(draw)` gives a lower and an upper probability, and whether the event happened.
+
+    `promised` is false where the published method itself makes no promise of calibration.
+    """
+
+    name: str
+    run: Callable
+    promised: bool
+
+
+@dataclass(frozen=True)
+class Outcome:
+    lower: float
+    frequency: float
+    upper: float
+    within: bool
+
+
+STUDIES = []
+
+
+def study(name, *, promised=True):
+    def register(run):
+        STUDIES.append(Study(name, run, promised))
+        return run
+
+    return register
+
+
+def asked(model, event, future):
+    found = model.probability(event)
+    return found.lower, found.upper, future in event
+
+
+def covered(interval, future):
+    """A prediction interval promises its level, and has no upper bound to keep."""
+    return interval.lower_probability, 1.0, interval.lower <= future <= interval.upper
+
+
+@study("`RealValued`: next value in [0, 1]")
+def _(draw):
+    return asked(npi.RealValued(draw(N)), ip.between(0, 1), draw())
+
+
+@study("`RealValued`: 80% interval")
+def _(draw):
+    return covered(npi.RealValued(draw(N)).prediction_interval(0.8), draw())
+
+
+@study("`given` X > -0.5: X > 0.5")
+def _(draw):
+    while (future := draw()) <= -0.5:
+        pass
+    return asked(npi.RealValued(draw(N)).given(ip.above(-0.5)), ip.above(0.5), future)
+
+
+@study("`count`: 2 or 3 of 5 above the 5th largest value")
+def _(draw):
+    model = npi.RealValued(draw(N))
+    high = ip.above(model.data[-5])
+    return asked(model.future(5).count(high), ip.between(2, 3), high.contains(draw(5)).sum())
+
+
+@study("`counts`: of 5, some below and some above the sample's middle half")
+def _(draw):
+    model, future = npi.RealValued(draw(N)), draw(5)
+    ends = ip.below(model.data[3]), ip.above(model.data[-4])
+    found = tuple(end.contains(future).sum() for end in ends)
+    return asked(model.future(5).counts(*ends), ip.both(ip.above(0), ip.above(0)), found)
+
+
+@study("`order_statistic`: 80% interval for the median of 5")
+def _(draw):
+    median = npi.RealValued(draw(N)).future(5).order_statistic(3)
+    return covered(median.prediction_interval(0.8), np.median(draw(5)))
+
+
+@study("`mean`: of 3, above the sample's median")
+def _(draw):
+    model = npi.RealValued(draw(N))
+    return asked(model.future(3).mean(), ip.above(np.median(model.data)), draw(3).mean())
+
+
+@study("`TwoGroups`: X > Y")
+def _(draw):
+    return asked(npi.TwoGroups(draw(N) + 1, draw(N)), ip.first_larger(), (draw() + 1, draw()))
+
+
+@study("`sum`: X + Y > 0.5")
+def _(draw):
+    return asked(npi.TwoGroups(draw(N), draw(N)).sum(), ip.above(0.5), draw(2).sum())
+
+
+@study("`Groups`: the shifted one of 3 is largest")
+def _(draw):
+    shifts = {"a": 1, "b": 0, "c": 0}
+    groups = npi.Groups({name: draw(N) + shift for name, shift in shifts.items()})
+    return asked(groups, ip.largest("a"), {name: draw() + s for name, s in shifts.items()})
+
+
+@study("`RightCensored`: survives 1")
+def _(draw):
+    lives, stops = np.abs(draw(N)), 2 * np.abs(draw(N))
+    model = npi.RightCensored(np.minimum(lives, stops), lives <= stops)
+    return asked(model, ip.above(1), abs(draw()))
+
+
+@study("`TerminatedTails`: next value above 0.5")
+def _(draw):
+    return asked(npi.TerminatedTails(draw(N), lower=-1, upper=1), ip.above(0.5), draw())
+
+
+@study("`CompetingRisks`: fails from the faster cause")
+def _(draw):
+    first, second = np.abs(draw(N + 1)), 2 * np.abs(draw(N + 1)) + 0.25
+    causes = np.where(first < second, "fast", "slow")
+    if len(set(causes[:-1])) < 2:  # a cause that was never seen cannot be asked about
+        return 0.0, 1.0, causes[-1] == "fast"
+    model = npi.CompetingRisks(np.minimum(first, second)[:-1], causes[:-1], censored=None)
+    return asked(model, ip.one_of("fast"), causes[-1])
+
+
+@study("`Bernoulli`: next trial succeeds")
+def _(draw):
+    return asked(npi.Bernoulli.from_labels(draw(N) > 0.5), ip.one_of(True), draw() > 0.5)
+
+
+def grades(values):
+    return np.digitize(values, [-1.5, -0.5, 0.5, 1.5])
+
+
+@study("`Ordinal`: grade 1 or 2")
+def _(draw):
+    model = npi.Ordinal.from_labels(grades(draw(N)), range(5))
+    return asked(model, ip.one_of(1, 2), grades(draw()))
+
+
+@study("`Multinomial`: category 1 or 4")
+def _(draw):
+    model = npi.Multinomial.from_labels(grades(draw(N)), range(5))
+    return asked(model, ip.one_of(1, 4), grades(draw()))
+
+
+@study("`Multinomial`: a category not seen yet")
+def _(draw):
+    model = npi.Multinomial.from_labels(np.round(2 * draw(N)))
+    return asked(model, model.unseen, np.round(2 * draw()))
+
+
+@study("`ImpreciseDirichlet`: category 1 or 4")
+def _(draw):
+    model = ip.ImpreciseDirichlet(dict(enumerate(np.bincount(grades(draw(N)), minlength=5))))
+    return asked(model, ip.one_of(1, 4), grades(draw()))
+
+
+@study("`Diagnostic`: both next people right at a fixed threshold")
+def _(draw):
+    correct = npi.Diagnostic(healthy=draw(N), diseased=draw(N) + 1).correct(0, m=(1, 1))
+    right = int(draw() <= 0), int(draw() + 1 > 0)
+    return asked(correct, ip.both(ip.equal_to(1), ip.equal_to(1)), right)
+
+
+@study("`ThreeGroupDiagnostic`: next three in order")
+def _(draw):
+    found = npi.ThreeGroupDiagnostic(low=draw(N), middle=draw(N) + 1, high=draw(N) + 2).volume()
+    return found.lower, found.upper, draw() < draw() + 1 < draw() + 2
+
+
+def regression_study(make):
+    def run(draw):
+        x = draw(20)
+        y = 2 * x + draw(20) * (1 + np.abs(x))  # the errors' spread changes with x
+        return covered(make(x[:-1], y[:-1]).prediction_interval(x[-1], 0.8), y[-1])
+
+    return run
+
+
+def median_offset_line(x, y):
+    slope = np.sign(x) @ y / np.abs(x).sum()
+    offset = np.median(y - slope * x)
+    return lambda points: offset + slope * points
+
+
+study("`Regression`: 80% interval")(regression_study(npi.Regression))
+study("`Regression`, studentised: 80% interval")(
+    regression_study(lambda x, y: npi.Regression(x, y, studentised=True))
+)
+study("`RefitRegression`, robust line: 80% interval")(
+    regression_study(lambda x, y: npi.RefitRegression(median_offset_line, x, y))
+)
+
+SERIES = npi.SurvivalSignature({"a": 1, "b": 1}, {(1, 1): 1})
+FOUR_IN_SERIES = npi.SurvivalSignature({"a": 4}, {(4,): 1})
+
+
+@study("`SystemLifetime`: two types in series survive 0.5")
+def _(draw):
+    system = npi.SystemLifetime(SERIES, {"a": np.abs(draw(N)), "b": np.abs(draw(N))})
+    return asked(system, ip.above(0.5), np.abs(draw(2)).min())
+
+
+@study("`SystemOnDemand`: two types in series work")
+def _(draw):
+    parts = {name: npi.Bernoulli.from_labels(draw(N) > -0.5) for name in "ab"}
+    return asked(npi.SystemOnDemand(SERIES, parts), ip.one_of(True), (draw(2) > -0.5).all())
+
+
+@study("`count`: all of 8 above the fixed value -0.25", promised=False)
+def all_of_eight(draw):
+    count = npi.RealValued(draw(N)).future(8).count(ip.above(-0.25))
+    return asked(count, ip.equal_to(8), (draw(8) > -0.25).sum())
+
+
+@study("`SystemLifetime`: four of one type in series survive 1", promised=False)
+def _(draw):
+    system = npi.SystemLifetime(FOUR_IN_SERIES, {"a": np.abs(draw(N))})
+    return asked(system, ip.above(1), np.abs(draw(4)).min())
+
+
+def repeat_study(test, shift):
+    def run(draw):
+        first, second = (npi.RepeatedTest(test, draw(N) + shift) for _ in range(2))
+        found = first.reproducibility()
+        return found.lower, found.upper, first.conclusion == second.conclusion
+
+    return run
+
+
+_GREATER = npi.SignedRankTest(alternative="greater")
+study("`RepeatedTest`: same conclusion, moderate effect", promised=False)(
+    repeat_study(_GREATER, 0.5)
+)
+study("`RepeatedTest`: same conclusion, no effect", promised=False)(repeat_study(_GREATER, 0))
+
+
+@study("`RealValued` of 3 values: next value is exactly 0", promised=False)
+def _(draw):
+    return asked(npi.RealValued(draw(3)), ip.equal_to(0), draw())
+
+
+@study("the same with `discrete=True`")
+def _(draw):
+    return asked(npi.RealValued(draw(3), discrete=True), ip.equal_to(0), draw())
+
+
+def measure(run, population, runs, seed):
+    rng = np.random.default_rng(zlib.crc32(f"{seed} {population}".encode()))
+
+    def draw(size=None):
+        return POPULATIONS[population](rng, size)
+
+    lower, upper, happened = np.array([run(draw) for _ in range(runs)], float).T
+    # An event that never happened shows no spread, so the bounds' own variance is a floor.
+    within = all(
+        gap.mean() >= -STANDARD_ERRORS * np.sqrt(max(gap.var(), np.mean(p * (1 - p))) / runs)
+        for gap, p in ((happened - lower, lower), (upper - happened, upper))
+    )
+    return Outcome(lower.mean(), happened.mean(), upper.mean(), within)
+
+
+def main(runs=10_000):
+    failures = 0
+    for promised in (True, False):
+        print("\n| Model and event | " + " | ".join(POPULATIONS) + " |\n" + "|---" * 4 + "|")
+        for case in (case for case in STUDIES if case.promised == promised):
+            cells = []
+            for population in POPULATIONS:
+                found = measure(case.run, population, runs, case.name)
+                text = f"{found.frequency:.3f} [{found.lower:.3f}, {found.upper:.3f}]"
+                cells.append(text if found.within else f"**{text}**")
+                failures += promised and not found.within
+            print(f"| {case.name} | " + " | ".join(cells) + " |", flush=True)
+    return 1 if failures else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(*map(int, sys.argv[1:])))
