@@ -17,6 +17,7 @@ CHAPTERS = {
     "regression": "Regression",
     "groups": "Many groups and censored data",
     "categorical": "Categories and systems",
+    "decisions": "Credal sets and decisions",
 }
 
 

@@ -1,7 +1,7 @@
 """Imprecise probability: models that answer with a lower and an upper value."""
 
-from impprob import plot
-from impprob._credal import *  # noqa: F403
+from typing import TYPE_CHECKING
+
 from impprob._errors import (
     DependenceError,
     ImpprobError,
@@ -31,7 +31,15 @@ from impprob._gambles._real import RealGamble
 from impprob._gambles._steps import indicator, table
 from impprob._independent import independent
 from impprob._model import PredictiveModel
-from impprob._named import *  # noqa: F403
+from impprob._named import (
+    GroupSummary,
+    NamedEvent,
+    NamedProduct,
+    includes_largest,
+    includes_smallest,
+    largest,
+    smallest,
+)
 from impprob._pair._model import Pair
 from impprob._precise import Precise
 from impprob._real._box import ProbabilityBox
@@ -49,16 +57,37 @@ from impprob._results import (
     PredictionInterval,
     Result,
 )
+from impprob.toolkit import on_first_use
+
+if TYPE_CHECKING:
+    from impprob import decide, plot
+    from impprob._credal import (
+        Assessments,
+        BeliefFunction,
+        CredalSet,
+        ImpreciseDirichlet,
+        LinearConstraints,
+        LinearVacuous,
+        SolverError,
+        SureLossError,
+    )
+else:
+    __getattr__, __dir__ = on_first_use(__name__, "decide", "plot", "_credal")
 
 __all__ = [
     "ArrayBounds",
+    "Assessments",
+    "BeliefFunction",
     "Bounds",
+    "CredalSet",
     "DependenceError",
     "Envelope",
     "Event",
     "FiniteModel",
     "Gamble",
+    "GroupSummary",
     "ImpprobError",
+    "ImpreciseDirichlet",
     "Interval",
     "IntervalModel",
     "IntervalSet",
@@ -66,9 +95,13 @@ __all__ = [
     "InvalidValueError",
     "LabelSet",
     "Law",
+    "LinearConstraints",
+    "LinearVacuous",
     "LowerUpperExpectation",
     "LowerUpperProbability",
     "Masses",
+    "NamedEvent",
+    "NamedProduct",
     "Pair",
     "Precise",
     "PredictionInterval",
@@ -78,7 +111,9 @@ __all__ = [
     "RealGamble",
     "RealModel",
     "Result",
+    "SolverError",
     "Steps",
+    "SureLossError",
     "TooLargeError",
     "TupleEvent",
     "UnsupportedError",
@@ -88,17 +123,22 @@ __all__ = [
     "below",
     "between",
     "both",
+    "decide",
     "decreasing",
     "each",
     "equal_to",
     "first_larger",
+    "includes_largest",
+    "includes_smallest",
     "increasing",
     "independent",
     "indicator",
+    "largest",
     "one_of",
     "piecewise_linear",
     "piecewise_monotone",
     "plot",
     "second_larger",
+    "smallest",
     "table",
 ]

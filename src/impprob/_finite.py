@@ -6,7 +6,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from numbers import Real
-from typing import Generic, TypeVar, cast
+from typing import TYPE_CHECKING, Generic, TypeVar, cast
 
 import attrs
 import numpy as np
@@ -18,7 +18,6 @@ from impprob._events._labels import LabelSet, one_of
 from impprob._gambles._base import Gamble, GambleSum
 from impprob._gambles._real import RealGamble
 from impprob._gambles._steps import StepGamble, Table, table
-from impprob._linear import LinearConstraints
 from impprob._model import PredictiveModel
 from impprob._real._envelope import Envelope
 from impprob._real._laws import Steps
@@ -34,6 +33,9 @@ from impprob.toolkit import (
     real_array,
     real_column,
 )
+
+if TYPE_CHECKING:
+    from impprob._linear import LinearConstraints
 
 T = TypeVar("T")
 

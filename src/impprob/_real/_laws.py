@@ -111,8 +111,9 @@ class Steps(Law):
     @staticmethod
     def from_tails(values: FloatArray, tails: Sequence[Number]) -> Steps:
         """The law on sorted `values` that has P(X ≥ value) as given; the first is 1."""
-        falls = [max(a - b, 0) for a, b in pairwise([*tails, 0])]
-        filled = [i for i, fall in enumerate(falls) if fall]
+        falls = [a - b for a, b in pairwise([*tails, 0])]
+        rounding = [1e-15 * tail if isinstance(tail, float) else 0 for tail in tails]
+        filled = [i for i, fall in enumerate(falls) if fall > abs(rounding[i])]
         return Steps(values[filled], Masses.read([falls[i] for i in filled]))
 
     @staticmethod

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import overload
+from typing import cast, overload
 
 import attrs
 import numpy as np
@@ -125,11 +125,11 @@ class RealModel(PredictiveModel[float]):
 
         return Conditional(self, IntervalSet.of(event))
 
-    def transform(self, function: RealGamble) -> RealModel:
+    def transform(self, function: Gamble[float]) -> RealModel:
         """The model of f(X), for a monotone f such as `increasing(np.log)`."""
         from impprob._derived._transformed import Transformed
 
-        return Transformed(self, function)
+        return Transformed(self, cast(RealGamble, function))  # which checks its kind
 
     def expectation(self, gamble: Gamble[float] | None = None) -> LowerUpperExpectation:
         """The lower and the upper expectation of the gamble; with none, the mean."""
