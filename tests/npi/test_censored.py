@@ -275,7 +275,29 @@ def test_times_to_failure_and_costs():
     assert npi.CompetingRisks([1, 1], ["a", "b"], censored=None).method == "outer"
 
 
+def test_nested_sets_of_causes_are_not_attained_together():
+    model = npi.CompetingRisks([1, 2, 3], list("abc"), censored=None)
+    pieces = {c: oracle.censored([1, 2, 3], [c == cause for cause in "abc"]) for c in "abc"}
+    best = oracle.least_cost_of_three(*pieces.values())
+    found = model.expectation({"a": 0, "b": 1, "c": 2})
+    assert best == Fraction(5, 12)
+    assert found.lower < best
+    assert found.method == "outer"
+    assert not model.two_monotone
+    assert model.given(~one_of("c")).probability(one_of("a")).method == "outer"
+    assert model.probability(one_of("a", "b")).method == "exact"
+    assert model.expectation({"a": 5, "b": 5, "c": 2}).method == "exact"
+
+
+def test_one_of_many_causes_agrees_with_its_complement():
+    model = npi.CompetingRisks(range(1, 9), list("abcdefab"), censored=None)
+    for cause in model.outcomes:
+        assert model.probability(one_of(cause)) == model.probability(~one_of(cause)).complement()
+
+
 def test_bad_causes_are_refused():
+    with pytest.raises(InvalidValueError, match="not among the causes"):
+        npi.CompetingRisks([1, 2], [1, 2], censored=np.array([1, 2]))
     with pytest.raises(InvalidValueError, match="not among the causes"):
         npi.CompetingRisks([1, 2], ["a", "alive"], censored="living")
     with pytest.raises(InvalidValueError, match=r"causes\[1\] is missing"):

@@ -85,6 +85,26 @@ def bounds(groups, is_true, discrete=(), ties_unknown=True):
     return lower, upper
 
 
+def least_cost_of_three(free, cheap, dear):
+    """The least mean cost over independent lifetimes, if the first to end costs 0, 1 or 2.
+
+    The free cause comes as early as it can and the dear one as late. Each mass of the cheap one
+    takes its best place among the half-integers, since the data are whole numbers.
+    """
+
+    def cost(time):
+        return sum(
+            a.mass * c.mass * min((a.left + HAIR, 0), (time, 1), (min(c.right, FAR) - HAIR, 2))[1]
+            for a, c in product(free, dear)
+        )
+
+    def places(piece):
+        last = min(piece.right, piece.left + 10)
+        return [piece.left + HAIR / 2, *(t + 0.5 for t in range(piece.left, last))]
+
+    return sum(piece.mass * min(map(cost, places(piece))) for piece in cheap)
+
+
 def _split(values, names):
     return [values[n] for n in names], [v for n, v in values.items() if n not in names]
 

@@ -10,6 +10,7 @@ import attrs
 import numpy as np
 
 from impprob import (
+    ArrayBounds,
     Event,
     FiniteModel,
     GroupSummary,
@@ -26,6 +27,7 @@ from impprob.toolkit import (
     Data,
     FloatArray,
     IntArray,
+    Matrix,
     Method,
     NanPolicy,
     Number,
@@ -34,6 +36,7 @@ from impprob.toolkit import (
     is_missing,
     label_column,
     read_only,
+    real_array,
     require_aligned,
     require_in_support,
     require_size,
@@ -43,6 +46,7 @@ from impprob.toolkit import (
 Cause = TypeVar("Cause", bound=Hashable)
 
 _MOST_CELLS = 10**7
+_FEW_CAUSES = 4  # the summary costs about as much as this many probabilities
 _CENSORED = -1
 
 
@@ -53,6 +57,8 @@ class CompetingRisks(FiniteModel[Hashable]):
     Each cause has an rc-A(n) lifetime, in which failures from the other causes are censorings.
     `censored` is the label in `causes` of units that had not failed. `None` says that those,
     if there are any, have a missing label.
+
+    Probabilities are exact. The expectation of three or more different pay-offs is `"outer"`.
 
     >>> from impprob import one_of
     >>> times, causes = [1, 2, 3, 4, 5], ["wear", "wear", "crack", "running", "wear"]
@@ -76,7 +82,7 @@ class CompetingRisks(FiniteModel[Hashable]):
         keep = np.zeros(len(values), bool)
         keep[complete_rows({"times": values}, nan_policy)] = True
         if not is_missing(censored):
-            if censored not in labels:
+            if not isinstance(censored, Hashable) or censored not in labels:
                 raise InvalidValueError(
                     f"censored is {censored!r}, which is not among the causes {labels!r:.200}; "
                     "pass censored=None if every unit failed"
@@ -122,11 +128,13 @@ class CompetingRisks(FiniteModel[Hashable]):
 
     @property
     def method(self) -> Method:
-        return weakest(*(answer.method for answer in self._summary.values()))
+        """That of `lower_expectation` in general, and so of conditioning and decisions.
 
-    @property
-    def two_monotone(self) -> bool:
-        return True
+        No one choice of independent lifetimes attains the bounds of nested sets of causes.
+        """
+        if not self.two_monotone:
+            return "outer"
+        return weakest(*(answer.method for answer in self._summary.values()))
 
     @cached_property
     def _answers(self) -> dict[bytes, LowerUpperProbability]:
@@ -135,6 +143,8 @@ class CompetingRisks(FiniteModel[Hashable]):
     def _among(self, chosen: BoolArray) -> LowerUpperProbability:
         if (key := chosen.tobytes()) not in self._answers:
             causes = [self.outcomes[i] for i in np.flatnonzero(chosen)]
+            if len(causes) == 1 and len(self.outcomes) > _FEW_CAUSES:
+                return self._summary[causes[0]]
             event = includes_smallest(*causes) if causes else one_of()
             self._answers[key] = self._race.probability(event)
         return self._answers[key]
@@ -154,6 +164,13 @@ class CompetingRisks(FiniteModel[Hashable]):
         levels = np.unique(values)
         reached = [self._among(values >= level).lower for level in levels[1:]]
         return float(levels[0] + np.diff(levels) @ reached)
+
+    def expectations(self, rows: Matrix) -> ArrayBounds:
+        bounds, values = super().expectations(rows), real_array(rows, "rows")
+        if any(len(np.unique(row)) > 2 for row in values):
+            return bounds
+        methods = (self._among(row > row.min()).method for row in values)
+        return ArrayBounds(bounds.lower, bounds.upper, method=weakest("exact", *methods))
 
     def __repr__(self) -> str:
         return f"CompetingRisks(n={self.n}, causes={list(self.outcomes)!r:.120})"
