@@ -90,7 +90,7 @@ def test_bad_names_are_refused(name):
         make()
     with pytest.raises(InvalidValueError, match=r"names\[1\] is missing"):
         make("a", None)
-    with pytest.raises(InvalidTypeError, match="one by one"):
+    with pytest.raises(InvalidTypeError, match=rf"one by one, as in {name}\("):
         make(["a", "b"])
 
 

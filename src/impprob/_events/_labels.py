@@ -61,12 +61,17 @@ def one_of(*labels: T) -> Event[T]:
     >>> one_of("red", "blue") & ~one_of("red")
     {'blue'}
     """
+    return LabelSet(distinct_labels(labels, "labels", "one_of"))
+
+
+def distinct_labels(labels: tuple[T, ...], name: str, function: str) -> frozenset[T]:
+    """The arguments of `function(*name)`, if each is one label."""
     for position, label in enumerate(labels):
         if is_missing(label):
-            raise InvalidValueError(f"labels[{position}] is missing ({label!r}); remove it")
+            raise InvalidValueError(f"{name}[{position}] is missing ({label!r}); remove it")
         if not isinstance(label, Hashable) or isinstance(label, range):
             raise InvalidTypeError(
-                f"labels[{position}] is a {type(label).__name__}; "
-                "pass the labels one by one, as in one_of(*labels)"
+                f"{name}[{position}] is a {type(label).__name__}; "
+                f"pass the {name} one by one, as in {function}(*{name})"
             )
-    return LabelSet(frozenset(labels))
+    return frozenset(labels)

@@ -9,6 +9,7 @@ import attrs
 
 from impprob._errors import InvalidTypeError, InvalidValueError, UnsupportedError
 from impprob._events._base import Event, require_event
+from impprob._events._labels import distinct_labels
 from impprob._named._claims import (
     ALWAYS,
     NEVER,
@@ -20,7 +21,7 @@ from impprob._named._claims import (
     winners,
 )
 from impprob._named._logic import STRANGERS, conceivable
-from impprob.toolkit import is_missing, real_number
+from impprob.toolkit import real_number
 
 T = TypeVar("T")
 Name = TypeVar("Name", bound=Hashable)
@@ -91,15 +92,8 @@ def claim_of(event: Event[T]) -> Claim:
 def _comparison(names: tuple[Hashable, ...], *, at_top: bool, all_of_them: bool) -> NamedEvent:
     if not names:
         raise InvalidValueError("names is empty; name at least one group")
-    for position, name in enumerate(names):
-        if is_missing(name):
-            raise InvalidValueError(f"names[{position}] is missing ({name!r}); remove it")
-        if not isinstance(name, Hashable) or isinstance(name, range):
-            raise InvalidTypeError(
-                f"names[{position}] is a {type(name).__name__}; "
-                "pass the names one by one, as in largest(*names)"
-            )
-    distinct = frozenset(names)
+    function = ("" if all_of_them else "includes_") + ("largest" if at_top else "smallest")
+    distinct = distinct_labels(names, "names", function)
     return NamedEvent(Comparison(distinct, at_top, all_of_them and len(distinct) > 1))
 
 
