@@ -159,6 +159,7 @@ def test_columns_of_any_library_are_read_and_left_alone():
         (([1, -2], [1, 0]), {}, r"times\[1\] is -2, outside the support"),
         (([1, 5], [1, 0]), {"support": (0, 5)}, r"times\[1\] is censored at 5"),
         (([1, 2], [1]), {}, "same length"),
+        (([1, 2], [1, 0]), {"discrete": "no"}, "discrete must be True or False"),
         (([[1, 2], [3, 4]], True), {}, "single column"),
         ((pd.Series([1, 2]), pd.Series([1, 0], index=[1, 0])), {}, "indexes"),
         (([1, 2],), {}, "observed is needed"),

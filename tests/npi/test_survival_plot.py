@@ -48,3 +48,13 @@ def test_bad_input_is_refused():
         npi.plot.survival({})
     with pytest.raises(InvalidValueError, match="single model"):
         npi.plot.survival({"a": MODEL}, label="b")
+
+
+@pytest.mark.parametrize("limits", [(1, 1), (3, 0), (0, np.inf), (1, 2, 3)])
+def test_bad_limits_are_refused(limits):
+    with pytest.raises(InvalidValueError, match="limits"):
+        npi.plot.survival(MODEL, limits=limits)
+
+
+def test_limits_may_be_an_array():
+    assert npi.plot.survival(MODEL, limits=np.array([0, 3])).get_xlim() == (0, 3)

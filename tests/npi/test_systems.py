@@ -103,6 +103,7 @@ def test_lifetimes_from_a_frame():
     frame = pd.DataFrame({"b": [2, 5, None], "a": [1, 3, 6]})
     expected = npi.SystemLifetime(SERIES, {"a": [1, 3, 6], "b": [2, 5]})
     assert npi.SystemLifetime(SERIES, frame, nan_policy="omit") == expected
+    assert npi.SystemLifetime(SERIES, pd.Series({"b": [2, 5], "a": [1, 3, 6]})) == expected
 
 
 def out_of(k, m):

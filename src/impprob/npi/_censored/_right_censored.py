@@ -34,6 +34,7 @@ from impprob.toolkit import (
     read_only,
     read_support,
     real_number,
+    switch,
 )
 
 
@@ -74,11 +75,11 @@ class RightCensored(IntervalModel):
                 "observed is needed: a flag for each time, true for an event and false for a "
                 "censoring, or True if all are events"
             )
-        support = read_support(support)
+        support, discrete = read_support(support), switch(discrete, "discrete")
         values, flags, keep = read_lifetimes(
             cast(Data, times), "times", observed, support, nan_policy
         )
-        self.__attrs_init__(*_in_order(values[keep], flags[keep], support), bool(discrete), ())
+        self.__attrs_init__(*_in_order(values[keep], flags[keep], support), discrete, ())
 
     @property
     def times(self) -> FloatArray:

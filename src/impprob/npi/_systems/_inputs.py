@@ -23,7 +23,7 @@ def by_type(
         raise InvalidTypeError(
             f"{name} must map each of {types} to its tests, not be a {type(tests).__name__}"
         )
-    for kind in tests:
+    for kind, _ in tests.items():  # a pandas Series would iterate over its values
         if kind not in types:
             raise InvalidValueError(f"{name} has the unknown type {kind!r}; use only {types}")
     for kind in types:

@@ -100,7 +100,9 @@ class SystemLifetime(RealModel):
     def probability(self, event: Event[float]) -> LowerUpperProbability:
         stretches = IntervalSet.of(event)
         lower, upper = self.lower_probability(stretches), self.upper_probability(stretches)
-        return self._probability(lower, upper, exact=self._is_decided(stretches))
+        return LowerUpperProbability(
+            lower, upper, method="exact" if self._is_decided(stretches) else "outer"
+        )
 
     def _is_decided(self, event: IntervalSet) -> bool:
         """Whether the two cdfs give the best bounds.

@@ -10,6 +10,7 @@ import numpy as np
 
 from impprob import InvalidTypeError, InvalidValueError, NamedProduct, RealModel, plot
 from impprob.npi._censored._right_censored import RightCensored
+from impprob.toolkit import real_column, switch
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -34,8 +35,9 @@ def survival(
     names to models. With `marks`, a tick on the upper curve shows each censoring time.
     `limits` is the range of times to show.
     """
-    bands = _labelled(models, label)
-    ax, limits = plot.axes(ax), limits or _time_limits([model for _, model in bands])
+    bands, marks = _labelled(models, label), switch(marks, "marks")
+    limits = _time_limits([model for _, model in bands]) if limits is None else _read(limits)
+    ax = plot.axes(ax)
     for name, model in bands:
         plot.survival(model, ax=ax, label=name, limits=limits)
         if marks and isinstance(model, RightCensored):
@@ -60,6 +62,13 @@ def _labelled(
     if label is not None:
         raise InvalidValueError("label names a single model; several are labelled by their names")
     return [(str(name), model) for name, model in named.items()]
+
+
+def _read(limits: tuple[float, float]) -> tuple[float, float]:
+    ends = real_column(limits, "limits").tolist()
+    if len(ends) != 2 or ends[0] >= ends[1]:
+        raise InvalidValueError(f"limits is {limits!r:.60}; give two times, the earlier one first")
+    return ends[0], ends[1]
 
 
 def _time_limits(models: Sequence[RealModel]) -> tuple[float, float]:
