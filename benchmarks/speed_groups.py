@@ -157,6 +157,11 @@ def scaling():
         (4, 300, 3000),
     )
     yield Scaling(
+        "Groups of 10 beside one distribution: summary, by groups",
+        lambda k: partial(summarise, {**samples(k, 10), "norm": Precise(stats.norm())}),
+        (4, 300, 3000),
+    )
+    yield Scaling(
         "Groups of normal distributions: summary, by groups",
         lambda k: partial(summarise, {i: Precise(stats.norm(i / k)) for i in range(k)}),
         (2, 3, 30),

@@ -82,6 +82,18 @@ def test_the_summary_equals_one_question_for_each_name(data, discrete, best):
         assert (found.fractions, found.method) == (single.fractions, single.method)
 
 
+@settings(max_examples=20)
+@given(st.data(), ALL_OR_NONE, st.sampled_from(["largest", "smallest"]))
+def test_the_summary_beside_distributions_equals_one_question_each(data, discrete, best):
+    steps, _ = data.draw(products("abcd", discrete))
+    laws = [stats.poisson(2), stats.norm(2, 0.2)][: data.draw(st.integers(1, 2))]
+    model = NamedProduct({**dict(enumerate(map(Precise, laws))), **steps.models})
+    summary = model.summary(best)
+    for name in steps.names:
+        found, single = summary[name], model.probability(comparison(best, name)[0])
+        np.testing.assert_allclose([found.lower, found.upper], [single.lower, single.upper], 1e-11)
+
+
 @given(st.data(), ALL_OR_NONE)
 def test_floats_agree_with_fractions(data, discrete):
     model, _ = data.draw(products("abcd", discrete))

@@ -131,5 +131,30 @@ class _ExtremeCurve(Law):
         return reduce(_either if self.greatest else np.multiply, masses)
 
 
+@attrs.frozen
+class _CurveOnGrid(Law):
+    """The greatest of some laws, or minus their least, to be `rounded` at `points`."""
+
+    law: _ExtremeCurve
+    points: FloatArray = attrs.field(eq=False)
+
+    def mass_below(self, points: FloatArray, *, inclusive: bool) -> FloatArray:
+        if self.law.greatest:
+            return self.law.mass_below(points, inclusive=inclusive)
+        return self.law.mass_above(-points, inclusive=inclusive)
+
+    def grid(self, cells: int) -> FloatArray:
+        return self.points
+
+
+def stand_in(
+    laws: Sequence[Law], rivals: Sequence[Steps], direction: int, *, at_top: bool, real_ties: bool
+) -> Steps:
+    """Steps that `rivals` cannot tell from the greatest of `laws`, or from minus their least."""
+    seen = (for_comparing(law, real_ties) if isinstance(law, Steps) else law for law in laws)
+    points = np.concatenate([law.values for law in rivals])
+    return _CurveOnGrid(_ExtremeCurve(tuple(seen), at_top), points).rounded(direction)[0]
+
+
 def _either(first: FloatArray, second: FloatArray) -> FloatArray:
     return first + second * (1 - first)

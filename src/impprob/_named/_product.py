@@ -25,14 +25,13 @@ from impprob._named._events import (
     largest,
     smallest,
 )
-from impprob._named._extremes import extreme, for_comparing, has_steps, mirrored
+from impprob._named._extremes import extreme, has_steps
 from impprob._named._one_group import one_against_rest
 from impprob._named._summary import GroupSummary
-from impprob._named._winners import each_greatest
+from impprob._named._winners import each_best
 from impprob._pair._half_planes import exceeding
 from impprob._pair._model import real_view
 from impprob._real._envelope import Envelope
-from impprob._real._laws import Steps
 from impprob._real._model import RealModel
 from impprob._results import LowerUpperProbability
 from impprob.toolkit import Method, Number, choice, is_missing, weakest
@@ -117,20 +116,16 @@ class NamedProduct(PredictiveModel[NamedValues]):
     def summary(self, best: Literal["largest", "smallest"] = "largest") -> GroupSummary:
         """For every name, the probability that its value is the `best` of all.
 
-        This takes a few times as long as one such probability, however many names there are.
+        This takes a few times as long as one such probability, however many names there are,
+        and as long again for each model that is not a step function.
         """
         at_top = choice(best, "best", ("largest", "smallest")) == "largest"
         envelopes = [model.envelope for model in self._models]
-        if len(envelopes) > 2 and all(map(has_steps, envelopes)):
-            lowest, highest = (
-                [for_comparing(cast(Steps, law), self._real_ties) for law in laws]
-                for laws in zip(*((e.lowest, e.highest) for e in envelopes), strict=True)
-            )
-            if not at_top:
-                lowest, highest = list(map(mirrored, highest)), list(map(mirrored, lowest))
-            found = each_greatest(lowest, highest, real_ties=self._real_ties)
-        else:
-            found = [self._compare(Comparison(frozenset([n]), at_top, False)) for n in self.names]
+        together = each_best(envelopes, at_top=at_top, real_ties=self._real_ties)
+        found = (
+            together.get(i) or self._compare(Comparison(frozenset([name]), at_top, False))
+            for i, name in enumerate(self.names)
+        )
         results = (
             self._probability(lower, upper, exact=exact and self._attained)
             for lower, upper, exact in found

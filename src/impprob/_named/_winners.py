@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from typing import cast
 
 import attrs
 import numpy as np
 
-from impprob._named._extremes import maximum
-from impprob._real._laws import Steps
+from impprob._named._extremes import for_comparing, has_steps, maximum, mirrored, stand_in
+from impprob._real._envelope import Envelope
+from impprob._real._laws import Law, Steps
 from impprob._real._masses import Weights
 from impprob._real._search import locate
 from impprob.toolkit import IntArray, Number
@@ -17,7 +19,36 @@ from impprob.toolkit import IntArray, Number
 _LEAST_DIVISOR = 1e-150
 
 
-def each_greatest(
+def each_best(
+    envelopes: Sequence[Envelope], *, at_top: bool, real_ties: bool
+) -> dict[int, tuple[Number, Number, bool]]:
+    """By position, the chances to be the greatest, or the least, of the quantities with steps.
+
+    It is empty where they are so few that asking for each is as quick.
+    """
+    stepped = {i: envelope for i, envelope in enumerate(envelopes) if has_steps(envelope)}
+    if len(stepped) <= 2:
+        return {}
+
+    def ends(envelope: Envelope) -> tuple[Law, Law]:
+        laws = envelope.lowest, envelope.highest
+        return laws if at_top else laws[::-1]
+
+    def facing_up(law: Law) -> Steps:
+        seen = for_comparing(cast(Steps, law), real_ties)
+        return seen if at_top else mirrored(seen)
+
+    lowest, highest = ([facing_up(ends(e)[side]) for e in stepped.values()] for side in (0, 1))
+    if curves := [ends(e) for i, e in enumerate(envelopes) if i not in stepped]:
+        lows, highs = zip(*curves, strict=True)
+        lowest, highest = (
+            [*lowest, stand_in(lows, highest, -1, at_top=at_top, real_ties=real_ties)],
+            [*highest, stand_in(highs, lowest, 1, at_top=at_top, real_ties=real_ties)],
+        )
+    return dict(zip(stepped, _each_greatest(lowest, highest, real_ties=real_ties), strict=False))
+
+
+def _each_greatest(
     lowest: Sequence[Steps], highest: Sequence[Steps], *, real_ties: bool
 ) -> list[tuple[Number, Number, bool]]:
     """For each quantity its lower and upper probability, and whether no tie has widened them.
