@@ -255,6 +255,8 @@ def test_categoricals_bring_their_categories(column):
         np.array([1, np.nan, 0, 1]),
         pd.Series([True, pd.NA, False, True], dtype="boolean"),
         pl.Series([1, None, 0, 1]),
+        np.array([True, False, True]),
+        np.ma.array([True, True, False, True], mask=[0, 1, 0, 0]),
         np.ma.array([1, 7, 0, 1], mask=[0, 1, 0, 0]),
     ],
     ids=type,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import cast
+from typing import TypeAlias, cast
 
 import attrs
 import numpy as np
@@ -17,6 +17,8 @@ from impprob._real._search import locate
 from impprob.toolkit import IntArray, Number
 
 _LEAST_DIVISOR = 1e-150
+
+_Ranks: TypeAlias = tuple[IntArray, IntArray]
 
 
 def each_best(
@@ -57,7 +59,10 @@ def _each_greatest(
     so two sorts serve everyone.
     """
     low, high = _Field(lowest, *maximum(lowest)), _Field(highest, *maximum(highest))
-    lower, upper = low.beating(high, or_equal=False), high.beating(low, or_equal=not real_ties)
+    ranks = _ranks(high.pool, low.pool)
+    lower = list(low.beating(high, ranks, or_equal=False))
+    ranks = _turned(ranks, len(high.order))
+    upper = high.beating(low, ranks, or_equal=not real_ties)
     return [
         (least, most, real_ties or not (least_tied or most_tied))
         for (least, least_tied), (most, most_tied) in zip(lower, upper, strict=True)
@@ -72,10 +77,12 @@ class _Field:
     pool: Steps
     order: IntArray
 
-    def beating(self, rivals: _Field, *, or_equal: bool) -> Iterator[tuple[Number, bool]]:
+    def beating(
+        self, rivals: _Field, among_rivals: _Ranks, *, or_equal: bool
+    ) -> Iterator[tuple[Number, bool]]:
         """For each law, its chance to beat the others in `rivals`, and whether a tie matters."""
         ranks = np.empty((2, len(self.order)), np.int64)
-        ranks[0, self.order], ranks[1, self.order] = _ranks(rivals.pool, self.pool)
+        ranks[0, self.order], ranks[1, self.order] = among_rivals
         stop = 0
         for i, law in enumerate(self.laws):
             start, stop = stop, stop + len(law.values)
@@ -87,7 +94,7 @@ class _Field:
             yield law.masses.average(beaten, out_of), bool(matters)
 
     def others_below(
-        self, i: int, ends: Steps, pooled: IntArray, own: tuple[IntArray, IntArray], or_equal: bool
+        self, i: int, ends: Steps, pooled: IntArray, own: _Ranks, or_equal: bool
     ) -> Weights:
         """At each end, the product of every cdf but the i-th."""
         product = self._cdf(self.pool, pooled[int(or_equal)])
@@ -128,7 +135,13 @@ class _Field:
         return max(range(len(self.laws)), key=lambda i: start(self.laws[i]))
 
 
-def _ranks(rival: Steps, ends: Steps) -> tuple[IntArray, IntArray]:
+def _ranks(rival: Steps, ends: Steps) -> _Ranks:
     """How many of the rival's values lie below each end, and how many below or level with it."""
     first, last = locate(rival.values, ends.values)
     return rival.settle(first, last, ends.nudges - 1), rival.settle(first, last, ends.nudges)
+
+
+def _turned(ranks: _Ranks, size: int) -> _Ranks:
+    """`_ranks` with the two laws swapped, by counting in place of searching."""
+    level, below = (np.bincount(side, minlength=size)[:size].cumsum() for side in ranks)
+    return below, level

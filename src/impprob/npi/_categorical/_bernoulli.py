@@ -10,6 +10,7 @@ import numpy as np
 from impprob import InvalidValueError
 from impprob.npi._categorical._counting import MOST_OBSERVATIONS, first_row, read_categories
 from impprob.npi._categorical._latent import LatentLine
+from impprob.npi._flags import is_flag_array
 from impprob.toolkit import (
     Column,
     NanPolicy,
@@ -56,6 +57,8 @@ class Bernoulli(LatentLine[bool]):
         >>> Bernoulli.from_labels(["pass", "fail", "pass"], success="pass")
         Bernoulli(successes=2, trials=3)
         """
+        if success is None and is_flag_array(labels):
+            return cls(successes=int(np.count_nonzero(labels)), trials=len(labels))
         found, codes = label_column(labels, "labels", nan_policy=nan_policy)
         if success is None:
             success = True

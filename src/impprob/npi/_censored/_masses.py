@@ -30,9 +30,9 @@ def stretches(cuts: FloatArray, observed: BoolArray) -> Stretches:
     Units censored at one time share an interval. The d of them take the weight w of an event
     up to w(r + d)/r, where r counts those still at risk and the next unit; the rise is their mass.
     """
-    from_censoring = np.append(False, ~observed)
+    from_censoring = np.concatenate([[False], ~observed])
     places = np.flatnonzero(from_censoring)
-    at_risk, sizes = len(from_censoring) - places, np.broadcast_to(np.int64(1), len(places))
+    at_risk, sizes = len(from_censoring) - places, np.ones(len(places), np.int64)
     censorings = cuts[places]
     if (repeated := censorings[:-1] == censorings[1:]).any():
         lasts = np.flatnonzero(np.append(~repeated, True))
@@ -42,7 +42,8 @@ def stretches(cuts: FloatArray, observed: BoolArray) -> Stretches:
         places = np.flatnonzero(from_censoring)
 
     levels, rises = _levels(at_risk, sizes, len(observed))
-    weights = levels.repeat(np.diff(places, prepend=0, append=len(from_censoring)))
+    edges = np.concatenate([[0], places, [len(from_censoring)]])
+    weights = levels.repeat(edges[1:] - edges[:-1])
     weights[places] = rises
     right = cuts[1:].copy()
     right[places - 1] = cuts[-1]
@@ -61,7 +62,7 @@ def _levels(
         for r, d in zip(at_risk.tolist(), sizes.tolist(), strict=True):
             whole.append(whole[-1] // r * (r + d))
         levels = np.array(whole, np.int64 if fits_int64 else object)
-        return levels, np.diff(levels)
+        return levels, levels[1:] - levels[:-1]
     growth = sizes / at_risk
     levels = np.ones(len(growth) + 1)
     levels[1:] += growth

@@ -9,6 +9,7 @@ from typing import Protocol, TypeAlias, TypeGuard
 import numpy as np
 
 from impprob import InvalidTypeError, InvalidValueError
+from impprob.npi._flags import is_flag_array
 from impprob.toolkit import (
     BoolArray,
     Column,
@@ -60,7 +61,7 @@ def read_lifetimes(
     columns = {name: values}
     if isinstance(observed, bool | np.bool_):
         flags = np.full(len(values), observed)
-    elif type(observed) is np.ndarray and observed.dtype == bool and observed.ndim == 1:
+    elif is_flag_array(observed):
         flags = observed
     else:
         columns["observed"] = column_with_gaps(observed, "observed")

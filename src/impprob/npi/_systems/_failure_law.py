@@ -66,7 +66,7 @@ class FailureLaws:
 
         weights = np.empty(len(values), self._table.dtype)
         for kind, own in enumerate(places):
-            weights[own] = self._failing_at(kind, places)
+            weights[own] = self._failing_at(kind, own, owners)
         possible = weights > 0
         possible[self._extremes(places)] = True  # even if underflowed, they decide the mean
         same_nudge = (nudges == nudges[0]).all()
@@ -76,10 +76,11 @@ class FailureLaws:
             int(nudges[0]) if same_nudge else nudges[owners[possible]],
         )
 
-    def _failing_at(self, kind: int, places: list[IntArray]) -> FloatArray:
-        """For each end of one type, the weight of the system failing there."""
+    def _failing_at(self, kind: int, own: IntArray, owners: IntArray) -> FloatArray:
+        """For each of one type's `own` places, the weight of the system failing there."""
         critical = np.diff(self._table, axis=kind)
-        own = places[kind]
+        others = (other for other in range(len(self._types)) if other != kind)
+        passed = {other: (owners == other).cumsum()[own] for other in others}
         step = max(8, _CELLS_PER_CHUNK // critical.size)
         weights = np.empty(len(own), critical.dtype)
         for start in range(0, len(own), step):
@@ -87,7 +88,7 @@ class FailureLaws:
             factors = [
                 law.failing[:, chunk]
                 if other == kind
-                else law.working.take(places[other].searchsorted(own[chunk]), axis=1)
+                else law.working.take(passed[other][chunk], axis=1)
                 for other, law in enumerate(self._types)
             ]
             weights[chunk] = _contract(critical, factors)
@@ -119,9 +120,10 @@ class _ComponentType:
         """`[i, j]`: the weight of the failure that leaves i working being in interval j."""
         n, m = self._n, self._m
         table = np.empty((m, n + 1), object if self._exact else np.float64)
-        for left in range(m):
+        for left in range((m + 1) // 2):
             masses = order_statistic_masses(n, m, m - left)
             table[left] = masses.weights if self._exact else masses.probabilities
+            table[m - 1 - left] = table[left, ::-1]  # read backwards, the ranks swap
         return table
 
     @cached_property
@@ -130,10 +132,11 @@ class _ComponentType:
         n, m = self._n, self._m
         table = np.zeros((m + 1, n + 2), object if self._exact else np.float64)
         table[m, 0] = table[0, -1] = orderings(n + 1, m) if self._exact else 1
-        for i in range(m + 1 if n else 0):
+        for i in range(m // 2 + 1 if n else 0):
             # Read along j, these weights are themselves beta-binomial, up to a factor.
             masses = count_masses(n - 1, m - i + 1, i + 1)
             table[i, 1:-1] = masses.weights if self._exact else masses.probabilities * (n / (m + 1))
+            table[m - i, 1:-1] = table[i, -2:0:-1]
         return table
 
 
