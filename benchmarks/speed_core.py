@@ -19,8 +19,8 @@ def sample(n, seed=0):
     return np.random.default_rng(seed).lognormal(size=n)
 
 
-def importing(module):
-    return lambda: subprocess.run([sys.executable, "-c", f"import {module}"], check=True)
+def running(code):
+    return lambda: subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def two_groups(work, x, y, goal):
@@ -46,13 +46,8 @@ def races():
         lambda: stats.ecdf(x).cdf.evaluate(t),
         2,
     )
-    yield Race(
-        "`import impprob.npi`",
-        importing("impprob.npi"),
-        "`import numpy`",
-        importing("numpy"),
-        1 / 2.5,
-    )
+    for code, goal in (("import impprob.npi", 1 / 2.5), ("from impprob.npi import *", None)):
+        yield Race(f"`{code}`", running(code), "`import numpy`", running("import numpy"), goal)
 
 
 def built(question):

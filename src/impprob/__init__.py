@@ -29,20 +29,8 @@ from impprob._gambles._linear import piecewise_linear
 from impprob._gambles._monotone import decreasing, increasing, piecewise_monotone
 from impprob._gambles._real import RealGamble
 from impprob._gambles._steps import indicator, table
-from impprob._independent import independent
 from impprob._model import PredictiveModel
-from impprob._named import (
-    GroupSummary,
-    NamedEvent,
-    NamedProduct,
-    includes_largest,
-    includes_smallest,
-    largest,
-    smallest,
-)
 from impprob._pair._model import Pair
-from impprob._precise import Precise
-from impprob._real._box import ProbabilityBox
 from impprob._real._envelope import Envelope
 from impprob._real._interval_model import IntervalModel
 from impprob._real._intervals import RandomIntervals
@@ -71,8 +59,22 @@ if TYPE_CHECKING:
         SolverError,
         SureLossError,
     )
+    from impprob._independent import independent
+    from impprob._named import (
+        GroupSummary,
+        NamedEvent,
+        NamedProduct,
+        includes_largest,
+        includes_smallest,
+        largest,
+        smallest,
+    )
+    from impprob._precise import Precise
+    from impprob._real._box import ProbabilityBox
 else:
-    __getattr__, __dir__ = on_first_use(__name__, "decide", "plot", "_credal")
+    __getattr__, __dir__ = on_first_use(
+        __name__, "decide", "plot", "_independent", "_named", "_precise", "_real._box", "_credal"
+    )
 
 __all__ = [
     "ArrayBounds",
