@@ -234,6 +234,19 @@ def _(draw):
     return asked(npi.SystemOnDemand(SERIES, parts), ip.one_of(True), (draw(2) > -0.5).all())
 
 
+@study("`count`: all of 8 above a value drawn like the data")
+def _(draw):
+    threshold = draw()
+    count = npi.RealValued(draw(N)).future(8).count(ip.above(threshold))
+    return asked(count, ip.equal_to(8), (draw(8) > threshold).sum())
+
+
+@study("`SystemLifetime`: four of one type in series outlive a fifth unit")
+def _(draw):
+    system = npi.SystemLifetime(FOUR_IN_SERIES, {"a": np.abs(draw(N))})
+    return asked(system, ip.above(abs(draw())), np.abs(draw(4)).min())
+
+
 @study("`count`: all of 8 above the fixed value -0.25", promised=False)
 def all_of_eight(draw):
     count = npi.RealValued(draw(N)).future(8).count(ip.above(-0.25))
@@ -267,7 +280,7 @@ def _(draw):
     return asked(npi.RealValued(draw(3)), ip.equal_to(0), draw())
 
 
-@study("the same with `discrete=True`")
+@study("`RealValued` of 3 values, `discrete=True`: next value is exactly 0")
 def _(draw):
     return asked(npi.RealValued(draw(3), discrete=True), ip.equal_to(0), draw())
 

@@ -128,6 +128,8 @@ def test_transforms_of_counts_and_curves():
     assert lognormal.expectation().upper == pytest.approx(math.exp(0.5))
     logs = npi.RealValued([1, 10], (0, math.inf)).transform(ip.increasing(np.log10))
     assert logs.quantile([0.2, 0.5]) == npi.RealValued([0, 1]).quantile([0.2, 0.5])
+    tail = lognormal.given(ip.above(1)).expectation()
+    assert ends(tail) == (2 * math.exp(0.5) * stats.norm.cdf(1),) * 2
     with pytest.raises(ip.InvalidTypeError, match="monotone"):
         count.transform(np.exp)
     with pytest.raises(ip.InvalidValueError, match="no value at -inf"):

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import stats
 
 import impprob as ip
 from impprob import npi
@@ -149,3 +150,20 @@ def test_wrong_kinds_are_refused():
         npi.TwoGroups([1], [2, None])
     with pytest.raises(ip.InvalidTypeError, match="must be a model"):
         ip.independent([1], [2])
+
+
+def test_a_table_on_two_finite_models():
+    x, y = ip.LinearVacuous({"a": 0.3, "b": 0.7}, 0.2), npi.Bernoulli(successes=1, trials=3)
+    payoffs = {("a", False): 0, ("a", True): 1, ("b", False): 5, ("b", True): 2}
+    corners = [
+        np.outer([p, 1 - p], [1 - q, q]).ravel() @ list(payoffs.values())
+        for p in (0.24, 0.44)
+        for q in (0.25, 0.5)
+    ]
+    found = ip.independent(x, y).expectation(ip.table(payoffs))
+    assert 0 < found.lower <= min(corners) + 1e-12
+    assert max(corners) - 1e-12 <= found.upper < 5
+    with pytest.raises(ip.InvalidValueError, match="no value for"):
+        ip.independent(x, y).expectation(ip.table({("a", True): 1}))
+    with pytest.raises(ip.InvalidTypeError, match="Precise"):
+        npi.TwoGroups(stats.norm(), [1])

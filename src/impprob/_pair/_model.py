@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from itertools import combinations, pairwise
+from itertools import combinations, pairwise, product
 from typing import Generic, TypeVar, cast
 
 import attrs
@@ -15,13 +15,16 @@ from impprob._derived._sum import Sum
 from impprob._errors import UnsupportedError
 from impprob._events._base import Event
 from impprob._events._intervals import IntervalSet
+from impprob._events._labels import one_of
 from impprob._events._tuples import ANYTHING, Box, Side, TupleEvent
 from impprob._finite import FiniteModel
+from impprob._gambles._base import Gamble
+from impprob._gambles._steps import StepGamble, Table
 from impprob._model import PredictiveModel, top_sets
 from impprob._pair._half_planes import exceeding
 from impprob._pair._regions import Region, region_bounds
 from impprob._real._model import RealModel
-from impprob._results import LowerUpperProbability
+from impprob._results import LowerUpperExpectation, LowerUpperProbability
 from impprob.toolkit import Method, Number, weakest
 
 A = TypeVar("A")
@@ -74,6 +77,14 @@ class Pair(PredictiveModel[tuple[A, B]], Generic[A, B]):
     def probability(self, event: Event[tuple[A, B]]) -> LowerUpperProbability:
         lower, upper, exact = self._find(event)
         return self._probability(lower, upper, exact=exact)
+
+    def expectation(self, gamble: Gamble[tuple[A, B]] | None = None) -> LowerUpperExpectation:
+        """Bounds for a sum of indicators or, on two finite models, for a table on all pairs."""
+        x, y = self.first, self.second
+        if isinstance(gamble, Table) and isinstance(x, FiniteModel) and isinstance(y, FiniteModel):
+            pairs = list(dict.fromkeys([*product(x.outcomes, y.outcomes), *gamble.payoffs]))
+            gamble = StepGamble.of(zip(gamble.at(pairs).tolist(), map(one_of, pairs), strict=True))
+        return super().expectation(gamble)
 
     def sum(self) -> RealModel:
         """The model of X + Y."""

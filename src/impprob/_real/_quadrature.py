@@ -24,6 +24,8 @@ def integrate(
     starts, stops = edges[:-1], edges[1:]
     total = error = size = 0.0
     for _ in range(_MOST_ROUNDS):
+        wide = stops - starts > 16 * np.spacing(stops)  # the rule needs floats inside a piece
+        starts, stops = starts[wide], stops[wide]
         middles = starts + _SPLIT * (stops - starts)
         found = tanhsinh(
             f,

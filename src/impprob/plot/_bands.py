@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from impprob._errors import InvalidTypeError
+from impprob._errors import InvalidTypeError, InvalidValueError
 from impprob._events._tuples import first_larger
 from impprob._pair._model import Pair, real_view
 from impprob._real._laws import Steps
 from impprob._real._model import RealModel
 from impprob._results import ArrayBounds
 from impprob.plot._style import axes, padded_limits, plain_text
-from impprob.toolkit import FloatArray
+from impprob.toolkit import FloatArray, real_column
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -82,8 +82,10 @@ def _band(
     label: str | None,
     limits: Limits,
 ) -> Axes:
-    ax = axes(ax)
-    low, high = limits or value_limits([model])
+    ends = value_limits([model]) if limits is None else real_column(limits, "limits").tolist()
+    if len(ends) != 2 or ends[0] >= ends[1]:
+        raise InvalidValueError(f"limits is {limits!r:.60}; give two values, the smaller first")
+    ax, (low, high) = axes(ax), ends
     points = np.linspace(low, high, 400)
     for law in (model.envelope.lowest, model.envelope.highest):
         if isinstance(law, Steps):

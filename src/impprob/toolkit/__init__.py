@@ -1,12 +1,21 @@
 """Parts for people who write models: input checks, value semantics, printing, long runs."""
 
 from impprob.toolkit._arrays import (
+    column_with_gaps,
     complete_rows,
     is_missing,
     real_array,
     real_column,
     real_columns,
     require_aligned,
+)
+from impprob.toolkit._counting import (
+    MOST_OBSERVATIONS,
+    Counts,
+    count_labels,
+    first_row,
+    read_categories,
+    read_counts,
 )
 from impprob.toolkit._display import html_table, number_text, text_table
 from impprob.toolkit._labels import declared_categories, label_column
@@ -43,9 +52,11 @@ from impprob.toolkit._types import (
 from impprob.toolkit._values import Value, array_key, read_only
 
 __all__ = [
+    "MOST_OBSERVATIONS",
     "BoolArray",
     "Closed",
     "Column",
+    "Counts",
     "Data",
     "FloatArray",
     "IntArray",
@@ -58,8 +69,11 @@ __all__ = [
     "Value",
     "array_key",
     "choice",
+    "column_with_gaps",
     "complete_rows",
+    "count_labels",
     "declared_categories",
+    "first_row",
     "fixed_seed",
     "html_table",
     "in_whole_units",
@@ -67,6 +81,8 @@ __all__ = [
     "label_column",
     "number_text",
     "on_first_use",
+    "read_categories",
+    "read_counts",
     "read_only",
     "read_support",
     "real_array",

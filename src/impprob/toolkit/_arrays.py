@@ -28,14 +28,16 @@ def real_column(
     return values[complete_rows({} if ordinary else {name: values}, nan_policy)]
 
 
+def column_with_gaps(data: object, name: str) -> FloatArray:
+    """One column of numbers, with NaN where an entry is missing."""
+    return _one_column(real_array(data, name, missing=True), name)
+
+
 def real_columns(
     columns: Mapping[str, object], *, nan_policy: NanPolicy | None = None
 ) -> list[FloatArray]:
     """Columns that are paired row by row; `"omit"` drops a row where any of them is missing."""
-    arrays = {
-        name: _one_column(real_array(data, name, missing=True), name)
-        for name, data in columns.items()
-    }
+    arrays = {name: column_with_gaps(data, name) for name, data in columns.items()}
     require_aligned(columns, [len(array) for array in arrays.values()])
     keep = complete_rows(arrays, nan_policy)
     return [array[keep] for array in arrays.values()]
@@ -158,6 +160,8 @@ def _read_entries(entries: NDArray[np.object_], name: str) -> FloatArray:
             values[position] = float(entry)
         elif is_missing(entry):
             values[position] = np.nan
+        elif hasattr(entry, "cdf"):
+            raise InvalidTypeError(f"{place(position)} is a distribution; wrap it in Precise")
         else:
             kind = "text" if isinstance(entry, str | bytes) else type(entry).__name__
             raise InvalidTypeError(

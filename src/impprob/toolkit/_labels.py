@@ -56,6 +56,8 @@ def _as_array(data: Iterable[object], name: str) -> NDArray[np.generic]:
         column = np.array(data.tolist(), dtype=object)
     else:
         column = np.asarray(data)
+        if column.dtype.kind in "mM":  # finer units would come out as bare integers
+            column = column.astype(f"{column.dtype.kind}8[us]")
         if column.dtype.kind == "f" and hasattr(data, "to_list") and np.isnan(column).any():
             column = np.array(data.to_list(), dtype=object)  # nulls had made integers floats
     if column.ndim == 2 and column.shape[1] == 1:

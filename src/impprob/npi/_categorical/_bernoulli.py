@@ -8,14 +8,16 @@ import attrs
 import numpy as np
 
 from impprob import InvalidValueError
-from impprob.npi._categorical._counting import MOST_OBSERVATIONS, first_row, read_categories
 from impprob.npi._categorical._latent import LatentLine
 from impprob.npi._flags import is_flag_array
 from impprob.toolkit import (
+    MOST_OBSERVATIONS,
     Column,
     NanPolicy,
     declared_categories,
+    first_row,
     label_column,
+    read_categories,
     read_only,
     whole_number,
 )

@@ -10,14 +10,17 @@ import attrs
 import numpy as np
 
 from impprob import InvalidTypeError, InvalidValueError, LinearConstraints
-from impprob.npi._categorical._counting import Counts, count_labels, read_categories, read_counts
 from impprob.npi._categorical._model import CategoricalModel
 from impprob.toolkit import (
     Column,
+    Counts,
     FloatArray,
     IntArray,
     NanPolicy,
+    count_labels,
     declared_categories,
+    read_categories,
+    read_counts,
     read_only,
     require_size,
 )

@@ -11,9 +11,8 @@ import attrs
 import numpy as np
 
 from impprob import Event, InvalidTypeError, InvalidValueError, RealModel, one_of
-from impprob.npi._categorical._counting import count_labels, read_counts
 from impprob.npi._categorical._latent import LatentLine
-from impprob.toolkit import Column, NanPolicy, declared_categories
+from impprob.toolkit import Column, NanPolicy, count_labels, declared_categories, read_counts
 
 T = TypeVar("T")
 

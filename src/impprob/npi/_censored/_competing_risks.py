@@ -20,7 +20,7 @@ from impprob import (
     includes_smallest,
     one_of,
 )
-from impprob.npi._censored._reading import HALF_LINE, Labels, column_with_gaps
+from impprob.npi._censored._reading import HALF_LINE, Labels
 from impprob.npi._censored._right_censored import RightCensored, derived
 from impprob.toolkit import (
     BoolArray,
@@ -32,6 +32,7 @@ from impprob.toolkit import (
     NanPolicy,
     Number,
     array_key,
+    column_with_gaps,
     complete_rows,
     is_missing,
     label_column,

@@ -8,7 +8,7 @@ from typing import Protocol, TypeAlias, TypeGuard
 
 import numpy as np
 
-from impprob import InvalidTypeError, InvalidValueError
+from impprob import InvalidValueError
 from impprob.npi._flags import is_flag_array
 from impprob.toolkit import (
     BoolArray,
@@ -16,8 +16,8 @@ from impprob.toolkit import (
     Data,
     FloatArray,
     NanPolicy,
+    column_with_gaps,
     complete_rows,
-    real_array,
     require_aligned,
     require_in_support,
 )
@@ -85,13 +85,3 @@ def _as_flags(numbers: FloatArray) -> BoolArray:
             "censoring (for R's coding of 1 and 2, pass status == 2)"
         )
     return flags
-
-
-def column_with_gaps(data: Data, name: str) -> FloatArray:
-    """One column of numbers, with NaN where an entry is missing."""
-    values = real_array(data, name, missing=True)
-    if values.ndim == 0:
-        raise InvalidTypeError(f"{name} must be a list or column of numbers, not a single value")
-    if values.shape[1:] not in ((), (1,)):
-        raise InvalidValueError(f"{name} has shape {values.shape}; pass a single column")
-    return values.ravel()

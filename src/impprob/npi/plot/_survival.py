@@ -10,7 +10,7 @@ import numpy as np
 
 from impprob import InvalidTypeError, InvalidValueError, NamedProduct, RealModel, plot
 from impprob.npi._censored._right_censored import RightCensored
-from impprob.toolkit import real_column, switch
+from impprob.toolkit import switch
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -36,7 +36,7 @@ def survival(
     `limits` is the range of times to show.
     """
     bands, marks = _labelled(models, label), switch(marks, "marks")
-    limits = _time_limits([model for _, model in bands]) if limits is None else _read(limits)
+    limits = _time_limits([model for _, model in bands]) if limits is None else limits
     ax = plot.axes(ax)
     for name, model in bands:
         plot.survival(model, ax=ax, label=name, limits=limits)
@@ -62,13 +62,6 @@ def _labelled(
     if label is not None:
         raise InvalidValueError("label names a single model; several are labelled by their names")
     return [(str(name), model) for name, model in named.items()]
-
-
-def _read(limits: tuple[float, float]) -> tuple[float, float]:
-    ends = real_column(limits, "limits").tolist()
-    if len(ends) != 2 or ends[0] >= ends[1]:
-        raise InvalidValueError(f"limits is {limits!r:.60}; give two times, the earlier one first")
-    return ends[0], ends[1]
 
 
 def _time_limits(models: Sequence[RealModel]) -> tuple[float, float]:
