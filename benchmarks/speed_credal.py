@@ -143,6 +143,12 @@ def on_demand(criterion, n):
     return lambda: criterion(npi.RealValued(past, support=(0, math.inf)), acts)
 
 
+def on_count(m):
+    acts = {q: piecewise_linear([0, q], [-2 * q, 3 * q]) for q in range(1, m + 1)}
+    sales = partial(npi.FutureCount, inside=5, undecided=1, outside=4, m=m)
+    return lambda: decide.e_admissibility(sales(), acts)
+
+
 def from_labels(n):
     return partial(ImpreciseDirichlet.from_labels, np.arange(n) % 20, range(20))
 
@@ -185,4 +191,8 @@ def scaling():
     for name in ("maximin", "e_admissibility"):  # the cheapest criterion and the dearest
         by_data = partial(on_demand, getattr(decide, name))
         yield Scaling(f"{name}, 200 orders under NPI, by data", by_data, (20, 100_000, 1_000_000))
+    yield Scaling("e_admissibility, m orders on a count, by m", on_count, (5, 10, 100))
+    for name, model in (("LinearVacuous", linear_vacuous), ("ImpreciseDirichlet", dirichlet)):
+        median = by_outcomes(model, lambda model, _: model.as_real().quantile(0.5))
+        yield Scaling(f"{name}: as_real, median, by outcomes", median, (5, 100, 1000))
     yield Scaling("plot.simplex, by vertices", picture, (3, 100, 1000))

@@ -5,29 +5,26 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
+from itertools import compress
 from numbers import Real
-from typing import TYPE_CHECKING, Generic, TypeVar, cast
+from typing import TYPE_CHECKING, TypeVar, cast
 
-import attrs
 import numpy as np
 
 from impprob._errors import InvalidValueError, UnsupportedError
 from impprob._events._base import Event, require_event
-from impprob._events._intervals import IntervalSet, at_least
-from impprob._events._labels import LabelSet, one_of
+from impprob._events._intervals import IntervalSet
+from impprob._events._labels import LabelSet
 from impprob._gambles._base import Gamble, GambleSum
 from impprob._gambles._real import RealGamble
 from impprob._gambles._steps import StepGamble, Table, table
 from impprob._model import PredictiveModel
-from impprob._real._envelope import Envelope
-from impprob._real._laws import Steps
 from impprob._real._model import RealModel
 from impprob._results import ArrayBounds, LowerUpperExpectation
 from impprob.toolkit import (
     BoolArray,
     FloatArray,
     Matrix,
-    Method,
     Number,
     read_only,
     real_array,
@@ -69,9 +66,11 @@ class FiniteModel(PredictiveModel[T]):
         """Which outcomes are in the event. A label that the model does not know is an error."""
         if isinstance(event, LabelSet):
             self._require_known(event.labels)
-        elif isinstance(require_event(event), IntervalSet):
+            listed = np.frombuffer(bytes(map(event.labels.__contains__, self.outcomes)), np.bool_)
+            return np.asarray(listed != event.complemented)
+        if isinstance(require_event(event), IntervalSet):
             return cast(IntervalSet, event).contains(self._numbers)
-        elif not all(isinstance(outcome, tuple | Mapping) for outcome in self.outcomes):
+        if not all(isinstance(outcome, tuple | Mapping) for outcome in self.outcomes):
             raise UnsupportedError(f"{event!r} is not an event on categories; use one_of")
         return np.array([outcome in event for outcome in self.outcomes])
 
@@ -143,8 +142,10 @@ class FiniteModel(PredictiveModel[T]):
 
     def as_real(self, scores: Mapping[T, float] | None = None) -> RealModel:
         """The model of each outcome's score; with none, of outcomes that are numbers."""
+        from impprob._numeric import NumericOutcomes
+
         numbers = self._numbers if scores is None else self.payoffs(scores)
-        return NumericOutcomes(self, tuple(numbers.tolist()))
+        return NumericOutcomes(self, read_only(numbers.copy()))
 
     @cached_property
     def _numbers(self) -> FloatArray:
@@ -161,57 +162,13 @@ class FiniteModel(PredictiveModel[T]):
         return frozenset(self.outcomes)
 
     def _require_known(self, labels: Iterable[T]) -> None:
-        if unknown := [label for label in labels if label not in self._known]:
+        if unknown := frozenset(labels) - self._known:
             raise InvalidValueError(
                 f"{min(map(repr, unknown))} is not an outcome of this model; "
                 f"use one of {list(self.outcomes)!r:.200}"
             )
 
 
-@attrs.frozen
-class NumericOutcomes(RealModel, Generic[T]):
-    """A finite model whose outcomes stand for `numbers`."""
-
-    model: FiniteModel[T]
-    numbers: tuple[float, ...]
-
-    @property
-    def discrete(self) -> bool:
-        return True
-
-    @property
-    def method(self) -> Method:
-        return self.model.method
-
-    @property
-    def two_monotone(self) -> bool:
-        return self.model.two_monotone
-
-    @property
-    def sources(self) -> tuple[object, ...]:
-        return self.model.sources
-
-    def _outcomes_in(self, event: Event[float]) -> Event[T]:
-        inside = IntervalSet.of(event).contains(self.numbers)
-        return one_of(*(x for x, is_in in zip(self.model.outcomes, inside, strict=True) if is_in))
-
-    def lower_probability(self, event: Event[float]) -> Number:
-        return self.model.lower_probability(self._outcomes_in(event))
-
-    def upper_probability(self, event: Event[float]) -> Number:
-        return self.model.upper_probability(self._outcomes_in(event))
-
-    @cached_property
-    def envelope(self) -> Envelope:
-        values = np.unique(self.numbers)
-        tails = [at_least(value) for value in values.tolist()]
-        lowest, highest = (
-            Steps.from_tails(values, [probability(tail) for tail in tails])
-            for probability in (self.lower_probability, self.upper_probability)
-        )
-        return Envelope(lowest, highest)
-
-    def real_expectation(self, gamble: RealGamble) -> LowerUpperExpectation:
-        return self.model.expectation(
-            dict(zip(self.model.outcomes, gamble.at(self.numbers), strict=True))
-        )
+def event_of(model: FiniteModel[T], members: BoolArray) -> Event[T]:
+    """The inverse of `model.members`."""
+    return LabelSet(frozenset(compress(model.outcomes, members.tolist())))

@@ -15,7 +15,6 @@ from impprob.toolkit import (
     BoolArray,
     Data,
     FloatArray,
-    IntArray,
     Matrix,
     Value,
     array_key,
@@ -31,6 +30,8 @@ RESOLUTION = 1e-10
 """The finest tolerance that HiGHS accepts, here a share of a gamble's range."""
 
 _DUST = 1e-14  # what rounding leaves of a mass such as 1 - 0.7 - 0.3
+_COST_RANGE = 1e4  # the solver's tolerance is absolute, so this tells closer costs apart
+_VAST, _CAP = 1e3, 1e5  # as multiples of the pay-offs that count at the optimum
 _ENTRIES_PER_CALL = 20_000
 _MOST_ENTRIES = 5 * 10**6
 
@@ -97,7 +98,15 @@ class LinearConstraints(Value):
         _require_one_each(len(members), "sets", len(weights), "masses")
         owners = np.repeat(np.arange(len(members)), [len(positions) for positions in members])
         corners = scipy.sparse.eye_array(size, format="csr")[np.concatenate(members)]
-        return mixture(corners, owners, weights)
+        count = len(owners)
+        shares = scipy.sparse.coo_array(
+            (np.ones(count), (owners, np.arange(count))), shape=(len(weights), count)
+        )
+        return cls(
+            _sparse(scipy.sparse.vstack([corners, _sparse(np.zeros((1, size)))])),
+            _sparse(np.empty((0, count + 1))),
+            _sparse(scipy.sparse.hstack([shares, _sparse(-weights[:, None])])),
+        )
 
     @property
     def size(self) -> int:
@@ -112,13 +121,17 @@ class LinearConstraints(Value):
     def minimisers(self, rows: Matrix) -> FloatArray:
         """For each row, a mass function in the set that gives it its least expectation."""
         gambles = matrix_of(rows, "rows", self.size)
-        costs = to_unit_range(gambles)
-        # A call of linprog costs more than a small programme does, so several share one call.
-        step = max(1, _ENTRIES_PER_CALL // self._entries())
-        found = np.empty_like(costs)
-        for start in range(0, len(costs), step):
-            found[start : start + step] = self._minimise_together(costs[start : start + step])
-        return np.asarray(found)
+        found = self._minimise(_COST_RANGE * to_unit_range(gambles))
+        # A vast pay-off that the optimum avoids hides the rest from the solver: cap it, and retry.
+        sizes = np.abs(gambles)
+        least = np.where(sizes > 0, sizes, np.inf).min(axis=1)
+        scales = np.maximum(expectations(found, sizes), least)
+        coarse = np.flatnonzero(scales < sizes.max(axis=1) / _VAST)
+        rows, caps = gambles[coarse], _CAP * scales[coarse, None]
+        finer = self._minimise(np.clip(rows, -caps, caps) / scales[coarse, None])
+        is_better = expectations(finer, rows) < expectations(found[coarse], rows)
+        found[coarse[is_better]] = finer[is_better]
+        return found
 
     def best_margin(self, rows: FloatArray) -> tuple[float, FloatArray, FloatArray]:
         """The greatest t such that one mass function gives every row an expectation of t or more.
@@ -162,6 +175,14 @@ class LinearConstraints(Value):
         targets = np.r_[np.zeros(self._equalities.shape[0]), 1.0]
         return _sparse(scipy.sparse.vstack([self._equalities, total])), targets
 
+    def _minimise(self, costs: FloatArray) -> FloatArray:
+        # A call of linprog costs more than a small programme does, so several share one call.
+        step = max(1, _ENTRIES_PER_CALL // self._entries())
+        found = np.empty_like(costs)
+        for start in range(0, len(costs), step):
+            found[start : start + step] = self._minimise_together(costs[start : start + step])
+        return np.asarray(found)
+
     def _minimise_together(self, costs: FloatArray) -> FloatArray:
         copies = scipy.sparse.eye_array(len(costs))
         equalities, targets = self._normalised()
@@ -187,19 +208,6 @@ def require_coefficients(count: int) -> None:
         _MOST_ENTRIES,
         "coefficients in a linear programme",
         "merge outcomes, or use fewer rows",
-    )
-
-
-def mixture(points: Sparse, owners: IntArray, weights: FloatArray) -> LinearConstraints:
-    """The sum over groups g of `weights[g]` times any mixture of the points that g owns."""
-    count = len(owners)
-    shares = scipy.sparse.coo_array(
-        (np.ones(count), (owners, np.arange(count))), shape=(len(weights), count)
-    )
-    return LinearConstraints(
-        _sparse(scipy.sparse.vstack([points, _sparse(np.zeros((1, points.shape[1])))])),
-        _sparse(np.empty((0, count + 1))),
-        _sparse(scipy.sparse.hstack([shares, _sparse(-weights[:, None])])),
     )
 
 

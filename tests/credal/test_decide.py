@@ -1,7 +1,8 @@
 import math
 import pickle
+from collections import Counter
 from fractions import Fraction
-from itertools import pairwise
+from itertools import combinations_with_replacement, pairwise
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from impprob import (
     InvalidValueError,
     LinearVacuous,
     Precise,
+    ProbabilityBox,
     RandomIntervals,
     UnsupportedError,
     above,
@@ -120,6 +122,53 @@ def test_bets_on_intervals(closed):
         assert_agrees(model, acts, oracle.allocations(9, focal), rows)
 
 
+@pytest.mark.parametrize("kinds", [(1, 1, 1), (0, 2, 0), (0, 2, 1), (2, 0, 1)])
+def test_acts_of_any_form_on_a_count(kinds):
+    rng, line = np.random.default_rng(0), "i" * kinds[0] + "u" * kinds[1] + "o" * kinds[2]
+    orderings = list(combinations_with_replacement(line, 2))
+    ranges = Counter(range(x.count("i"), 3 - x.count("o")) for x in orderings)
+    points = oracle.allocations(3, {r: Fraction(n, len(orderings)) for r, n in ranges.items()})
+    model = npi.FutureCount(inside=kinds[0], undecided=kinds[1], outside=kinds[2], m=2)
+    for mixed in (False, True, False, True):
+        rows = rivals(rng, points, 4)
+        # The spike lies between two counts, where no mass can go.
+        acts = {i: piecewise_linear([0, 0.5, 1, 2], [a, 99, b, c]) for i, (a, b, c) in rows.items()}
+        if mixed:
+            acts[0] = sum(x * indicator(one_of(k)) for k, x in enumerate(rows[0]))
+        assert_agrees(model, acts, points, rows)
+
+
+def test_an_infinite_payoff_on_whole_numbers():
+    model = RandomIntervals([0, 5], [0, 5], discrete=True)
+    assert decide.maximin(model, {"log": increasing(np.log), "sure": -9}) == {"sure"}
+
+
+def test_a_future_mean_and_a_box_of_steps():
+    mean = npi.RealValued([2], support=(0, 4)).future(2).mean()
+    box = ProbabilityBox.from_points([1, 2], [0, 0.25], [0.5, 1], support=(0, 4))
+    third, quarter = Fraction(1, 3), Fraction(1, 4)
+    for model, focal in (
+        (mean, {range(3): third, range(1, 4): third, range(2, 5): third}),
+        (box, {range(3): quarter, range(5): quarter, range(1, 5): 2 * quarter}),
+    ):
+        rng, points = np.random.default_rng(0), oracle.allocations(5, focal)
+        for _ in range(3):
+            rows = rivals(rng, points, 3)
+            acts = {i: piecewise_linear(range(5), f) for i, f in rows.items()}
+            assert_agrees(model, acts, points, rows)
+
+
+def test_e_admissibility_says_why_it_refuses():
+    line, acts = npi.RealValued([1, 2], support=(0, 3)), {q: order(q) for q in range(3)}
+    for model, more, reason in (
+        (line.future(201).count(above(1)), {}, "count of up to 200"),
+        (line.future(4000).mean(draws=10, rng=0), {}, "sampled"),
+        (line, {"bet": indicator(above(1))}, "all piecewise linear"),
+    ):
+        with pytest.raises(UnsupportedError, match=reason):
+            decide.e_admissibility(model, acts | more)
+
+
 def order(quantity, shortage=0):
     return piecewise_linear([quantity], [3 * quantity], slopes=(5, -shortage))
 
@@ -142,7 +191,7 @@ def test_unbounded_acts_with_bounded_differences():
     assert (
         decide.maximality(model, acts) == decide.e_admissibility(model, acts) == set(range(8, 14))
     )
-    with pytest.raises(UnsupportedError, match="maximality"):
+    with pytest.raises(UnsupportedError, match=r"unbounded.*maximality"):
         decide.e_admissibility(model, {"a": order(3), "b": order(4, shortage=1)})
 
 

@@ -15,7 +15,7 @@ from impprob._errors import ImpprobError, InvalidTypeError, InvalidValueError
 from impprob._events._base import Event
 from impprob._gambles._base import Gamble
 from impprob._linear import LinearConstraints, require_coefficients
-from impprob._vectors import or_one
+from impprob._vectors import expectations, or_one
 from impprob.toolkit import (
     FloatArray,
     IntArray,
@@ -40,6 +40,7 @@ Prices: TypeAlias = Mapping[Subject[T], float] | Weights[Subject[T]]
 _End: TypeAlias = Literal["lower", "upper"]
 _SIGN: dict[_End, int] = {"lower": 1, "upper": -1}
 _MOST_NAMED = 20
+_FIRST_BATCH = 8
 _TOLERANCE = 1e-9  # as a share of a gamble's range
 
 
@@ -111,10 +112,15 @@ class Assessments(Value, Generic[T]):
         """Bounds that incur sure loss together, but not if any one is dropped; or `None`."""
         if self.avoids_sure_loss:
             return None
-        guilty = self._verdict[1]
-        for suspect in guilty:
-            if suspect in guilty and len(fewer := self._search(guilty[guilty != suspect])[1]):
+        masses, guilty = self._verdict
+        needed = self._needed(masses, guilty)
+        while suspects := [i for i in guilty.tolist() if i not in needed]:
+            masses, fewer = self._search(guilty[guilty != suspects[0]])
+            if len(fewer):
                 guilty = fewer
+                needed |= self._needed(masses, guilty)
+            else:
+                needed.add(suspects[0])
         return self._with(guilty, self._bounds)
 
     @property
@@ -156,8 +162,18 @@ class Assessments(Value, Generic[T]):
 
     @cached_property
     def _tightest(self) -> FloatArray:
-        implied = self._constraints.lower_expectations(self._rows)
-        return np.where(implied > self._bounds + _TOLERANCE * self._scales, implied, self._bounds)
+        constraints, rows, tightest = self._constraints, self._rows, self._bounds.copy()
+        open_, batch = np.arange(len(rows)), _FIRST_BATCH
+        while len(open_):
+            asked, open_ = open_[:batch], open_[batch:]
+            members = constraints.minimisers(rows[asked])
+            implied = expectations(members, rows[asked])
+            near = self._bounds + _TOLERANCE * self._scales
+            tightest[asked] = np.where(implied > near[asked], implied, tightest[asked])
+            # A member that attains one bound attains many, and those need no programme.
+            open_ = open_[(members @ rows[open_].T > near[open_]).all(axis=0)]
+            batch += batch // 4
+        return tightest
 
     @cached_property
     def _verdict(self) -> tuple[FloatArray, IntArray]:
@@ -168,11 +184,25 @@ class Assessments(Value, Generic[T]):
         size = len(self.outcomes)
         if not len(chosen):
             return np.full(size, 1 / size), chosen
-        gains = (self._rows[chosen] - self._bounds[chosen, None]) / self._scales[chosen, None]
         everything = LinearConstraints.from_bounds(np.empty((0, size)), [])
-        # Clipping only touches bounds so far out of range that all outcomes agree on them.
-        margin, masses, stakes = everything.best_margin(np.clip(gains, -2, 2))
+        margin, masses, stakes = everything.best_margin(self._gains(chosen))
         return masses, chosen[(stakes > 0) & (margin < -_TOLERANCE)]
+
+    def _gains(self, chosen: IntArray) -> FloatArray:
+        gains = (self._rows[chosen] - self._bounds[chosen, None]) / self._scales[chosen, None]
+        # Clipping only touches bounds so far out of range that all outcomes agree on them.
+        return np.asarray(np.clip(gains, -2, 2))
+
+    def _needed(self, masses: FloatArray, guilty: IntArray) -> set[int]:
+        """Some of the guilty bounds without which the others can be met, found with no programme.
+
+        On the outcomes that the best compromise `masses` uses, solve for all but one as equations.
+        """
+        gains = self._gains(guilty)[:, masses > 0]
+        trials = np.maximum(-np.linalg.pinv(gains), 0)
+        margins = gains @ trials + _TOLERANCE * trials.sum(axis=0)
+        np.fill_diagonal(margins, np.inf)
+        return set(guilty[(margins > 0).all(axis=0)].tolist())
 
     def _with(self, chosen: IntArray, bounds: FloatArray) -> Assessments[T]:
         made: Assessments[T] = object.__new__(Assessments)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from fractions import Fraction
 from functools import cached_property
-from itertools import compress
 from typing import TypeVar
 
 import attrs
@@ -12,9 +11,9 @@ import numpy as np
 
 from impprob._credal._base import BatchModel
 from impprob._events._base import Event
-from impprob._events._labels import LabelSet
-from impprob._finite import FiniteModel
+from impprob._finite import FiniteModel, event_of
 from impprob._linear import LinearConstraints
+from impprob._real._search import bisect_floats
 from impprob._vectors import in_chunks, to_unit_range
 from impprob.toolkit import BoolArray, FloatArray, Method, Number, array_key, read_only
 
@@ -23,6 +22,9 @@ T = TypeVar("T")
 _NOISE = 1e-14
 _PRECISION = 1e-13  # as a share of a gamble's range
 _SECANT_STEPS = 40
+_SMALL = 1e-3  # a result below this share of the range needs more than `_PRECISION`
+_NEGLIGIBLE = 1e-100
+_RARE = 1e-6  # too small a probability for a linear programme to divide by
 
 
 @attrs.frozen(repr=False)
@@ -55,7 +57,7 @@ class FiniteConditional(BatchModel[T]):
 
     @property
     def linear_constraints(self) -> LinearConstraints | None:
-        constraints = self.model.linear_constraints
+        constraints = self.model.linear_constraints if self._chances[1] > _RARE else None
         return None if constraints is None else constraints.given(self.inside)
 
     def _given(self, inside: BoolArray) -> FiniteModel[T]:
@@ -73,14 +75,11 @@ class FiniteConditional(BatchModel[T]):
         """The closed form, for a 2-monotone model that answers in fractions."""
         if not self.model.two_monotone:
             return None
-        within = self.model.lower_probability(self._event(self.inside & members))
-        against = self.model.upper_probability(self._event(self.inside & ~members))
+        within = self.model.lower_probability(event_of(self, self.inside & members))
+        against = self.model.upper_probability(event_of(self, self.inside & ~members))
         if not (isinstance(within, Fraction) and isinstance(against, Fraction)):
             return None
         return within / (within + against) if against else Fraction(1)
-
-    def _event(self, members: BoolArray) -> Event[T]:
-        return LabelSet(frozenset(compress(self.outcomes, members.tolist())))
 
     @cached_property
     def _chances(self) -> tuple[float, float]:
@@ -89,9 +88,29 @@ class FiniteConditional(BatchModel[T]):
         return found.lower, found.upper
 
     def _lower(self, rows: FloatArray) -> FloatArray:
-        values = rows[:, self.inside]
-        prices = in_chunks(self._fair_prices, to_unit_range(values), len(self.outcomes))
-        return np.asarray((1 - prices) * values.min(axis=1) + prices * values.max(axis=1))
+        return in_chunks(self._prices, rows[:, self.inside], len(self.outcomes))
+
+    def _prices(self, values: FloatArray) -> FloatArray:
+        prices = self._fair_prices(to_unit_range(values))
+        least, most = values.min(axis=1), values.max(axis=1)
+        found = np.asarray((1 - prices) * least + prices * most)
+        small = np.flatnonzero(np.abs(found) < _SMALL * (most - least))
+        if len(small):
+            found[small] = self._refined(values[small], found[small])
+        return found
+
+    def _refined(self, values: FloatArray, prices: FloatArray) -> FloatArray:
+        """Prices near 0 to their last digit, or as near as the gains' own rounding allows."""
+        reach = 4 * _PRECISION * np.ptp(values, axis=1)
+        low, high = np.maximum(prices - reach, values.min(axis=1)), prices + reach
+        # Most are the least pay-off itself, which one look shows. Halving is for the rest.
+        open_ = np.flatnonzero(self._gains(values, low + _NEGLIGIBLE * reach) >= 0)
+        if len(open_):
+            rest, prices = values[open_], prices.copy()
+            prices[open_], _ = bisect_floats(
+                lambda tried: self._gains(rest, tried) < 0, low[open_], high[open_]
+            )
+        return np.where(np.abs(prices) < _NEGLIGIBLE * reach, 0, prices)  # where gains underflow
 
     def _gains(self, values: FloatArray, prices: FloatArray) -> FloatArray:
         """The lower expectation of buying each gamble, called off unless the event happens."""
@@ -139,4 +158,4 @@ class FiniteConditional(BatchModel[T]):
             high[dear], high_gain[dear] = prices[~is_fair], gains[~is_fair]
 
     def __repr__(self) -> str:
-        return f"{self.model!r}.given({self._event(self.inside)!r:.200})"
+        return f"{self.model!r}.given({event_of(self, self.inside)!r:.200})"

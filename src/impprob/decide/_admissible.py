@@ -27,12 +27,12 @@ def admissible(problem: TableProblem[T], maximal: BoolArray) -> BoolArray:
     """Only maximal acts can be admissible, and only they need be beaten."""
     if maximal.sum() <= 2:
         return maximal
-    payoffs, slack = problem.payoffs[maximal], problem.slack[maximal]
+    payoffs, blurs = problem.payoffs[maximal], problem.blurs[maximal]
     constraints = problem.model.linear_constraints
     corners = _Corners(problem.model) if constraints is None else None
     chosen = np.zeros(len(payoffs), np.bool_)
     for act in range(len(payoffs)):
-        leads = np.delete(payoffs[act] - payoffs + (slack[act] + slack)[:, None], act, axis=0)
+        leads = np.delete(payoffs[act] - payoffs + blurs[act] + blurs, act, axis=0)
         leads /= or_one(np.abs(leads).max(axis=1, keepdims=True))
         if constraints is not None:
             chosen[act] = constraints.best_margin(leads)[0] >= -_TOLERANCE
@@ -51,7 +51,7 @@ class _Corners(Generic[T]):
         require_size(size, _MOST_OUTCOMES, "outcomes", "give the model linear_constraints")
         self.model, self.rng = model, np.random.default_rng(0)
         self.tolerance = _TOLERANCE if model.two_monotone else _SLOPE_TOLERANCE
-        self.known = [self._minimiser(self.rng.random(size))]
+        self.known = [self._minimiser(np.linspace(0, 1, size))]
 
     def can_meet(self, leads: FloatArray) -> bool:
         """Whether one member gives no row a negative expectation.

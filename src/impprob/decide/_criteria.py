@@ -8,16 +8,14 @@ from typing import TypeVar
 
 import numpy as np
 
-from impprob._errors import InvalidValueError, UnsupportedError
-from impprob._gambles._linear import PiecewiseLinear
+from impprob._errors import InvalidValueError
 from impprob._model import PredictiveModel
 from impprob._precise import Precise
 from impprob.decide._admissible import admissible
 from impprob.decide._choice import Choice
-from impprob.decide._intervals import as_table
 from impprob.decide._problem import GambleProblem, Problem, TableProblem
-from impprob.decide._reading import Act, read_problem
-from impprob.toolkit import BoolArray, FloatArray, share
+from impprob.decide._reading import Act, finite_form, read_problem
+from impprob.toolkit import BoolArray, share
 
 T = TypeVar("T")
 Name = TypeVar("Name")
@@ -47,6 +45,7 @@ def hurwicz(
     weight = share(pessimism, "pessimism")
     problem = read_problem(model, acts)
     lower, upper = problem.bounds
+    slack = float(weight) * problem.slack[0] + float(1 - weight) * problem.slack[1]
     if weight in (0, 1):
         scores = lower if weight else upper
     elif (endless := np.isneginf(lower) & np.isposinf(upper)).any():
@@ -56,7 +55,7 @@ def hurwicz(
         )
     else:
         scores = float(weight) * lower + float(1 - weight) * upper
-    return _choice(acts, _reaches_best(scores, scores, problem), problem)
+    return _choice(acts, scores + slack >= (scores - slack).max(), problem)
 
 
 def interval_dominance(model: PredictiveModel[T], acts: Mapping[Name, Act[T]]) -> Choice[Name]:
@@ -77,37 +76,25 @@ def maximality(model: PredictiveModel[T], acts: Mapping[Name, Act[T]]) -> Choice
 def e_admissibility(model: PredictiveModel[T], acts: Mapping[Name, Act[T]]) -> Choice[Name]:
     """The acts that are best under at least one distribution of the model.
 
-    It takes any finite model, and mass on intervals (as in `npi.RealValued`) with acts that are
-    all piecewise linear or all sums of indicators.
+    It takes any finite model, a count of up to 200, and mass on intervals (as in
+    `npi.RealValued`) with acts that are all piecewise linear or all sums of indicators.
     """
     problem = read_problem(model, acts)
     if isinstance(model, Precise):
-        return _choice(acts, _undominated(problem), problem)
-    if isinstance(problem, GambleProblem) and isinstance(problem.gambles[0], PiecewiseLinear):
-        # Only differences matter, and they are bounded where all acts share their outer slopes.
-        problem = as_table(model, [f - problem.gambles[0] for f in problem.gambles]) or problem
-    if not isinstance(problem, TableProblem):
-        raise UnsupportedError(
-            f"E-admissibility needs linear constraints, and {type(model).__name__} has none of "
-            "a workable size for these acts. It takes a finite model, or mass on intervals with "
-            "acts that are all piecewise linear, or all sums of indicators, and that differ by "
-            "bounded amounts. Use maximality, which keeps every E-admissible act"
-        )
-    return _choice(acts, admissible(problem, _maximal(problem)), problem)
-
-
-def _reaches_best(scores: FloatArray, marks: FloatArray, problem: Problem) -> BoolArray:
-    return np.asarray(scores + problem.slack >= (marks - problem.slack).max())
+        return _choice(acts, _maximal(problem), problem)
+    table = finite_form(problem) if isinstance(problem, GambleProblem) else problem
+    assert isinstance(table, TableProblem)
+    return _choice(acts, admissible(table, _maximal(table)), table)
 
 
 def _undominated(problem: Problem) -> BoolArray:
     lower, upper = problem.bounds
-    return _reaches_best(upper, lower, problem)
+    return np.asarray(upper + problem.slack[1] >= (lower - problem.slack[0]).max())
 
 
 def _maximal(problem: Problem) -> BoolArray:
     """Beating is transitive, so an act that is beaten need challenge no other."""
-    standing, screens, slack = _undominated(problem), problem.screens, problem.slack
+    standing, screens = _undominated(problem), problem.screens
     for act in np.argsort(-problem.bounds[0], kind="stable").tolist():
         if not standing[act]:
             continue
@@ -116,7 +103,7 @@ def _maximal(problem: Problem) -> BoolArray:
         for some in (screens[:2], screens[2:]):
             rivals = rivals[(some[:, [act]] >= some[:, rivals]).all(axis=0)]
         if len(rivals):
-            standing[rivals] = problem.advantages(act, rivals) <= slack[act] + slack[rivals]
+            standing[rivals] = ~problem.beats(act, rivals)
     return standing
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import TypeVar, cast
+from typing import TypeAlias, TypeVar, cast
 
 import numpy as np
 
@@ -14,38 +14,59 @@ from impprob._gambles._base import Gamble
 from impprob._gambles._linear import PiecewiseLinear
 from impprob._gambles._steps import StepGamble
 from impprob._model import PredictiveModel
+from impprob._real._box import ProbabilityBox
 from impprob._real._interval_model import IntervalModel
 from impprob._real._intervals import RandomIntervals
-from impprob.decide._problem import TableProblem
+from impprob._real._laws import Steps
+from impprob.decide._problem import TableProblem, typical_rounding
 from impprob.toolkit import FloatArray, IntArray
 
 T = TypeVar("T")
+
+_Table: TypeAlias = tuple[BeliefFunction[int], FloatArray]
 
 _MOST_PAYOFFS = 2 * 10**7
 _MOST_MEMBERS = 10**6
 
 
-def as_table(model: PredictiveModel[T], gambles: Sequence[Gamble[T]]) -> TableProblem[int] | None:
-    """The same problem on finitely many outcomes, where there is one of a workable size."""
-    intervals = _intervals_of(model)
-    if intervals is not None and all(isinstance(f, PiecewiseLinear) for f in gambles):
-        return _on_knots(intervals, cast(Sequence[PiecewiseLinear], gambles))
-    if intervals is not None and all(isinstance(f, StepGamble) for f in gambles):
-        return _on_cells(intervals, cast(Sequence[StepGamble[float]], gambles))
-    return None
+def as_table(
+    model: PredictiveModel[T], gambles: Sequence[Gamble[T]], origins: Sequence[Gamble[T]]
+) -> TableProblem[int] | None:
+    """The same problem on finitely many outcomes, where there is one of a workable size.
+
+    Each gamble carries the rounding of the act in `origins` that it was worked out from.
+    """
+    intervals = intervals_of(model)
+    if intervals is None or not is_one_form(gambles):
+        return None
+    if isinstance(gambles[0], StepGamble):
+        found = _on_cells(intervals, cast(Sequence[StepGamble[float]], gambles))
+    else:
+        found = _on_knots(intervals, cast(Sequence[PiecewiseLinear], gambles))
+    if found is None:
+        return None
+    return TableProblem(*found, intervals.method, typical_rounding(model, origins))
 
 
-def _intervals_of(model: object) -> RandomIntervals | None:
+def is_one_form(gambles: Sequence[Gamble[T]]) -> bool:
+    """Whether the difference of any two is as simple as they are."""
+    return {type(f) for f in gambles} in ({PiecewiseLinear}, {StepGamble})
+
+
+def intervals_of(model: object) -> RandomIntervals | None:
+    """The intervals that hold the model's mass, if they say all that it knows."""
     if isinstance(model, IntervalModel):
-        # A model with expectations of its own knows more than its intervals say.
+        # A model with expectations of its own may know more than inexact intervals say.
         inherited = type(model).real_expectation is IntervalModel.real_expectation
-        return model._intervals if inherited else None
+        return model._intervals if inherited or model.method == "exact" else None
+    if isinstance(model, ProbabilityBox) and isinstance(model.envelope.lowest, Steps):
+        left, right, masses = model.envelope.slices
+        closed = left.imag == 0, right.imag == 0
+        return RandomIntervals(left.real, right.real, masses, closed=closed)
     return model if isinstance(model, RandomIntervals) else None
 
 
-def _on_knots(
-    intervals: RandomIntervals, gambles: Sequence[PiecewiseLinear]
-) -> TableProblem[int] | None:
+def _on_knots(intervals: RandomIntervals, gambles: Sequence[PiecewiseLinear]) -> _Table | None:
     """Between knots every act is straight, so mass need only sit on knots and on interval ends."""
     left, right, masses = intervals.left, intervals.right, intervals.masses
     knots = np.unique(np.concatenate([f.knots for f in gambles]))
@@ -78,12 +99,10 @@ def _on_knots(
         return None
     first, last = points.searchsorted(left), points.searchsorted(np.maximum(left, right))
     payoffs = np.array([f.at(points) for f in gambles])
-    return _table(intervals, first, last, np.r_[masses[alone], totals[used]], payoffs)
+    return _table(first, last, np.r_[masses[alone], totals[used]], payoffs)
 
 
-def _on_cells(
-    intervals: RandomIntervals, gambles: Sequence[StepGamble[float]]
-) -> TableProblem[int] | None:
+def _on_cells(intervals: RandomIntervals, gambles: Sequence[StepGamble[float]]) -> _Table | None:
     """The events cut the line into cells, on each of which every act is level."""
     events = [[IntervalSet.of(event) for _, event in f.steps] for f in gambles]
     cuts = np.unique(np.concatenate([event.boundaries[0] for row in events for event in row]))
@@ -112,20 +131,16 @@ def _on_cells(
     )
     runs, owners = np.unique(first * len(points) + last, return_inverse=True)
     masses = np.bincount(owners, intervals.masses).astype(np.float64)
-    return _table(intervals, runs // len(points), runs % len(points), masses, payoffs)
+    return _table(runs // len(points), runs % len(points), masses, payoffs)
 
 
 def _table(
-    intervals: RandomIntervals,
-    first: IntArray,
-    last: IntArray,
-    masses: FloatArray,
-    payoffs: FloatArray,
-) -> TableProblem[int] | None:
+    first: IntArray, last: IntArray, masses: FloatArray, payoffs: FloatArray
+) -> _Table | None:
     """Each mass is free among the columns of `payoffs` from its `first` to its `last`."""
     if (last - first + 1).sum() > _MOST_MEMBERS:
         return None
     focal: dict[Iterable[int], float] = defaultdict(float)
     for start, stop, mass in zip(first.tolist(), last.tolist(), masses.tolist(), strict=True):
         focal[range(start, stop + 1)] += mass
-    return TableProblem(BeliefFunction(focal, range(payoffs.shape[1])), payoffs, intervals.method)
+    return BeliefFunction(focal, range(payoffs.shape[1])), payoffs

@@ -4,23 +4,29 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from functools import cached_property
-from typing import Generic, TypeVar
+from functools import cache, cached_property
+from typing import Generic, TypeVar, cast
 
 import numpy as np
 
+from impprob._credal._base import BatchModel
 from impprob._credal._conditional import FiniteConditional
 from impprob._credal._set import CredalSet
 from impprob._finite import FiniteModel
-from impprob._gambles._base import Gamble
+from impprob._gambles._base import Gamble, GambleSum
+from impprob._gambles._real import RealGamble
+from impprob._gambles._steps import StepGamble
 from impprob._model import PredictiveModel
+from impprob._real._model import RealModel
 from impprob._results import LowerUpperExpectation
 from impprob._vectors import expectations
-from impprob.toolkit import FloatArray, IntArray, Method, weakest
+from impprob.toolkit import BoolArray, FloatArray, IntArray, Method, weakest
 
 T = TypeVar("T")
 
-_ROUNDING = 1e-13  # as a share of the size of an act's pay-offs
+_ROUNDING = 1e-13  # as a share of a pay-off
+_SUMMING = 1e-15  # as a share of the pay-offs in a sum whose order is unknown
+_SEARCHING = 1e-9  # the most that a conditional model's search adds, as a share of a pay-off
 _MOST_WITNESSES = 256
 
 
@@ -37,11 +43,11 @@ class Problem(ABC):
     @property
     @abstractmethod
     def slack(self) -> FloatArray:
-        """How far rounding may have moved each act's expectations."""
+        """How far rounding may have moved each of the `bounds`."""
 
     @abstractmethod
-    def advantages(self, act: int, rivals: IntArray) -> FloatArray:
-        """The lower expectation of the act minus each rival."""
+    def beats(self, act: int, rivals: IntArray) -> BoolArray:
+        """Whether the act minus each rival has a lower expectation above rounding."""
 
     @property
     def screens(self) -> FloatArray:
@@ -67,21 +73,32 @@ class GambleProblem(Problem, Generic[T]):
         return np.array([(each.lower, each.upper) for each in self.found]).T
 
     @cached_property
+    def _blurs(self) -> FloatArray:
+        return typical_rounding(self.model, self.gambles)
+
+    @cached_property
     def slack(self) -> FloatArray:
         sizes = np.where(np.isfinite(self.bounds), np.abs(self.bounds), 0)
-        return np.asarray(_ROUNDING * sizes.max(axis=0))
+        return np.asarray(_ROUNDING * sizes + self._blurs)
 
-    def advantages(self, act: int, rivals: IntArray) -> FloatArray:
+    def beats(self, act: int, rivals: IntArray) -> BoolArray:
         found = [self.model.expectation(self.gambles[act] - self.gambles[i]) for i in rivals]
         self.method = weakest(self.method, *(each.method for each in found))
-        return np.array([each.lower for each in found])
+        slack = self.slack.min(axis=0)
+        return np.asarray(np.array([each.lower for each in found]) > slack[act] + slack[rivals])
 
 
 class TableProblem(Problem, Generic[T]):
-    """A finite model, with a row of pay-offs for each act."""
+    """A finite model, with a row of pay-offs for each act, and the rounding that each came with."""
 
-    def __init__(self, model: FiniteModel[T], payoffs: FloatArray, method: Method) -> None:
-        self.model, self.payoffs, self.method = model, payoffs, method
+    def __init__(
+        self,
+        model: FiniteModel[T],
+        payoffs: FloatArray,
+        method: Method,
+        rounding: FloatArray | float = 0.0,
+    ) -> None:
+        self.model, self.payoffs, self.method, self.rounding = model, payoffs, method, rounding
 
     @cached_property
     def _witnesses(self) -> FloatArray | None:
@@ -98,19 +115,33 @@ class TableProblem(Problem, Generic[T]):
         return np.array([expectations(half, self.payoffs) for half in np.split(self._witnesses, 2)])
 
     @cached_property
-    def slack(self) -> FloatArray:
-        # A vast pay-off that is very unlikely must not blur the rest, so sizes are expectations.
-        sizes = np.abs(self.payoffs)
-        if isinstance(self.model, FiniteConditional):  # its search is as fine as the range allows
-            return np.asarray(_ROUNDING * sizes[:, self.model.inside].max(axis=1))
-        if self._witnesses is None:
-            return _ROUNDING * -self.model.lower_expectations(-sizes)
-        return np.asarray(
-            _ROUNDING * sum(expectations(half, sizes) for half in np.split(self._witnesses, 2))
-        )
+    def blurs(self) -> FloatArray:
+        """How far each pay-off may be off. A vast one must not blur those at other outcomes."""
+        model, sizes = self.model, np.abs(self.payoffs)
+        blurs = _ROUNDING * sizes + np.reshape(self.rounding, (-1, 1))
+        if isinstance(model, FiniteConditional):
+            largest = sizes[:, model.inside].max(axis=1, keepdims=True)
+            blurs += np.minimum(_ROUNDING * largest, _SEARCHING * sizes)
+        if not isinstance(
+            model.model if isinstance(model, FiniteConditional) else model, BatchModel
+        ):
+            blurs -= _SUMMING * model.lower_expectations(-sizes)[:, None]
+        return np.asarray(blurs)
 
-    def advantages(self, act: int, rivals: IntArray) -> FloatArray:
-        return self.model.lower_expectations(self.payoffs[act] - self.payoffs[rivals])
+    @cached_property
+    def slack(self) -> FloatArray:
+        if self._witnesses is not None:
+            return np.array(
+                [expectations(half, self.blurs) for half in np.split(self._witnesses, 2)]
+            )
+        lower, upper = (
+            self.model.lower_expectations(sign * self.payoffs - self.blurs) for sign in (1, -1)
+        )
+        return np.asarray(np.abs(self.bounds - [lower, -upper]))
+
+    def beats(self, act: int, rivals: IntArray) -> BoolArray:
+        leads = self.payoffs[act] - self.payoffs[rivals] - self.blurs[act] - self.blurs[rivals]
+        return self.model.lower_expectations(leads) > 0
 
     @property
     def screens(self) -> FloatArray:
@@ -118,3 +149,25 @@ class TableProblem(Problem, Generic[T]):
             return super().screens
         some = self._witnesses[:: 1 + len(self._witnesses) // _MOST_WITNESSES]
         return np.vstack([self.bounds, some @ self.payoffs.T])
+
+
+def typical_rounding(model: PredictiveModel[T], gambles: Sequence[Gamble[T]]) -> FloatArray:
+    """The rounding in each act's likely pay-offs, which stays where gains and losses cancel."""
+
+    @cache
+    def likely() -> FloatArray:
+        ends = cast(RealModel, model).quantile([0.1, 0.3, 0.5, 0.7, 0.9])
+        points = np.r_[ends.lower, ends.upper]
+        return np.asarray(points[np.isfinite(points)])
+
+    def size(gamble: Gamble[T]) -> float:
+        if isinstance(gamble, GambleSum):
+            return sum(map(size, gamble.parts))
+        if isinstance(gamble, StepGamble):
+            return model.expectation(StepGamble.of((abs(x), e) for x, e in gamble.steps)).lower
+        if not (isinstance(model, RealModel) and isinstance(gamble, RealGamble)):
+            return 0
+        sizes = np.abs(gamble.at(likely()))
+        return float(sizes.max(initial=0, where=np.isfinite(sizes)))
+
+    return np.array([_ROUNDING * size(gamble) for gamble in gambles])

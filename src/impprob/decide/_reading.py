@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from numbers import Number
 from typing import TypeAlias, TypeVar, cast
 
 import numpy as np
 
-from impprob._errors import ImpprobError, InvalidTypeError, InvalidValueError
+from impprob._errors import ImpprobError, InvalidTypeError, InvalidValueError, UnsupportedError
 from impprob._events._labels import one_of
-from impprob._finite import FiniteModel, NumericOutcomes
+from impprob._finite import FiniteModel
 from impprob._gambles._base import Gamble
 from impprob._gambles._steps import indicator
 from impprob._model import PredictiveModel
-from impprob.decide._intervals import as_table
+from impprob._numeric import NumericOutcomes
+from impprob.decide._counts import MOST_COUNTS, as_counts
+from impprob.decide._intervals import as_table, intervals_of, is_one_form
 from impprob.decide._problem import GambleProblem, Problem, TableProblem
-from impprob.toolkit import FloatArray, real_column, real_number
+from impprob.toolkit import Data, FloatArray, real_column, real_number
 
 T = TypeVar("T")
 Name = TypeVar("Name")
@@ -46,11 +48,49 @@ def read_problem(model: PredictiveModel[T], acts: Mapping[Name, Act[T]]) -> Prob
     nothing = 0 * next(forms, cast(Gamble[T], indicator(~one_of())))
     gambles = _each(acts, acts.values(), lambda act: _gamble(act, nothing))
     if isinstance(scored := model, NumericOutcomes):
-        rows = _each(acts, gambles, lambda f: real_column(f.at(scored.numbers), "its values"))
-        return TableProblem(scored.model, np.array(rows), model.method)
-    return as_table(model, gambles) or GambleProblem(
+        return TableProblem(scored.model, _rows(acts, gambles, scored.numbers), model.method)
+    # Acts of different forms have only outer bounds on the real line, but exact ones on a count.
+    if not is_one_form(gambles) and (counts := as_counts(model)):
+        at = cast(Sequence[T], counts.outcomes)
+        payoffs = np.array(_each(acts, gambles, lambda f: f.at(at)))
+        if np.isfinite(payoffs).all():
+            return TableProblem(counts, payoffs, model.method)
+    return as_table(model, gambles, gambles) or GambleProblem(
         model, gambles, _each(acts, gambles, model.expectation)
     )
+
+
+def finite_form(problem: GambleProblem[T]) -> TableProblem[int] | TableProblem[float]:
+    """A table with the same differences between acts, which is all that E-admissibility needs."""
+    model, gambles = problem.model, problem.gambles
+    if counts := as_counts(model):
+        return TableProblem(
+            counts, _rows(range(len(gambles)), gambles, counts.outcomes), model.method
+        )
+    if intervals_of(model) is None:
+        reason = (
+            f"{type(model).__name__} has none that can be listed. It takes a finite model, mass on "
+            f"intervals, or a 2-monotone count of up to {MOST_COUNTS - 1}, "
+            "and none that is sampled"
+        )
+    elif not is_one_form(gambles):
+        reason = "on intervals the acts must be all piecewise linear, or all sums of indicators"
+    elif table := as_table(model, [f - gambles[0] for f in gambles], gambles):
+        return table
+    else:
+        reason = (
+            "these acts differ by unbounded amounts on the model's support, "
+            "or cut it into too many pieces"
+        )
+    raise UnsupportedError(
+        f"E-admissibility needs linear constraints, and {reason}. "
+        "Use maximality, which keeps every E-admissible act"
+    )
+
+
+def _rows(names: Iterable[object], gambles: Iterable[Gamble[T]], points: Data) -> FloatArray:
+    at = cast(Sequence[T], points)
+    return np.array(_each(names, gambles, lambda f: real_column(f.at(at), "its values")))
 
 
 def _payoffs(model: FiniteModel[T], act: Act[T]) -> FloatArray:
