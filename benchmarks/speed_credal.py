@@ -106,7 +106,7 @@ def all_pairs(model, rows):
 
 
 def races():
-    for size, count, goal in ((50, 500, 100), (3, 1, None)):
+    for size, count, goal in ((50, 200, 100), (3, 1, None)):
         rows, n = gambles(count, size), counts(size)
         for name, make, programme in (
             ("LinearVacuous", linear_vacuous(size), bounded_programme(0.9 * guess(size))),
@@ -118,7 +118,7 @@ def races():
             work = f"{name}, {size} outcomes, {count} gambles"
             yield Race(work, partial(ours, rows), "linprog", partial(peer, rows), goal)
 
-    model, (rows, acts) = assessed(10)(), even_acts(200, 10)
+    model, (rows, acts) = assessed(5)(), even_acts(200, 5)
     ours = partial(decide.maximality, model, acts)
     yield Race(
         "maximality, 200 acts, assessments", ours, "all pairs", partial(all_pairs, model, rows)
@@ -171,7 +171,7 @@ def scaling():
         ("ImpreciseDirichlet", dirichlet, (5, 1000, 10_000)),
         ("BeliefFunction", belief, (5, 1000, 10_000)),
         ("CredalSet of 50 vertices", vertices, (5, 1000, 10_000)),
-        ("CredalSet of assessments", assessed, (5, 20, 200)),
+        ("CredalSet of assessments", assessed, (5, 10, 100)),
     ):
         for verb, use in uses.items():
             yield Scaling(
