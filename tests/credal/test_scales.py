@@ -75,6 +75,14 @@ def test_one_vast_payoff_leaves_the_others_their_digits(kind, conditional):
         assert model.expectations(rows).lower == pytest.approx(lower, rel=1e-9)
 
 
+@pytest.mark.parametrize(("sure", "is_admissible"), [(0.45, False), (0.5, True)])
+def test_a_disaster_does_not_make_a_hedge_admissible(sure, is_admissible):
+    model = LinearVacuous({"heads": 0.5, "tails": 0.5, "ruin": 0}, 0.5)
+    acts = {side: indicator(one_of(side)) for side in ("heads", "tails")}
+    acts["hedge"] = {"heads": sure, "tails": sure, "ruin": -1e12}
+    assert ("hedge" in decide.e_admissibility(model, acts)) == is_admissible
+
+
 def test_a_programme_tells_close_payoffs_apart():
     model = CredalSet.from_assessments(range(3), upper={one_of(0): 0.5})
     for row in ([0, 1e12, 1e12 + 2], [0, 1e12 + 2, 1e12]):

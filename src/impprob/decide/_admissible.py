@@ -19,6 +19,7 @@ T = TypeVar("T")
 _TOLERANCE = 1e-9
 _SLOPE_TOLERANCE = 1e-7
 _SLOPE_STEP = 1e-7
+_CAP, _NEGLIGIBLE = 1e4, 1e-100
 _MOST_OUTCOMES = 1000
 _MOST_ROUNDS = 1000
 
@@ -33,14 +34,29 @@ def admissible(problem: TableProblem[T], maximal: BoolArray) -> BoolArray:
     chosen = np.zeros(len(payoffs), np.bool_)
     for act in range(len(payoffs)):
         leads = np.delete(payoffs[act] - payoffs + blurs[act] + blurs, act, axis=0)
-        leads /= or_one(np.abs(leads).max(axis=1, keepdims=True))
+        sizes = or_one(np.abs(leads).max(axis=1, keepdims=True))
         if constraints is not None:
-            chosen[act] = constraints.best_margin(leads)[0] >= -_TOLERANCE
+            chosen[act] = _can_meet(problem.model, constraints, leads / sizes)
         elif corners is not None:
-            chosen[act] = corners.can_meet(leads)
+            chosen[act] = corners.can_meet(leads / sizes)
     found = maximal.copy()
     found[maximal] = chosen
     return found
+
+
+def _can_meet(model: FiniteModel[T], constraints: LinearConstraints, leads: FloatArray) -> bool:
+    """Whether one member of the set gives no row a negative expectation."""
+    margin, masses, _ = constraints.best_margin(leads)
+    if abs(margin) > _TOLERANCE:
+        return margin > 0
+    # A vast pay-off may hide a real shortfall. Look again at the size of the pay-offs that count,
+    # and believe it only if the mixture of rows that it names does fall short.
+    sizes = np.abs(leads) @ masses
+    if (is_small := (sizes > _NEGLIGIBLE) & (sizes < 1 / _CAP)).any():
+        leads = leads / np.where(is_small, sizes, 1)[:, None]
+        _, _, prices = constraints.best_margin(np.clip(leads, -_CAP, _CAP))
+        return model.lower_expectation(-prices @ leads) <= _TOLERANCE
+    return True
 
 
 class _Corners(Generic[T]):
