@@ -6,11 +6,10 @@ import os
 import platform
 import sys
 from importlib.metadata import version
-from pathlib import Path
 
 from benchmarks.harness import best_times, peak_megabytes
 
-TOPICS = sorted(path.stem[6:] for path in Path(__file__).parent.glob("speed_*.py"))
+TOPICS = ["core", "reproducibility", "diagnostic", "regression", "groups", "categorical", "credal"]
 
 
 def duration(seconds):

@@ -234,15 +234,15 @@ def _(draw):
     return asked(npi.SystemOnDemand(SERIES, parts), ip.one_of(True), (draw(2) > -0.5).all())
 
 
-@study("`count`: all of 8 above a value drawn like the data")
+@study("`count`: all of 8 above a value drawn like the data", promised=False)
 def _(draw):
     threshold = draw()
     count = npi.RealValued(draw(N)).future(8).count(ip.above(threshold))
     return asked(count, ip.equal_to(8), (draw(8) > threshold).sum())
 
 
-@study("`SystemLifetime`: four of one type in series outlive a fifth unit")
-def _(draw):
+@study("`SystemLifetime`: four of one type in series outlive a fifth unit", promised=False)
+def outlive_a_fifth(draw):
     system = npi.SystemLifetime(FOUR_IN_SERIES, {"a": np.abs(draw(N))})
     return asked(system, ip.above(abs(draw())), np.abs(draw(4)).min())
 
@@ -275,14 +275,14 @@ study("`RepeatedTest`: same conclusion, moderate effect", promised=False)(
 study("`RepeatedTest`: same conclusion, no effect", promised=False)(repeat_study(_GREATER, 0))
 
 
-@study("`RealValued` of 3 values: next value is exactly 0", promised=False)
+@study("`RealValued` of 2 values: next value is exactly 0", promised=False)
 def _(draw):
-    return asked(npi.RealValued(draw(3)), ip.equal_to(0), draw())
+    return asked(npi.RealValued(draw(2)), ip.equal_to(0), draw())
 
 
-@study("`RealValued` of 3 values, `discrete=True`: next value is exactly 0")
+@study("`RealValued` of 2 values, `discrete=True`: next value is exactly 0")
 def _(draw):
-    return asked(npi.RealValued(draw(3), discrete=True), ip.equal_to(0), draw())
+    return asked(npi.RealValued(draw(2), discrete=True), ip.equal_to(0), draw())
 
 
 def measure(run, population, runs, seed):

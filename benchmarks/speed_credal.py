@@ -115,7 +115,7 @@ def races():
         ):
             ours, peer = partial(lower_expectations, make), partial(one_by_one, programme)
             np.testing.assert_allclose(ours(rows[:5]), peer(rows[:5]), atol=1e-8)
-            work = f"{name}, {size} outcomes, {count} gambles"
+            work = f"{name}, {size} outcomes, {count} gamble" + "s" * (count > 1)
             yield Race(work, partial(ours, rows), "linprog", partial(peer, rows), goal)
 
     model, (rows, acts) = assessed(5)(), even_acts(200, 5)

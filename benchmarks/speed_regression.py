@@ -42,7 +42,7 @@ def races():
         same = [(interval.lower, interval.upper) for interval in with_online_cp(x, y, xs[:3])]
         found = ours(x, y, xs[:3])
         np.testing.assert_allclose(np.column_stack([found.lower, found.upper]), same)
-        work = f"Regression: fit and {points:,} interval(s), n = {n:,}, {p} covariate(s)"
+        work = f"Regression: fit to {n:,} × {p}, intervals at {points:,}"
         yield Race(
             work, lambda d=data: ours(*d), "online-cp", lambda d=data: with_online_cp(*d), goal
         )

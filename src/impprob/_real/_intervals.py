@@ -14,7 +14,7 @@ from impprob._events._base import Event
 from impprob._events._intervals import IntervalSet, closed_ends, interval_ends, nudged
 from impprob._gambles._real import RealGamble
 from impprob._real._envelope import Envelope, mean_of
-from impprob._real._laws import CENSORED, OPEN, Nudges, Steps, compact, rising
+from impprob._real._laws import CENSORED, OPEN, Nudges, Steps, compact, rising, sorting
 from impprob._real._masses import Masses
 from impprob._real._model import RealModel
 from impprob._results import LowerUpperExpectation
@@ -98,7 +98,7 @@ class RandomIntervals(RealModel):
         starts, stops = nudged(lefts, left_nudges), nudged(rights, -right_nudges)
         order = np.arange(len(lefts))
         if not (rising(starts) and rising(stops)):
-            order = np.lexsort((stops, starts))
+            order = sorting(starts, then=stops)
         if not isinstance(masses, Masses) and weights.weights is not None:
             order = order[weights.weights[order] > 0]
         if draws is not None:

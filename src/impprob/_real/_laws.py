@@ -120,7 +120,7 @@ class Steps(Law):
     def from_points(points: ComplexArray, masses: Masses) -> Steps:
         """The law on nudged values that come in any order."""
         if not rising(points):
-            order = points.argsort(kind="stable")
+            order = sorting(points)
             points, masses = points[order], masses.take(order)
         return Steps(points.real.copy(), masses, compact(points.imag.astype(np.int8)))
 
@@ -181,3 +181,11 @@ def compact(nudges: NDArray[np.int8]) -> Nudges:
 
 def rising(points: ComplexArray) -> bool:
     return bool((points[:-1] <= points[1:]).all())
+
+
+def sorting(points: ComplexArray, then: ComplexArray | None = None) -> IntArray:
+    """The order that sorts nudged points, and equal ones by `then`."""
+    order = points.real.argsort()  # several times faster, and enough where no value repeats
+    if (points.real[order[:-1]] < points.real[order[1:]]).all():
+        return order
+    return points.argsort(kind="stable") if then is None else np.lexsort((then, points))

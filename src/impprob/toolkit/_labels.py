@@ -42,6 +42,12 @@ _NONE = np.empty(0)
 
 
 def _codes(data: Iterable[object], name: str) -> tuple[list[Hashable], IntArray]:
+    categorical = getattr(data, "array", data)
+    if hasattr(categorical, "codes") and hasattr(categorical, "categories"):
+        found, codes = categorical.categories.tolist(), np.asarray(categorical.codes)
+        return [*found, *[None] * bool(codes.min(initial=0) < 0)], codes.astype(
+            np.int64
+        )  # -1 is last
     if hasattr(data, "factorize"):  # pandas does this without a Python object for each row
         codes, found = data.factorize(use_na_sentinel=False)
         return list(found.tolist()), np.asarray(codes, np.int64)
