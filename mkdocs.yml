@@ -1,0 +1,55 @@
+site_name: impprob
+site_description: Imprecise probability and Nonparametric Predictive Inference in Python
+strict: true
+exclude_docs: |
+  *.py
+  __pycache__/
+validation:
+  omitted_files: warn
+  anchors: warn
+theme:
+  name: readthedocs
+  navigation_depth: 2
+markdown_extensions:
+  - toc:
+      permalink: true
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [src]
+          options:
+            filters: ["!^_"]
+            heading_level: 1
+            show_root_heading: true
+            show_source: false
+            show_signature_annotations: true
+            separate_signature: true
+            merge_init_into_class: true
+            docstring_style: google
+nav:
+  - Overview: index.md
+  - Basics: [start.md, bounds.md, events.md, rules.md]
+  - NPI:
+      - real-values.md
+      - groups.md
+      - reproducibility.md
+      - bootstrap.md
+      - diagnostic.md
+      - three-groups.md
+      - regression.md
+      - refit-regression.md
+      - categories.md
+      - censored.md
+      - competing-risks.md
+      - systems.md
+  - Any model: [composing.md, credal-sets.md, decisions.md, extending.md]
+  - Evidence: [calibration.md, speed.md, comparison.md, limits.md]
+  - Reference:
+      - impprob: reference/core.md
+      - impprob.npi: reference/npi.md
+      - impprob.decide: reference/decide.md
+      - impprob.plot and npi.plot: reference/plot.md
+      - impprob.testing: reference/testing.md
+      - impprob.toolkit: reference/toolkit.md
