@@ -97,6 +97,12 @@ def scaling():
     yield timed("Precedence test, r = 5", exact(npi.PrecedenceTest(5)), 2, large)
     yield timed("Signed-rank, 200 sampled orderings", sampled(SIGNED_RANK), 1, large)
     yield timed("Rank-sum, 200 sampled orderings", sampled(RANK_SUM), 2, large)
+    yield timed(
+        "Signed-rank, a repeat of 20 values",
+        lambda data: npi.RepeatedTest(SIGNED_RANK, *data, m=20).reproducibility(rng=0),
+        1,
+        (100, 100_000, 1_000_000),
+    )
     yield timed("MonotoneTest of a median, exact", exact(MEDIAN), 1, (6, 8, 10))
     yield timed("MonotoneTest of a median, 200 sampled orderings", sampled(MEDIAN), 1, large)
     yield timed(

@@ -83,3 +83,23 @@ def gaussian_product(above, below):
         for power in range(b, size):
             terms[power] += terms[power - b]
     return terms
+
+
+def monotone_bounds(statistic, samples, m, support, holds):
+    """Bounds for a one-sided event on a statistic that rises with x and falls with y.
+
+    The data are fractions. An untied sample's values stay a hair inside their intervals.
+    """
+    choices = []
+    for sample, size in zip(samples, m, strict=True):
+        hair = Fraction(len({*sample, *support}) == len(sample) + 2, 10**30)
+        ends = [
+            ([a + hair for a in left], [b - hair for b in right])
+            for left, right in futures(sample, size, support)
+        ]
+        choices.append([pair[::-1] for pair in ends] if choices else ends)
+    verdicts = [
+        [holds(statistic(*values)) for values in zip(*ordering, strict=True)]
+        for ordering in product(*choices)
+    ]
+    return tuple(Fraction(sum(map(sure, verdicts)), len(verdicts)) for sure in (all, any))

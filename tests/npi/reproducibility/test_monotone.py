@@ -23,10 +23,7 @@ def facts(test, *samples, **options):
 
 @pytest.mark.parametrize("statistic", [np.sum, sum, lambda x: x.sum()])
 def test_a_sum_against_listing(statistic):
-    futures = oracle.futures(X, 3, (-4, 8))
-    expected = tuple(
-        Fraction(sum(sum(ends[side]) >= 9 for ends in futures), len(futures)) for side in (0, 1)
-    )
+    expected = oracle.monotone_bounds(sum, [[*map(Fraction, X)]], [3], (-4, 8), lambda t: t >= 9)
     assert facts(npi.MonotoneTest(statistic, high=9), X, m=3, support=(-4, 8)) == (True, expected)
 
 

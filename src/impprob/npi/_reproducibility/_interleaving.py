@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+
 import attrs
 import numpy as np
 
@@ -16,7 +18,7 @@ class Interleaving(Experiment):
     below: IntArray
     not_above: IntArray
 
-    @property
+    @cached_property
     def reaches(self) -> tuple[IntArray, IntArray]:
         """For each interval of x, how many intervals of y lie surely, and perhaps, below it."""
         return np.append(0, self.below), np.append(self.not_above, self.sizes[1]) + 1

@@ -11,6 +11,7 @@ import attrs
 from impprob import Event, IntervalSet, LowerUpperProbability, RandomIntervals, RealModel
 from impprob.npi._reproducibility._experiment import Experiment, Sizes
 from impprob.npi._reproducibility._marginals import Marginals, whole_numbers
+from impprob.npi._reproducibility._two_passes import TwoPasses
 from impprob.toolkit import Method, Seed, Value, choice, weakest, whole_number
 
 if TYPE_CHECKING:
@@ -73,7 +74,7 @@ class RepeatLaw(Value):
         if event.is_empty or rest.is_empty:
             return LowerUpperProbability(Fraction(rest.is_empty), Fraction(rest.is_empty))
         model = self.model
-        if not self.is_counted:
+        if not self.is_counted or isinstance(model, TwoPasses):
             return model.probability(event)
         if isinstance(model, Marginals) and not model.decides(event) and self._joint is not None:
             model = self._joint
@@ -88,7 +89,7 @@ class RepeatLaw(Value):
 
     def _sample(
         self, draws: int | None, rng: Seed, executor: Executor | None, progress: bool
-    ) -> RandomIntervals:
+    ) -> RealModel:
         affordable = _SAMPLED_CELLS // self.experiment.cells(self.m)
         draws = draws or min(_DRAWS, max(_FEWEST_DRAWS, affordable))
         return self.experiment.sampled(self.m, draws, rng, executor, progress)

@@ -2,23 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from typing import ClassVar, TypeAlias
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, ClassVar, TypeAlias
 
 import attrs
 import numpy as np
 from numpy.typing import ArrayLike
 
-from impprob import InvalidTypeError, InvalidValueError
+from impprob import InvalidTypeError, InvalidValueError, RealModel
 from impprob.npi._reproducibility._critical import CriticalValues
-from impprob.npi._reproducibility._experiment import Experiment, Sizes
+from impprob.npi._reproducibility._evaluations import Evaluations, has_tie, without_rounding
+from impprob.npi._reproducibility._experiment import Experiment, Ranges, Sizes
 from impprob.npi._reproducibility._test import StatisticalTest, Support
+from impprob.npi._reproducibility._two_passes import TwoPasses
 from impprob.npi._user_functions import SampleFunction
-from impprob.toolkit import FloatArray, IntArray, real_number
+from impprob.toolkit import FloatArray, IntArray, Seed, fixed_seed, real_number
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 Critical: TypeAlias = float | Callable[[int], float] | Callable[[int, int], float] | None
-
-_ROWS_CHECKED = 16
 
 
 @attrs.frozen(init=False, repr=False)
@@ -27,8 +31,9 @@ class MonotoneTest(StatisticalTest):
 
     The statistic must ignore the order of a sample, never fall when a value of x grows, and never
     rise when a value of y grows; `increasing` gives other directions, one for each sample. It is
-    called on ends of intervals, which are infinite unless the support is bounded. The ends count
-    as part of each interval.
+    called on ends of intervals, which are infinite unless the support is bounded. The intervals are
+    open, unless the data have a tie. A statistic within rounding error of a critical value is
+    taken to equal it.
 
     A critical value is a number, or a function of the sample sizes. A statistic with an `axis`
     parameter is taken to be `vectorized`, and gets many samples at once.
@@ -78,7 +83,7 @@ class MonotoneTest(StatisticalTest):
 
     def _critical_values(self, sizes: Sizes) -> CriticalValues:
         low, high = (
-            real_number(value(*sizes), f"the result of {side}") if callable(value) else value
+            _computed(value(*sizes), side) if callable(value) else value
             for side, value in (("low", self.low), ("high", self.high))
         )
         if low is not None and high is not None and low >= high:
@@ -88,53 +93,59 @@ class MonotoneTest(StatisticalTest):
     def _experiment(self, samples: tuple[FloatArray, ...], support: Support) -> Experiment:
         if not all(map(len, samples)):
             raise InvalidValueError("a sample is empty, so it has no statistic; pass some data")
-        (observed,) = self._statistic.on_data(samples)
-        return _Evaluations(
-            tuple(map(len, samples)),
-            real_number(observed, "the statistic of the data", finite=False),
-            False,
-            self._statistic,
-            tuple(np.r_[support[0], np.sort(sample), support[1]] for sample in samples),
-            self.increasing[: len(samples)],
+        sizes = tuple(map(len, samples))
+        (value,) = self._statistic.on_data(samples)
+        observed = real_number(value, "the statistic of the data", finite=False)
+        cuts = tuple(np.r_[support[0], np.sort(sample), support[1]] for sample in samples)
+        ends = Evaluations(
+            sizes, observed, False, self._statistic, cuts, self.increasing[: len(cuts)]
         )
+        observed = ends.observed(samples, self._marks(sizes, cuts))
+        return _OwnExperiment(sizes, observed, False, self, ends)
+
+    def _marks(self, sizes: Sizes, cuts: tuple[FloatArray, ...]) -> FloatArray:
+        """The numbers, besides short decimals, that a rounded statistic may stand for."""
+        critical = self._critical_values(sizes)
+        sides = [value for value in (critical.low, critical.high) if value is not None]
+        return np.sort(np.concatenate([sides, *cuts]))
 
     def __repr__(self) -> str:
         return f"MonotoneTest({self.name!r}, low={self.low!r}, high={self.high!r})"
 
 
+def _computed(value: float, side: str) -> float:
+    """A critical value from a function, in which 3 * 0.1 stands for 0.3."""
+    number = real_number(value, f"the result of {side}")
+    return float(without_rounding(np.array([number]), np.zeros(1), np.empty(0))[0])
+
+
 @attrs.frozen(eq=False)
-class _Evaluations(Experiment):
-    function: SampleFunction
-    cuts: tuple[FloatArray, ...]
-    increasing: tuple[bool, ...]
+class _OwnExperiment(Experiment):
+    """Workers get the `evaluations` alone, so that critical values need not pickle."""
+
+    test: MonotoneTest
+    evaluations: Evaluations
 
     def cells(self, m: Sizes) -> int:
-        return 2 * sum(m) + self.function.call_cells
+        return self.evaluations.cells(m)
 
-    def extremes(self, *orderings: IntArray) -> FloatArray:
-        least, greatest = self._at(orderings, False), self._at(orderings, True)
-        if np.isnan(least).any() or np.isnan(greatest).any():
-            raise InvalidValueError(
-                "statistic gave NaN at ends of intervals; if it cannot take infinite values, "
-                "pass a bounded support, and if it is not monotone use bootstrap_reproducibility"
-            )
-        # A few orderings with only every other value moved must lie between their extremes.
-        few = np.linspace(0, len(least) - 1, min(len(least), _ROWS_CHECKED)).astype(np.int64)
-        between = self._at([rows[few] for rows in orderings], None)
-        lows, highs = np.r_[least, least[few], between], np.r_[greatest, between, greatest[few]]
-        wrong = lows > highs
-        if not np.allclose(lows[wrong], highs[wrong], rtol=1e-9, atol=0):
-            raise InvalidValueError(
-                "statistic is not monotone in the direction given; "
-                "correct `increasing`, or use bootstrap_reproducibility"
-            )
-        return np.array([np.minimum(least, greatest), greatest])
+    def extremes(self, *orderings: IntArray) -> Ranges:
+        return self.evaluations.extremes(*orderings)
 
-    def _at(self, orderings: Sequence[IntArray], high: bool | None) -> FloatArray:
-        """The statistic with values at the ends that make it `high`, or low, or at both in turn."""
-        samples = [
-            cuts[rows + (np.arange(rows.shape[1]) % 2 if high is None else high == rising)]
-            for cuts, rows, rising in zip(self.cuts, orderings, self.increasing, strict=True)
-        ]
-        with np.errstate(invalid="ignore"):
-            return self.function(samples).astype(np.float64)
+    def exact(self, m: Sizes, executor: Executor | None, progress: bool) -> TwoPasses:
+        first = self.evaluations.listed(m, executor, progress)
+        return self._passes(first, partial(self._careful(m).listed, m, None, False))
+
+    def sampled(
+        self, m: Sizes, draws: int, rng: Seed, executor: Executor | None, progress: bool
+    ) -> TwoPasses:
+        seed = fixed_seed(rng)
+        first = self.evaluations.sampled(m, draws, seed, executor, progress)
+        return self._passes(first, partial(self._careful(m).sampled, m, draws, seed, None, False))
+
+    def _careful(self, m: Sizes) -> Evaluations:
+        return attrs.evolve(self.evaluations, marks=self.test._marks(m, self.evaluations.cuts))
+
+    def _passes(self, first: RealModel, second: Callable[[], RealModel]) -> TwoPasses:
+        ends = self.evaluations
+        return TwoPasses(first, second, ends.scale, ends.is_open or all(map(has_tie, ends.cuts)))

@@ -10,7 +10,6 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 from numpy.typing import DTypeLike
 
-from impprob.npi._allocations import allocations
 from impprob.npi._reproducibility._cost import Cost
 from impprob.npi._reproducibility._experiment import Experiment, Sizes, pairs_below
 from impprob.npi._reproducibility._interleaving import Interleaving, interleave
@@ -59,8 +58,8 @@ class _Pairs(Interleaving):
         return m[0] * m[1]
 
     def extremes(self, *orderings: IntArray) -> IntArray:
-        x, y = (allocations(rows, n + 1) for rows, n in zip(orderings, self.sizes, strict=True))
-        return np.array([pairs_below(x, y, reach) for reach in self.reaches])
+        x, y = orderings
+        return pairs_below(x, y, self.sizes[1] + 1, self.reaches)
 
     def cost(self, m: Sizes) -> Cost:
         return _PairLattice(self.sizes, m).cost(2 if self.tied else 1)

@@ -154,7 +154,7 @@ class RepeatedTest(RealModel):
         """This model, worked out by the given method.
 
         - `"exact"` counts orderings, and is refused at once where they are too many.
-        - `"sample"` takes `draws` of them: 10,000, or down to 1,000 for very large samples.
+        - `"sample"` takes `draws` of them: 10,000, or down to 1,000 for very large repeats.
         - `"auto"` counts where that takes a few seconds at most, and otherwise samples.
         """
         law = self._law.using(method, draws, rng, executor, progress)

@@ -10,7 +10,6 @@ import attrs
 import numpy as np
 from numpy.typing import DTypeLike
 
-from impprob.npi._allocations import allocations
 from impprob.npi._reproducibility._cost import Cost
 from impprob.npi._reproducibility._differences import OneSampleTest, centred, checked_median
 from impprob.npi._reproducibility._experiment import Experiment, Sizes, pairs_below
@@ -85,19 +84,16 @@ class _SignedRanks(Experiment):
         return _rank_total(m[0])
 
     @cached_property
-    def _bounds(self) -> list[tuple[IntArray, int]]:
-        """For the left ends and the right ends: `_opposites`, and the first positive one."""
-        left, right = self.cuts[:-1], self.cuts[1:]
-        negative = int(self.cuts.searchsorted(0))
-        return [(_opposites(left, "right"), negative), (_opposites(right, "left"), negative - 1)]
+    def _reaches(self) -> tuple[IntArray, IntArray]:
+        """`_opposites` for the left ends and for the right ends."""
+        left, right = _opposites(self.cuts[:-1], "right"), _opposites(self.cuts[1:], "left")
+        return left, right
 
     def extremes(self, *orderings: IntArray) -> IntArray:
-        counts, m = allocations(orderings[0], len(self.cuts) - 1), orderings[0].shape[1]
-        doubled = [
-            m * m - pairs_below(counts, counts, opposites) + counts[:, positive:].sum(axis=1)
-            for opposites, positive in self._bounds
-        ]
-        return np.array(doubled, np.int64) // 2
+        (rows,), negative = orderings, self.cuts.searchsorted(0)
+        positive = [np.count_nonzero(rows >= first, axis=1) for first in (negative, negative - 1)]
+        opposed = pairs_below(rows, rows, len(self.cuts) - 1, self._reaches)
+        return np.asarray((rows.shape[1] ** 2 - opposed + positive) // 2)
 
     @cached_property
     def _signs(self) -> tuple[BoolArray, BoolArray]:
