@@ -21,6 +21,8 @@ plugins:
           paths: [src]
           options:
             filters: ["!^_"]
+            extensions: [docs/fence_examples.py]
+            inherited_members: true
             heading_level: 1
             show_root_heading: true
             show_source: false

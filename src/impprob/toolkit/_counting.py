@@ -15,7 +15,8 @@ from impprob.toolkit._values import read_only
 T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
 
-MOST_OBSERVATIONS = 2**53 - 1  # floats add whole numbers exactly up to here
+MOST_OBSERVATIONS = 2**53 - 1
+"""Floats add whole numbers exactly up to here."""
 
 
 class Counts(Protocol[T_co]):

@@ -16,8 +16,14 @@ class Column(Protocol):
 
 
 FloatArray: TypeAlias = NDArray[np.float64]
+"""An array of floats."""
+
 IntArray: TypeAlias = NDArray[np.int64]
+"""An array of integers."""
+
 BoolArray: TypeAlias = NDArray[np.bool_]
+"""An array of flags."""
+
 
 Data: TypeAlias = Iterable[SupportsFloat | None] | Column
 """One column of numbers."""
@@ -29,7 +35,16 @@ Number: TypeAlias = float | Fraction
 """A probability: a `Fraction` where it is known exactly."""
 
 Seed: TypeAlias = "int | np.random.Generator | np.random.SeedSequence | None"
+"""What `rng=` takes."""
+
 Method: TypeAlias = Literal["exact", "outer", "sampled"]
+"""How good a result is."""
+
 Closed: TypeAlias = Literal["both", "left", "right", "neither"]
+"""Which ends belong to an interval."""
+
 Side: TypeAlias = Literal["both", "lower", "upper"]
+"""Which limits a prediction interval has."""
+
 NanPolicy: TypeAlias = Literal["raise", "omit"]
+"""What to do with missing entries."""
