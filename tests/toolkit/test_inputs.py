@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 import impprob as ip
-from impprob.toolkit import label_column, real_column, real_columns, share
+from impprob.toolkit import label_column, real_column, real_columns, require_size, share
 
 
 @pytest.mark.parametrize(
@@ -101,3 +101,8 @@ def test_shares():
     assert share(1 / 3, "a") == Fraction(1, 3)
     assert share(1e-20, "a") > 0
     assert share(1 - 2**-53, "a") < 1
+
+
+def test_a_size_that_prints_like_its_limit_is_said_to_be_over_it():
+    with pytest.raises(ip.TooLargeError, match="needs just over 1e"):
+        require_size(10**7 + 1, 10**7, "values", "ask for fewer")

@@ -141,4 +141,6 @@ def require_size(size: float, limit: float, what: str, remedy: str) -> None:
     """Refuse work whose estimated `size` (a number of `what`) is past `limit`."""
     if size > limit:
         needed = f"{size:.3g}" if size < 1e300 else "over 1e+300"
+        if needed == f"{limit:.3g}":
+            needed = f"just over {needed}"
         raise TooLargeError(f"this needs {needed} {what}, and the limit is {limit:.3g}; {remedy}")
