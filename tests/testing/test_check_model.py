@@ -71,3 +71,8 @@ def test_outer_results_need_only_not_contradict():
 def test_an_unknown_kind_of_model_needs_events():
     with pytest.raises(ip.InvalidValueError, match="pass events="):
         check_model(BySize((0, 0, 0, 0, 1)))
+
+
+def test_events_that_print_alike_are_not_confused(monkeypatch):
+    monkeypatch.setattr(ip.LabelSet, "__repr__", lambda self: "an event")
+    check_model(BySize((0, 0.25, 0.5, 0.75, 1)), EVENTS)

@@ -48,10 +48,11 @@ class Trial(Generic[T]):
         self.model, self.events, self.rng, self.tolerance = model, events, rng, tolerance
         pairs = list(combinations([*events, ~events[0]], 2))
         self.pairs = [pairs[i] for i in rng.permutation(len(pairs))[:_PAIRS]]
-        self._answers: dict[str, LowerUpperProbability] = {}
+        self._answers: dict[tuple[str, Event[T]], LowerUpperProbability] = {}
 
     def answer(self, event: Event[T]) -> LowerUpperProbability:
-        if (key := repr(event)) not in self._answers:
+        # Equal events that are written differently are each asked; unequal ones may print alike.
+        if (key := (repr(event), event)) not in self._answers:
             self._answers[key] = self.model.probability(event)
         return self._answers[key]
 
