@@ -294,3 +294,55 @@ def test_a_sum_keeps_its_true_values():
     assert npi.TwoGroups(total, [3]).probability(ip.first_larger()).method == "outer"
     difference = npi.TwoGroups(range(9), range(9)).difference()
     assert difference.prediction_interval(0.5).lower_probability >= 0.5
+
+
+def test_a_gamble_needs_no_value_outside_the_condition():
+    positive = npi.RealValued([1, 2, 3]).given(ip.between(0.5, 2.5))
+    found = positive.expectation(ip.increasing(math.log))
+    assert ends(found) == (math.log(0.5) / 2, math.log(2 * 2.5) / 2)
+
+
+@pytest.mark.parametrize(
+    ("function", "level", "quantile"),
+    [
+        (ip.increasing(np.floor), 0.25, 1),
+        (ip.increasing(np.ceil), 0.25, 2),
+        (ip.decreasing(lambda x: -np.ceil(x)), 0.25, -7),
+        (ip.decreasing(lambda x: -np.floor(x)), 0.25, -6),
+    ],
+)
+def test_a_quantile_at_a_jump_of_the_transform(function, level, quantile):
+    model = ip.Precise(stats.uniform(0, 8)).transform(function)
+    assert ends(model.quantile(level)) == (quantile, quantile)
+    assert model.cdf(quantile - 1).upper < level <= model.cdf(quantile).lower
+
+
+def test_transforms_let_in_nothing_from_beside_a_cut():
+    signs = npi.RealValued([1, 4], (-1, 5)).transform(ip.increasing(np.sign))
+    assert ends(signs.given(ip.at_most(0)).cdf(0)) == (1, 1)
+
+    halves_open = ip.RandomIntervals([0, 2], [1, 4], closed="right").given(ip.below(4))
+    mirrored = halves_open.transform(ip.decreasing(lambda x: 3 - x))
+    assert mirrored.probability(ip.equal_to(1)).upper == 0
+
+    ramp = npi.RealValued([0, 1], (-1, 5)).transform(ip.piecewise_linear([0, 3], [3, 0]))
+    found = ramp.given(ip.equal_to(1)).expectation(ip.increasing(np.floor))
+    assert ends(found) == (1, 1)
+
+
+def test_a_turning_gamble_through_jumping_transforms():
+    window = ip.piecewise_monotone(lambda x: 1.0 * (x > 1) * (x <= 3), [1, 3])
+    ramp = npi.RealValued([1, 3], (-1, 5)).transform(ip.piecewise_linear([0, 3], [3, 0]))
+    assert ends(ramp.expectation(window)) == (1 / 3, 2 / 3)
+
+    floors = npi.RealValued([0, 1], (-1, 2), discrete=True).transform(ip.increasing(np.floor))
+    found = floors.transform(ip.increasing(lambda x: x + 2 * (x > 2))).expectation(window)
+    assert ends(found) == (0, 1 / 3)
+    assert found.method == "outer"
+
+
+def test_a_transform_after_a_jump_starts_from_the_true_limit():
+    jumped = ip.RandomIntervals([-1], [1], closed="left").transform(
+        ip.increasing(lambda x: x + (x >= 1))
+    )
+    assert jumped.transform(ip.decreasing(lambda x: 3 - x)).probability(ip.above(2)).lower == 1

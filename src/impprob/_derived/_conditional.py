@@ -111,7 +111,9 @@ class Conditional(RealModel):
             payoffs = np.array([value for value, _ in gamble.steps])
         else:
             quartiles = self.model.quantile(np.linspace(0, 1, 5))
-            payoffs = gamble.at(np.concatenate([quartiles.lower, quartiles.upper]))
+            points = np.concatenate([quartiles.lower, quartiles.upper])
+            points = points[np.isfinite(points)]
+            payoffs = gamble.at(points[self.condition.contains(points)])  # it may have no others
         return float(np.abs(payoffs[np.isfinite(payoffs)]).max(initial=0)) or 1.0
 
     def __repr__(self) -> str:

@@ -15,7 +15,7 @@ import numpy as np
 from impprob._gambles._base import Gamble
 from impprob._gambles._real import RealGamble
 from impprob._real._search import bisect_floats
-from impprob.toolkit import BoolArray, FloatArray
+from impprob.toolkit import BoolArray, FloatArray, IntArray
 
 
 @attrs.frozen(eq=False)
@@ -43,12 +43,20 @@ class MonotoneMap:
         above = marks.take(marks.searchsorted(holding), mode="clip")
         at_above = (holding >= self._beside(above, -1)) & (f(holding) == f(above))
         at_below = (failing <= self._beside(below, 1)) & (f(failing) == f(below)) & ~at_above
-        cuts = np.where(
-            np.isinf(cuts), cuts, np.where(at_above, above, np.where(at_below, below, cuts))
+        # Away from landmarks f is taken to pass at the rounder float: 2, not 2.0000000000000004.
+        on_failing = (_digits(failing) < _digits(holding)) & ~at_above
+        cuts = np.select(
+            [np.isinf(cuts), at_above, at_below, on_failing], [cuts, above, below, failing], cuts
         )
         for end, limit in self._unreached:
             cuts[values == limit] = end
-        return cuts, at_below
+        return cuts, at_below | on_failing
+
+    def _is_near(self, points: FloatArray, values: FloatArray) -> BoolArray:
+        """Whether f misses each value by less than it moves just after the point, jumps aside."""
+        f, near = self.function.at, self._beside(points, 1).clip(*self.support)
+        further = (2 * near - points).clip(*self.support)
+        return np.asarray(np.abs(f(points) - values) <= np.abs(f(further) - f(near)))
 
     def _crossings(self, values: FloatArray, strict: BoolArray) -> tuple[FloatArray, ...]:
         """The floats either side of each crossing, and the later one, or ±∞ if there is none."""
@@ -108,6 +116,10 @@ class MonotoneMap:
         return np.concatenate([[-np.inf], self.landmarks, [np.inf]])
 
 
+def _digits(values: FloatArray) -> IntArray:
+    return np.fromiter(map(len, map(repr, np.abs(values).tolist())), np.int64)
+
+
 @attrs.frozen
 class Composed(RealGamble):
     """`outer` of the map."""
@@ -128,13 +140,10 @@ class Composed(RealGamble):
         points = np.clip(points, *self.inner.support)
         values, sides = self.inner.push(points, np.full(points.shape, np.sign(side)))
         if len(turns := self.outer.breaks):
-            # A break between two floats was put on the later, where f has just passed the turn.
+            # A break between two floats was put on one of them, where f just misses the turn.
             stray = np.flatnonzero(np.isin(points, np.setdiff1d(self.breaks, self.inner.landmarks)))
             nearest = turns[np.abs(values[stray, None] - turns).argmin(axis=1)]
-            further = self.inner.function.at(
-                np.clip(self.inner._beside(points[stray], 1), *self.inner.support)
-            )
-            passed = np.abs(values[stray] - nearest) <= np.abs(further - values[stray])
+            passed = self.inner._is_near(points[stray], nearest)
             values[stray[passed]] = nearest[passed]
         payoffs = self.outer._evaluate(values)
         for way in (-1, 1):

@@ -7,7 +7,7 @@ from functools import cached_property
 import attrs
 import numpy as np
 
-from impprob._derived._conditional import require_possible
+from impprob._derived._conditional import Conditional, require_possible
 from impprob._derived._monotone_map import Composed, MonotoneMap
 from impprob._errors import InvalidTypeError, InvalidValueError
 from impprob._events._base import Event
@@ -17,7 +17,7 @@ from impprob._real._envelope import Envelope, tails_at
 from impprob._real._laws import Law, Steps
 from impprob._real._model import RealModel
 from impprob._results import LowerUpperExpectation, LowerUpperProbability
-from impprob.toolkit import FloatArray, Method, Number
+from impprob.toolkit import FloatArray, Method, Number, share_slack, weakest
 
 
 @attrs.frozen(repr=False)
@@ -67,11 +67,8 @@ class Transformed(RealModel):
     @cached_property
     def _map(self) -> MonotoneMap:
         ends = self.model.quantile([0, 1])
-        laws = self.model.envelope.lowest, self.model.envelope.highest
-        values = [law.values for law in laws if isinstance(law, Steps)]
-        return MonotoneMap(
-            self.function, np.unique(np.concatenate([ends.lower, ends.upper, *values]))
-        )
+        marks = np.concatenate([ends.lower, ends.upper, *_landmarks(self.model)])
+        return MonotoneMap(self.function, np.unique(marks.clip(ends.lower[0], ends.upper[1])))
 
     def _preimage(self, event: Event[float]) -> IntervalSet:
         values, after = self._map.pull_back(*IntervalSet.of(event).boundaries)
@@ -111,10 +108,24 @@ class Transformed(RealModel):
     def real_expectation(self, gamble: RealGamble) -> LowerUpperExpectation:
         if gamble.is_monotone and self.attains_envelope and isinstance(self.envelope.lowest, Steps):
             return super().real_expectation(gamble)
-        return self.model.expectation(Composed(gamble, self._map))
+        found = self.model.expectation(Composed(gamble, self._map))
+        # Through two maps a turn can shift by a float, and so let in a pay-off from beyond it.
+        sharp = gamble.is_monotone or not isinstance(self.model, Transformed)
+        return attrs.evolve(found, method=weakest(found.method, self._method(sharp)))
 
     def __repr__(self) -> str:
         return f"{self.model!r}.transform({self.function!r})"
+
+
+def _landmarks(model: RealModel) -> list[FloatArray]:
+    """Where mass begins and ends. A conditional model's envelope shows only some of these."""
+    laws = model.envelope.lowest, model.envelope.highest
+    marks = [law.values for law in laws if isinstance(law, Steps)]
+    if isinstance(model, Conditional):
+        marks += [*_landmarks(model.model), model.condition.boundaries[0]]
+    elif isinstance(model, Transformed):
+        marks.append(model.function.at(model._map.landmarks))
+    return marks
 
 
 @attrs.frozen
@@ -136,10 +147,21 @@ class _Image(Law):
 
     def quantile(self, levels: FloatArray, *, strictly: bool = False) -> FloatArray:
         if self.map.sign > 0:
-            return self.map.function.at(self.law.quantile(levels, strictly=strictly))
-        found = self.map.function.at(self.law.quantile(1 - levels, strictly=not strictly))
+            return self._at_quantile(levels, strictly)
+        found = self._at_quantile(1 - levels, not strictly)
         if (tiny := (levels > 0) & (levels < 1e-9)).any():  # 1 - level has lost their digits
             found[tiny] = super().quantile(levels[tiny], strictly=strictly)
+        return found
+
+    def _at_quantile(self, levels: FloatArray, strictly: bool) -> FloatArray:
+        """f at X's quantiles; or its limit, where the mass that decides lies just beside one."""
+        points = self.law.quantile(levels, strictly=strictly)
+        found = self.map.function.at(points)
+        start, end = self.map.support
+        inner = np.flatnonzero((points > start) & (points < end))
+        before, _ = tails_at(self.law, points[inner], np.full(len(inner), strictly))
+        beside = inner[np.abs(before - levels[inner]) <= 16 * share_slack(levels[inner])]
+        found[beside] = self.map.function._approach(points[beside], np.inf if strictly else -np.inf)
         return found
 
     def grid(self, cells: int) -> FloatArray:

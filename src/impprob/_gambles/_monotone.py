@@ -65,9 +65,13 @@ class PiecewiseMonotone(RealGamble):
         if len(moved):
             # Near a root any change is relatively large, but then the next floats change more.
             step = np.nextafter(points[moved], side) - points[moved]
-            further = self._evaluate(points[moved] + 1024 * step)
-            jumps = moved[np.abs(beside[moved] - at[moved]) > np.abs(further - beside[moved])]
-            at[jumps] = beside[jumps]
+            try:
+                further = self._evaluate(points[moved] + 1024 * step)
+            except InvalidValueError:
+                return at  # at the very edge of the function's domain, where it is steep
+            drift = further - beside[moved]
+            jumps = np.abs(beside[moved] - at[moved]) > np.abs(drift)
+            at[moved[jumps]] = (beside[moved] - drift / 1023)[jumps]  # back over the one float
         return at
 
     def _check(self, at_left: FloatArray, at_right: FloatArray, left: FloatArray) -> None:
