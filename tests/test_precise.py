@@ -121,3 +121,33 @@ def test_rare_extremes_keep_their_digits():
     assert npi.RealValued([1e308, 1.5e308], (0, 1.7e308)).expectation().upper == pytest.approx(
         1.4e308
     )
+
+
+def test_a_series_reaches_pay_offs_far_in_the_tail():
+    waiting = ip.Precise(stats.geom(0.03))
+    found = waiting.expectation(ip.increasing(lambda x: np.maximum(x - 1500, 0)))
+    assert 0 < found.lower <= 0.97**1500 / 0.03 <= found.upper
+    found = waiting.given(ip.above(1500)).expectation()
+    assert (found.lower, found.upper) == pytest.approx((1500 + 1 / 0.03,) * 2)
+
+
+def test_an_integral_that_overflows_is_not_taken_for_finite():
+    assert ip.Precise(stats.lognorm(1)).expectation(ip.increasing(np.exp)).upper == math.inf
+
+
+def test_a_gamble_that_is_steep_at_the_edge_of_the_support():
+    found = ip.Precise(stats.uniform()).expectation(ip.increasing(lambda x: (1 - x) ** -0.5))
+    assert 1.9 < found.lower <= 2 <= found.upper
+
+
+@pytest.mark.parametrize("shapes", [(0.5, 1.45), (2.65, 2.65), (1.95, 0.8)])
+def test_a_law_whose_far_quantiles_scipy_cannot_find(shapes):
+    law = stats.beta(*shapes)
+    found = ip.Precise(law).expectation(ip.increasing(np.square))
+    assert found.lower <= law.moment(2) <= found.upper < found.lower + 1e-9
+
+
+def test_a_law_whose_far_quantiles_overflow():
+    law = stats.ncf(27, 27, 0.4)
+    found = ip.Precise(law).expectation(ip.increasing(np.tanh))
+    assert found.lower <= law.expect(np.tanh) <= found.upper < found.lower + 1e-3

@@ -22,7 +22,7 @@ def integrate(
     from scipy.integrate import tanhsinh
 
     starts, stops = edges[:-1], edges[1:]
-    total = error = size = 0.0
+    total = error = size = settled_size = 0.0
     for _ in range(_MOST_ROUNDS):
         wide = stops - starts > 16 * np.spacing(stops)  # the rule needs floats inside a piece
         starts, stops = starts[wide], stops[wide]
@@ -42,13 +42,15 @@ def integrate(
         size = max(size, float(np.abs(found.integral[1:]).sum()))
         settled = doubt <= tolerance / 100 * size
         total += float((left + right)[settled].sum())
+        settled_size += float(np.abs(found.integral[1:, settled]).sum())
         error += float(doubt[settled].sum())
         starts, stops = (
             np.r_[starts[~settled], middles[~settled]],
             np.r_[middles[~settled], stops[~settled]],
         )
         if not len(starts):
-            return total, error + tolerance * size
+            # A size that splitting did not bear out came from values on the brink of overflow.
+            return (total, error + tolerance * size) if size <= 2 * settled_size else None
         if len(starts) > _MOST_PIECES:
             break
     return None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import warnings
 from collections.abc import Callable, Hashable
 from functools import cached_property, partial
 from typing import Protocol, cast
@@ -116,27 +117,41 @@ class ScipyLaw(Law):
             opposite = self.quantile(np.array([float(mean < 0)]))
             if math.isfinite(mean) or (math.isinf(mean) and np.isfinite(opposite).all()):
                 return LowerUpperExpectation(gamble(mean), gamble(mean))
-        found = self._series(gamble) if self.discrete else self._integral(gamble)
+        try:
+            found = self._series(gamble) if self.discrete else self._integral(gamble)
+        except OverflowError:  # as scipy's ncf does for far quantiles
+            return None
         if found is None:
             return None
         value, error = found
         return LowerUpperExpectation(value - error, value + error, method="outer")
 
     def _series(self, gamble: RealGamble) -> tuple[float, float] | None:
-        """Sum over ever more points around the median, until the newest add nothing."""
+        """Sum over ever more points around the median, until the rest would add nothing."""
         median = self._median
+        # A gamble may pay only far out, so the tails are sounded at points 9% apart.
+        distances = np.round(2 ** np.arange(9, 32, 1 / 8))
+        far = np.r_[median - distances, median + distances, np.floor(gamble.breaks)]
+        far = np.union1d(far, far + 1)
+        far, far_terms, _ = self._terms(gamble, far)
+        distances = np.abs(far - median)
         for reach in 4 ** np.arange(5, 11):
-            points = median + np.arange(-reach, reach + 1).astype(np.float64)
-            masses = self._function("pmf")(points)
-            points, masses = points[masses > 0], masses[masses > 0]
-            terms = masses * gamble.at(points)
-            size, newest = (
-                np.abs(terms).sum(),
-                np.abs(terms[abs(points - median) > reach / 2]).sum(),
-            )
-            if abs(masses.sum() - 1) < _TOLERANCE and newest <= _TOLERANCE / 100 * size < math.inf:
+            near = median + np.arange(-reach, reach + 1).astype(np.float64)
+            near, terms, mass = self._terms(gamble, near)
+            size = np.abs(terms).sum()
+            newest = np.abs(terms[abs(near - median) > reach / 2]).sum()
+            rest = np.abs(far_terms)[distances > reach] @ distances[distances > reach] / 16
+            if abs(mass - 1) < _TOLERANCE and newest + rest <= _TOLERANCE / 100 * size < math.inf:
                 return float(terms.sum()), float(_TOLERANCE * size)
         return None
+
+    def _terms(
+        self, gamble: RealGamble, points: FloatArray
+    ) -> tuple[FloatArray, FloatArray, float]:
+        """Those points that have mass, mass times pay-off at each, and their whole mass."""
+        masses = self._function("pmf")(points)
+        points, masses = points[masses > 0], masses[masses > 0]
+        return points, masses * gamble.at(points), float(masses.sum())
 
     def _integral(self, gamble: RealGamble) -> tuple[float, float] | None:
         """Integrate over levels: each half from its own end, where floats are dense."""
@@ -164,4 +179,10 @@ class ScipyLaw(Law):
 
 
 def _payoff_at_level(gamble: RealGamble, inverse: _Function, levels: FloatArray) -> FloatArray:
-    return gamble.at(inverse(levels.ravel())).reshape(levels.shape)
+    # Some laws, such as the beta, give up at levels like 1e-200; the rule passes over a NaN there.
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        points = inverse(levels.ravel())
+    known = ~np.isnan(points)
+    payoffs = np.full(points.shape, np.nan)
+    payoffs[known] = gamble.at(points[known])
+    return payoffs.reshape(levels.shape)
