@@ -109,3 +109,11 @@ def test_orderings_are_evaluated_again_only_after_a_coincidence():
         return len(seen)
 
     assert calls(3.5) < 2.2 * 252 < calls(3)
+
+
+@pytest.mark.parametrize(("y", "method"), [([2, 4], "outer"), ([2, 2], "exact")])
+def test_a_cdf_says_when_one_samples_tie_closed_the_other(y, method):
+    test = npi.MonotoneTest(lambda x, y: x.max() - y.min(), high=1)
+    repeat = npi.RepeatedTest(test, [1, 1, 3], y, support=(0, 9))
+    assert repeat.cdf(1).method == repeat.expectation().method == method
+    assert repeat.probability(repeat.rejection & above(1.37)).method == "exact"

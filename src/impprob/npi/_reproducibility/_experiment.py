@@ -47,6 +47,11 @@ class Experiment(Value, ABC):
     statistic: float
     tied: bool
 
+    @property
+    def may_be_wide(self) -> bool:
+        """Whether the counted cdfs can be wider than the best."""
+        return self.tied
+
     @abstractmethod
     def extremes(self, *orderings: IntArray) -> Ranges:
         """The least and the greatest statistic that each ordering allows, as two rows.

@@ -42,7 +42,7 @@ class RepeatLaw(Value):
     def method(self) -> Method:
         if not self.is_counted:
             return "sampled"
-        return "outer" if self.experiment.tied else "exact"
+        return "outer" if self.experiment.may_be_wide else "exact"
 
     @cached_property
     def model(self) -> RealModel:

@@ -126,6 +126,11 @@ class _OwnExperiment(Experiment):
     test: MonotoneTest
     evaluations: Evaluations
 
+    @property
+    def may_be_wide(self) -> bool:
+        # One sample's tie closes the other's intervals too.
+        return not (self.evaluations.is_open or all(map(has_tie, self.evaluations.cuts)))
+
     def cells(self, m: Sizes) -> int:
         return self.evaluations.cells(m)
 
@@ -147,5 +152,4 @@ class _OwnExperiment(Experiment):
         return attrs.evolve(self.evaluations, marks=self.test._marks(m, self.evaluations.cuts))
 
     def _passes(self, first: RealModel, second: Callable[[], RealModel]) -> TwoPasses:
-        ends = self.evaluations
-        return TwoPasses(first, second, ends.scale, ends.is_open or all(map(has_tie, ends.cuts)))
+        return TwoPasses(first, second, self.evaluations.scale, not self.may_be_wide)
