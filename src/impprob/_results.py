@@ -144,9 +144,14 @@ class LowerUpperProbability(Bounds):
             min(max(0.0, low), high), high, fractions, standard_errors, method=method
         )
 
+    @property
+    def ends(self) -> tuple[Number, Number]:
+        """The lower and the upper value: the `fractions` if there are any, else floats."""
+        return self.fractions or (self.lower, self.upper)
+
     def complement(self) -> LowerUpperProbability:
         """The bounds for the opposite event."""
-        lower, upper = self.fractions or (self.lower, self.upper)
+        lower, upper = self.ends
         errors = self.standard_errors and self.standard_errors[::-1]
         return LowerUpperProbability(
             1 - upper, 1 - lower, method=self.method, standard_errors=errors

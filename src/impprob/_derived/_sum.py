@@ -123,18 +123,14 @@ class Sum(RealModel):
         return self.envelope.mass(IntervalSet.of(event), greatest=True)
 
     def probability(self, event: Event[float]) -> LowerUpperProbability:
+        event = IntervalSet.of(event)
+        found = self._attained(event)
+        if self.sign > 0 or self.discrete:
+            return found
         # As in first_larger, measurements whose difference ties are of unknown order.
-        blurred = self.sign < 0 and not self.discrete
-        return self._bounded(IntervalSet.of(event), self._blurred if blurred else self.envelope)
-
-    def _bounded(self, event: IntervalSet, envelope: Envelope) -> LowerUpperProbability:
-        lower, upper = (envelope.mass(event, greatest=greatest) for greatest in (False, True))
-        is_tail = np.isfinite(event.boundaries[0]).sum() <= 1
-        exact = is_tail and (lower, upper) == (
-            self.lower_probability(event),
-            self.upper_probability(event),
-        )
-        return self._probability(lower, upper, exact=bool(exact))
+        widened = (self._blurred.mass(event, greatest=greatest) for greatest in (False, True))
+        outer = self._probability(*widened, exact=False)
+        return found if outer.ends == found.ends else outer
 
     @cached_property
     def _blurred(self) -> Envelope:
@@ -152,7 +148,9 @@ class Sum(RealModel):
         return Envelope(lowest, highest)
 
     def _attained(self, interval: IntervalSet) -> LowerUpperProbability:
-        return self._bounded(interval, self.envelope)
+        is_tail = bool(np.isfinite(interval.boundaries[0]).sum() <= 1)
+        lower, upper = self.lower_probability(interval), self.upper_probability(interval)
+        return self._probability(lower, upper, exact=is_tail)
 
     def real_expectation(self, gamble: RealGamble) -> LowerUpperExpectation:
         if not gamble.is_linear:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from itertools import combinations, pairwise, product
 from typing import Generic, TypeVar, cast
@@ -119,14 +119,14 @@ class Pair(PredictiveModel[tuple[A, B]], Generic[A, B]):
         sections = {section: _ask(y, section) for section in cells}
         methods = [answer.method for answer in sections.values()]
 
-        def integral(end: Callable[[LowerUpperProbability], Number]) -> Number:
-            ordered = sorted(cells, key=lambda section: end(sections[section]))
+        def integral(end: int) -> Number:
+            ordered = sorted(cells, key=lambda section: sections[section].ends[end])
             tops = [x.probability(top) for top in top_sets([cells[s] for s in ordered])]
             methods.extend(top.method for top in tops)
-            return _choquet([end(sections[s]) for s in ordered], [end(top) for top in tops])
+            values = [sections[section].ends[end] for section in ordered]
+            return _choquet(values, [top.ends[end] for top in tops])
 
-        lower = integral(lambda p: p.fractions[0] if p.fractions else p.lower)
-        upper = integral(lambda p: p.fractions[1] if p.fractions else p.upper)
+        lower, upper = integral(0), integral(1)
         proper = [section for section in cells if not (section.is_empty or section.is_sure)]
         nested = all(a <= b or b <= a for a, b in combinations(proper, 2))
         exact = (x.two_monotone or len(cells) <= 2) and (

@@ -154,12 +154,10 @@ class CompetingRisks(FiniteModel[Hashable]):
         return self._among(self.members(cast(Event[Hashable], event)))
 
     def lower_probability(self, event: Event[Hashable]) -> Number:
-        answer = self.probability(event)
-        return answer.fractions[0] if answer.fractions else answer.lower
+        return self.probability(event).ends[0]
 
     def upper_probability(self, event: Event[Hashable]) -> Number:
-        answer = self.probability(event)
-        return answer.fractions[1] if answer.fractions else answer.upper
+        return self.probability(event).ends[1]
 
     def lower_expectation(self, values: FloatArray) -> float:
         levels = np.unique(values)

@@ -51,7 +51,7 @@ def joint_success(
     """The groups are independent, so the bounds for each multiply."""
     target = JointSuccess(m, shares)
     futures = zip(future_counts(counts, models, target.m), target._needed(len(models)), strict=True)
-    ends = [_ends(count.probability(at_least(needed))) for count, needed in futures]
+    ends = [count.probability(at_least(needed)).ends for count, needed in futures]
     lower, upper = zip(*ends, strict=True)
     return LowerUpperProbability(math.prod(lower), math.prod(upper))
 
@@ -74,13 +74,9 @@ def predictive_values(
 ) -> PredictiveValues:
     """Bayes' rule rises with both rates, so each bound comes from the same bound of the two."""
     p = share(prevalence, "prevalence", ends=False)
-    rates = list(zip(_ends(sensitivity), _ends(specificity), strict=True))
+    rates = list(zip(sensitivity.ends, specificity.ends, strict=True))
     positive = (p * se / (p * se + (1 - p) * (1 - sp)) for se, sp in rates)
     negative = ((1 - p) * sp / ((1 - p) * sp + p * (1 - se)) for se, sp in rates)
     return PredictiveValues(
         LowerUpperProbability(*positive), LowerUpperProbability(*negative), float(p)
     )
-
-
-def _ends(probability: LowerUpperProbability) -> tuple[Number, Number]:
-    return probability.fractions or (probability.lower, probability.upper)

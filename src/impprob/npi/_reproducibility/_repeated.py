@@ -190,12 +190,10 @@ class RepeatedTest(RealModel):
         return self._law.model.envelope
 
     def lower_probability(self, event: Event[float]) -> Number:
-        bounds = self.probability(event)
-        return bounds.fractions[0] if bounds.fractions else bounds.lower
+        return self.probability(event).ends[0]
 
     def upper_probability(self, event: Event[float]) -> Number:
-        bounds = self.probability(event)
-        return bounds.fractions[1] if bounds.fractions else bounds.upper
+        return self.probability(event).ends[1]
 
     def probability(self, event: Event[float]) -> LowerUpperProbability:
         """Bounds for an event on the repeat's statistic.

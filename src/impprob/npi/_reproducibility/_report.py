@@ -40,7 +40,7 @@ class Reproducibility(LowerUpperProbability):  # type: ignore[override]
         )
 
     def _bounds(self) -> LowerUpperProbability:
-        lower, upper = self.fractions or (self.lower, self.upper)
+        lower, upper = self.ends
         return LowerUpperProbability(
             lower, upper, method=self.method, standard_errors=self.standard_errors
         )
@@ -52,7 +52,7 @@ class Reproducibility(LowerUpperProbability):  # type: ignore[override]
         return hash(self._bounds())
 
     def _rows(self) -> Rows:
-        bounds = LowerUpperProbability(*self.fractions or (self.lower, self.upper))
+        bounds = LowerUpperProbability(*self.ends)
         method: str = self.method
         if self.standard_errors is not None:
             method += ", standard errors {:.2g} and {:.2g}".format(*self.standard_errors)
