@@ -155,9 +155,7 @@ class _CalledOff(RealGamble):
         return self._approach(points, 0)
 
     def _approach(self, points: FloatArray, side: float) -> FloatArray:
-        values, after = self.condition.boundaries
-        towards = np.where(np.isinf(points), -np.sign(points), np.sign(side))
-        inside = nudged(values, after - 0.5).searchsorted(nudged(points, towards)) % 2 == 1
+        inside = self.condition._passed(nudged(points, np.sign(side))) % 2 == 1
         chosen = points[inside]
         payoffs = np.zeros(points.shape)
         found = self.gamble._approach(chosen, side) if side else self.gamble._evaluate(chosen)

@@ -34,8 +34,7 @@ def conditional_envelope(model: RealModel, condition: IntervalSet) -> Envelope |
     values, after = condition.boundaries
     starts = nudged(values[::2], CENSORED * after[::2])
     stops = nudged(values[1::2], -CENSORED * ~after[1::2])
-    cuts = nudged(values, np.where(np.isinf(values), np.sign(values), after - 0.5))
-    first, last = cuts.searchsorted(left), cuts.searchsorted(right)
+    first, last = condition._passed(left), condition._passed(right)
     left = np.where(first % 2, left, starts.take(first // 2, mode="clip"))
     right = np.where(last % 2, right, stops.take(last // 2 - 1, mode="clip"))
     masses, sure = intervals.masses[met], inside[met]

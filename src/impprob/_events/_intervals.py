@@ -24,6 +24,7 @@ from impprob.toolkit import (
     Closed,
     Data,
     FloatArray,
+    IntArray,
     choice,
     number_text,
     read_only,
@@ -126,6 +127,13 @@ class IntervalSet(Event[float]):
         """Which of many values are in the event."""
         points = nudged(real_array(values, "values", finite=False), 0.5)
         return np.asarray(self._cuts.searchsorted(points) % 2 == 1)
+
+    def _passed(self, points: ComplexArray) -> IntArray:
+        """How many boundaries lie before each nudged point: an odd number, if it is inside."""
+        values, after = self.boundaries
+        # An infinite point stands for the far reaches of the line, so those cuts lie beyond it.
+        cuts = nudged(values, np.where(np.isinf(values), 9 * np.sign(values), after - 0.5))
+        return cuts.searchsorted(points)
 
     def __contains__(self, value: float, /) -> bool:
         point = complex(real_number(value, "value", finite=False), 0.5)

@@ -190,11 +190,9 @@ class RandomIntervals(RealModel):
 
     def classify(self, event: Event[float]) -> tuple[BoolArray, BoolArray]:
         """For each interval, whether it lies inside the event, and whether it meets it."""
-        values, after = IntervalSet.of(event).boundaries
-        # An infinite end stands for the far reaches of the line, not for a point beyond it.
-        cuts = nudged(values, np.where(np.isinf(values), np.sign(values), after - 0.5))
-        first = cuts.searchsorted(nudged(self.left, self.left_nudges))
-        last = cuts.searchsorted(nudged(self.right, self.right_nudges))
+        event = IntervalSet.of(event)
+        first = event._passed(nudged(self.left, self.left_nudges))
+        last = event._passed(nudged(self.right, self.right_nudges))
         starts_inside = first % 2 == 1
         return starts_inside & (first == last), starts_inside | (first != last)
 

@@ -25,8 +25,6 @@ from impprob.toolkit import (
     require_aligned,
 )
 
-__all__ = ["Groups"]
-
 Name = TypeVar("Name", bound=Hashable)
 
 

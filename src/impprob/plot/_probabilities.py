@@ -15,7 +15,6 @@ from impprob.toolkit import require_size
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-__all__ = ["probabilities"]
 
 T = TypeVar("T")
 

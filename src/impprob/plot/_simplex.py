@@ -15,7 +15,6 @@ from impprob.toolkit import FloatArray
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-__all__ = ["simplex"]
 
 T = TypeVar("T")
 
