@@ -40,6 +40,10 @@ REAL = {
     "Regression, out of range": lambda: npi.Regression(LINE, Y).at(-4),
     "RefitRegression": lambda: npi.RefitRegression(straight_line, LINE, Y).at(3.5),
     "sign test": lambda: npi.RepeatedTest(npi.SignTest(median=2), X),
+    "quantile test": lambda: npi.RepeatedTest(npi.QuantileTest(q=2, p=0.25), X),
+    "a user's test": lambda: npi.RepeatedTest(
+        npi.MonotoneTest(np.median, high=4), X, support=(0, 8)
+    ),
     "signed-rank test": lambda: npi.RepeatedTest(npi.SignedRankTest(median=3), X),
     "rank-sum test": lambda: npi.RepeatedTest(npi.RankSumTest(), X[:3], Y[:3]),
     "precedence test": lambda: npi.RepeatedTest(npi.PrecedenceTest(r=3), X, Y),
@@ -56,6 +60,10 @@ REAL = {
     "ProbabilityBox of points": lambda: ip.ProbabilityBox.from_points(
         [2, 4], [0.1, 0.6], [0.3, 0.9]
     ),
+    "ProbabilityBox, enclosing": lambda: ip.ProbabilityBox.enclosing(
+        stats.norm(3), stats.norm(4, 2)
+    ),
+    "Precise, given": lambda: ip.Precise(stats.gamma(3)).given(ip.above(1)),
     "given": lambda: sample().given(ip.above(1)),
     "transform": lambda: sample().transform(8 - ip.increasing(np.abs)),
     "sum": lambda: npi.TwoGroups(sample(), [-1, 0.5]).sum(),
