@@ -18,7 +18,7 @@ plugins:
   - mkdocstrings:
       handlers:
         python:
-          paths: [src]
+          paths: [.]
           options:
             filters: ["!^_"]
             extensions: [docs/fence_examples.py]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-SOURCE = Path(__file__).parent.parent / "src" / "impprob"
+SOURCE = Path(__file__).parent.parent / "impprob"
 PUBLIC = [
     "impprob",
     "impprob.decide",
