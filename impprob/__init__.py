@@ -2,16 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from impprob._errors import (
-    DependenceError,
-    ImpprobError,
-    InvalidTypeError,
-    InvalidValueError,
-    TooLargeError,
-    UnsupportedError,
-)
-from impprob._events._base import Event
-from impprob._events._intervals import (
+from impprob._algebra._events import Event
+from impprob._algebra._gambles import Gamble
+from impprob._algebra._intervals import (
     Interval,
     IntervalSet,
     above,
@@ -21,23 +14,12 @@ from impprob._events._intervals import (
     between,
     equal_to,
 )
-from impprob._events._labels import LabelSet, one_of
-from impprob._events._tuples import TupleEvent, both, each, first_larger, second_larger
-from impprob._finite import FiniteModel
-from impprob._gambles._base import Gamble
-from impprob._gambles._linear import piecewise_linear
-from impprob._gambles._monotone import decreasing, increasing, piecewise_monotone
-from impprob._gambles._real import RealGamble
-from impprob._gambles._steps import indicator, table
-from impprob._model import PredictiveModel
-from impprob._pair._model import Pair
-from impprob._real._envelope import Envelope
-from impprob._real._interval_model import IntervalModel
-from impprob._real._intervals import RandomIntervals
-from impprob._real._laws import Law, Steps
-from impprob._real._masses import Masses
-from impprob._real._model import RealModel
-from impprob._results import (
+from impprob._algebra._labels import LabelSet, one_of
+from impprob._algebra._linear import piecewise_linear
+from impprob._algebra._model import PredictiveModel
+from impprob._algebra._monotone import decreasing, increasing, piecewise_monotone
+from impprob._algebra._real_gambles import RealGamble
+from impprob._algebra._results import (
     ArrayBounds,
     Bounds,
     LowerUpperExpectation,
@@ -45,22 +27,36 @@ from impprob._results import (
     PredictionInterval,
     Result,
 )
+from impprob._algebra._steps import indicator, table
+from impprob._algebra._tuples import TupleEvent, both, each, first_larger, second_larger
+from impprob._finite._model import FiniteModel
+from impprob._joint._pair import Pair
+from impprob._real._envelope import Envelope
+from impprob._real._interval_model import IntervalModel
+from impprob._real._intervals import RandomIntervals
+from impprob._real._laws import Law, Steps
+from impprob._real._masses import Masses
+from impprob._real._model import RealModel
 from impprob.toolkit import on_first_use
+from impprob.toolkit._errors import (
+    DependenceError,
+    ImpprobError,
+    InvalidTypeError,
+    InvalidValueError,
+    SolverError,
+    TooLargeError,
+    UnsupportedError,
+)
 
 if TYPE_CHECKING:
     from impprob import decide, plot
-    from impprob._credal import (
-        Assessments,
-        BeliefFunction,
-        CredalSet,
-        ImpreciseDirichlet,
-        LinearConstraints,
-        LinearVacuous,
-        SolverError,
-        SureLossError,
-    )
-    from impprob._independent import independent
-    from impprob._named import (
+    from impprob._finite._assessments import Assessments, SureLossError
+    from impprob._finite._belief import BeliefFunction
+    from impprob._finite._contaminated import ImpreciseDirichlet, LinearVacuous
+    from impprob._finite._credal_set import CredalSet
+    from impprob._finite._programmes import LinearConstraints
+    from impprob._joint._independent import independent
+    from impprob._joint._named import (
         GroupSummary,
         NamedEvent,
         NamedProduct,
@@ -69,11 +65,21 @@ if TYPE_CHECKING:
         largest,
         smallest,
     )
-    from impprob._precise import Precise
     from impprob._real._box import ProbabilityBox
+    from impprob._real._precise import Precise
 else:
     __getattr__, __dir__ = on_first_use(
-        __name__, "decide", "plot", "_independent", "_named", "_precise", "_real._box", "_credal"
+        __name__,
+        "decide",
+        "plot",
+        "_joint._independent",
+        "_joint._named",
+        "_real._precise",
+        "_real._box",
+        "_finite._contaminated",
+        "_finite._belief",
+        "_finite._credal_set",
+        "_finite._assessments",
     )
 
 __all__ = [

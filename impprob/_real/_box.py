@@ -7,16 +7,15 @@ import math
 import attrs
 import numpy as np
 
-from impprob._errors import InvalidValueError
-from impprob._events._base import Event
-from impprob._events._intervals import ComplexArray, IntervalSet, nudged
-from impprob._gambles._real import RealGamble
+from impprob._algebra._events import Event
+from impprob._algebra._intervals import ComplexArray, IntervalSet, nudged
+from impprob._algebra._real_gambles import RealGamble
+from impprob._algebra._results import LowerUpperExpectation
 from impprob._real._envelope import Envelope
 from impprob._real._laws import OPEN, Law, Steps
 from impprob._real._masses import Masses
 from impprob._real._model import RealModel
 from impprob._real._scipy_law import Distribution, ScipyLaw
-from impprob._results import LowerUpperExpectation
 from impprob.toolkit import (
     Data,
     FloatArray,
@@ -26,6 +25,7 @@ from impprob.toolkit import (
     require_in_support,
     weakest,
 )
+from impprob.toolkit._errors import InvalidValueError
 
 
 class BoxModel(RealModel):

@@ -9,11 +9,11 @@ from functools import cached_property
 import attrs
 import numpy as np
 
-from impprob._errors import InvalidValueError
-from impprob._events._intervals import ComplexArray, IntervalSet
+from impprob._algebra._intervals import ComplexArray, IntervalSet
 from impprob._real._laws import Law, Steps
 from impprob._real._masses import Masses
 from impprob.toolkit import BoolArray, FloatArray, Number, Value, array_key
+from impprob.toolkit._errors import InvalidValueError
 
 
 @attrs.frozen(repr=False)

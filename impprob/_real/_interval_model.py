@@ -3,12 +3,12 @@
 from abc import abstractmethod
 from functools import cached_property
 
-from impprob._events._base import Event
-from impprob._gambles._real import RealGamble
+from impprob._algebra._events import Event
+from impprob._algebra._real_gambles import RealGamble
+from impprob._algebra._results import LowerUpperExpectation
 from impprob._real._envelope import Envelope
 from impprob._real._intervals import RandomIntervals
 from impprob._real._model import RealModel
-from impprob._results import LowerUpperExpectation
 from impprob.toolkit import Method, Number
 
 

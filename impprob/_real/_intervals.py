@@ -9,15 +9,14 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from impprob._errors import InvalidValueError
-from impprob._events._base import Event
-from impprob._events._intervals import IntervalSet, closed_ends, interval_ends, nudged
-from impprob._gambles._real import RealGamble
+from impprob._algebra._events import Event
+from impprob._algebra._intervals import IntervalSet, closed_ends, interval_ends, nudged
+from impprob._algebra._real_gambles import RealGamble
+from impprob._algebra._results import LowerUpperExpectation
 from impprob._real._envelope import Envelope, mean_of
 from impprob._real._laws import CENSORED, OPEN, Nudges, Steps, compact, rising, sorting
 from impprob._real._masses import Masses
 from impprob._real._model import RealModel
-from impprob._results import LowerUpperExpectation
 from impprob.toolkit import (
     BoolArray,
     Closed,
@@ -33,6 +32,7 @@ from impprob.toolkit import (
     switch,
     whole_number,
 )
+from impprob.toolkit._errors import InvalidValueError
 
 Flags: TypeAlias = tuple[bool | BoolArray, bool | BoolArray]
 """One flag, or one for each interval, for the left ends and for the right ends."""

@@ -12,7 +12,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from impprob._events._intervals import ComplexArray, nudged
+from impprob._algebra._intervals import ComplexArray, nudged
 from impprob._real._masses import Masses
 from impprob._real._search import bisect_floats, locate, search
 from impprob.toolkit import (

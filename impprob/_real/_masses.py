@@ -12,7 +12,6 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from impprob._errors import InvalidValueError
 from impprob.toolkit import (
     Data,
     FloatArray,
@@ -24,6 +23,7 @@ from impprob.toolkit import (
     real_column,
     share_slack,
 )
+from impprob.toolkit._errors import InvalidValueError
 
 # Floats, int64, or Python integers in an object array; they all take the same arithmetic.
 Weights: TypeAlias = NDArray[np.float64]

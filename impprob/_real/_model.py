@@ -9,22 +9,21 @@ from typing import cast, overload
 import attrs
 import numpy as np
 
-from impprob._errors import InvalidValueError
-from impprob._events._base import Event
-from impprob._events._intervals import IntervalSet, above, at_least, at_most, below, between
-from impprob._gambles._base import Gamble
-from impprob._gambles._linear import IDENTITY
-from impprob._gambles._real import RealGamble
-from impprob._model import PredictiveModel
-from impprob._real._envelope import Envelope, mean_of
-from impprob._real._laws import Law
-from impprob._results import (
+from impprob._algebra._events import Event
+from impprob._algebra._gambles import Gamble
+from impprob._algebra._intervals import IntervalSet, above, at_least, at_most, below, between
+from impprob._algebra._linear import IDENTITY
+from impprob._algebra._model import PredictiveModel
+from impprob._algebra._real_gambles import RealGamble
+from impprob._algebra._results import (
     ArrayBounds,
     Bounds,
     LowerUpperExpectation,
     LowerUpperProbability,
     PredictionInterval,
 )
+from impprob._real._envelope import Envelope, mean_of
+from impprob._real._laws import Law
 from impprob.toolkit import (
     Data,
     FloatArray,
@@ -34,6 +33,7 @@ from impprob.toolkit import (
     real_array,
     tail_shares,
 )
+from impprob.toolkit._errors import InvalidValueError
 
 
 class RealModel(PredictiveModel[float]):
@@ -121,13 +121,13 @@ class RealModel(PredictiveModel[float]):
         Every distribution that gives the event a positive probability is conditioned on it.
         So a lower probability of zero is allowed, and an upper probability of zero is an error.
         """
-        from impprob._derived._conditional import Conditional
+        from impprob._real._conditional import Conditional
 
         return Conditional(self, IntervalSet.of(event))
 
     def transform(self, function: Gamble[float]) -> RealModel:
         """The model of f(X), for a monotone f such as `increasing(np.log)`."""
-        from impprob._derived._transformed import Transformed
+        from impprob._real._transformed import Transformed
 
         return Transformed(self, cast(RealGamble, function))  # which checks its kind
 

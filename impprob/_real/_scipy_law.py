@@ -11,12 +11,12 @@ from typing import Protocol, cast
 import attrs
 import numpy as np
 
-from impprob._errors import InvalidTypeError, InvalidValueError
-from impprob._gambles._real import RealGamble
+from impprob._algebra._real_gambles import RealGamble
+from impprob._algebra._results import LowerUpperExpectation
 from impprob._real._laws import Law
 from impprob._real._quadrature import integrate
-from impprob._results import LowerUpperExpectation
 from impprob.toolkit import FloatArray, share_slack
+from impprob.toolkit._errors import InvalidTypeError, InvalidValueError
 
 _Function = Callable[[FloatArray], FloatArray]
 _TOLERANCE = 1e-10

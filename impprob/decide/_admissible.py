@@ -6,12 +6,12 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from impprob._errors import SolverError
-from impprob._finite import FiniteModel
-from impprob._linear import LinearConstraints
-from impprob._vectors import or_one, to_unit_range
+from impprob._finite._model import FiniteModel
+from impprob._finite._programmes import LinearConstraints
+from impprob._finite._vectors import or_one, to_unit_range
 from impprob.decide._problem import TableProblem
 from impprob.toolkit import BoolArray, FloatArray, require_size
+from impprob.toolkit._errors import SolverError
 
 T = TypeVar("T")
 

@@ -8,14 +8,14 @@ from typing import TypeVar
 
 import numpy as np
 
-from impprob._errors import InvalidValueError
-from impprob._model import PredictiveModel
-from impprob._precise import Precise
+from impprob._algebra._model import PredictiveModel
+from impprob._real._precise import Precise
 from impprob.decide._admissible import admissible
 from impprob.decide._choice import Choice
 from impprob.decide._problem import GambleProblem, Problem, TableProblem
 from impprob.decide._reading import Act, finite_form, read_problem
 from impprob.toolkit import BoolArray, share
+from impprob.toolkit._errors import InvalidValueError
 
 T = TypeVar("T")
 Name = TypeVar("Name")

@@ -8,12 +8,12 @@ from typing import TypeAlias, TypeVar, cast
 
 import numpy as np
 
-from impprob._credal._belief import BeliefFunction
-from impprob._events._intervals import IntervalSet
-from impprob._gambles._base import Gamble
-from impprob._gambles._linear import PiecewiseLinear
-from impprob._gambles._steps import StepGamble
-from impprob._model import PredictiveModel
+from impprob._algebra._gambles import Gamble
+from impprob._algebra._intervals import IntervalSet
+from impprob._algebra._linear import PiecewiseLinear
+from impprob._algebra._model import PredictiveModel
+from impprob._algebra._steps import StepGamble
+from impprob._finite._belief import BeliefFunction
 from impprob._real._box import ProbabilityBox
 from impprob._real._interval_model import IntervalModel
 from impprob._real._intervals import RandomIntervals

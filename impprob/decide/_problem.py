@@ -9,17 +9,17 @@ from typing import Generic, TypeVar, cast
 
 import numpy as np
 
-from impprob._credal._base import BatchModel
-from impprob._credal._conditional import FiniteConditional
-from impprob._credal._set import CredalSet
-from impprob._finite import FiniteModel
-from impprob._gambles._base import Gamble, GambleSum
-from impprob._gambles._real import RealGamble
-from impprob._gambles._steps import StepGamble
-from impprob._model import PredictiveModel
+from impprob._algebra._gambles import Gamble, GambleSum
+from impprob._algebra._model import PredictiveModel
+from impprob._algebra._real_gambles import RealGamble
+from impprob._algebra._results import LowerUpperExpectation
+from impprob._algebra._steps import StepGamble
+from impprob._finite._base import BatchModel
+from impprob._finite._conditional import FiniteConditional
+from impprob._finite._credal_set import CredalSet
+from impprob._finite._model import FiniteModel
+from impprob._finite._vectors import expectations
 from impprob._real._model import RealModel
-from impprob._results import LowerUpperExpectation
-from impprob._vectors import expectations
 from impprob.toolkit import BoolArray, FloatArray, IntArray, Method, weakest
 
 T = TypeVar("T")

@@ -8,17 +8,22 @@ from typing import TypeAlias, TypeVar, cast
 
 import numpy as np
 
-from impprob._errors import ImpprobError, InvalidTypeError, InvalidValueError, UnsupportedError
-from impprob._events._labels import one_of
-from impprob._finite import FiniteModel
-from impprob._gambles._base import Gamble
-from impprob._gambles._steps import indicator
-from impprob._model import PredictiveModel
-from impprob._numeric import NumericOutcomes
+from impprob._algebra._gambles import Gamble
+from impprob._algebra._labels import one_of
+from impprob._algebra._model import PredictiveModel
+from impprob._algebra._steps import indicator
+from impprob._finite._as_real import NumericOutcomes
+from impprob._finite._model import FiniteModel
 from impprob.decide._counts import MOST_COUNTS, as_counts
 from impprob.decide._intervals import as_table, intervals_of, is_one_form
 from impprob.decide._problem import GambleProblem, Problem, TableProblem
 from impprob.toolkit import Data, FloatArray, real_column, real_number
+from impprob.toolkit._errors import (
+    ImpprobError,
+    InvalidTypeError,
+    InvalidValueError,
+    UnsupportedError,
+)
 
 T = TypeVar("T")
 Name = TypeVar("Name")

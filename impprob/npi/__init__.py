@@ -2,11 +2,11 @@
 
 from typing import TYPE_CHECKING
 
-from impprob.npi._future._count import FutureCount
-from impprob.npi._future._joint import JointCounts
-from impprob.npi._future._mean import FutureMean
-from impprob.npi._future._values import FutureValues
-from impprob.npi._real_valued import RealValued
+from impprob.npi._core._count import FutureCount
+from impprob.npi._core._future import FutureValues
+from impprob.npi._core._joint_counts import JointCounts
+from impprob.npi._core._mean import FutureMean
+from impprob.npi._core._real_valued import RealValued
 from impprob.npi._two_groups import TwoGroups
 from impprob.toolkit import on_first_use
 

@@ -5,8 +5,8 @@ from typing import TypeAlias
 from impprob import FiniteModel, InvalidTypeError, PredictiveModel, RealModel
 from impprob.npi._censored._reading import CensoredData, is_censored_data
 from impprob.npi._censored._right_censored import RightCensored
-from impprob.npi._future._values import FutureValues
-from impprob.npi._real_valued import RealValued
+from impprob.npi._core._future import FutureValues
+from impprob.npi._core._real_valued import RealValued
 from impprob.toolkit import Data, NanPolicy, real_column
 
 DataOrModel: TypeAlias = (

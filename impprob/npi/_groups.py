@@ -14,8 +14,8 @@ from impprob.npi._censored._reading import (
     read_lifetimes,
 )
 from impprob.npi._censored._right_censored import RightCensored, stopped
+from impprob.npi._core._real_valued import WHOLE_LINE, RealValued
 from impprob.npi._group import DataOrModel, as_real_model
-from impprob.npi._real_valued import WHOLE_LINE, RealValued
 from impprob.toolkit import (
     Data,
     IntArray,

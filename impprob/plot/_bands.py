@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from impprob._errors import InvalidTypeError, InvalidValueError
-from impprob._events._tuples import first_larger
-from impprob._pair._model import Pair, real_view
+from impprob._algebra._results import ArrayBounds
+from impprob._algebra._tuples import first_larger
+from impprob._joint._pair import Pair, real_view
 from impprob._real._laws import Steps
 from impprob._real._model import RealModel
-from impprob._results import ArrayBounds
 from impprob.plot._style import axes, padded_limits, plain_text
 from impprob.toolkit import FloatArray, real_column
+from impprob.toolkit._errors import InvalidTypeError, InvalidValueError
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

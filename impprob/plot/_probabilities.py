@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, TypeVar
 
-from impprob._errors import InvalidTypeError, InvalidValueError
-from impprob._events._labels import one_of
-from impprob._finite import FiniteModel
-from impprob._results import LowerUpperProbability
+from impprob._algebra._labels import one_of
+from impprob._algebra._results import LowerUpperProbability
+from impprob._finite._model import FiniteModel
 from impprob.plot._style import axes, plain_text
 from impprob.toolkit import require_size
+from impprob.toolkit._errors import InvalidTypeError, InvalidValueError
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
-from impprob._errors import InvalidTypeError, InvalidValueError
-from impprob._finite import FiniteModel
+from impprob._finite._model import FiniteModel
 from impprob.plot._style import axes, plain_text
 from impprob.toolkit import FloatArray
+from impprob.toolkit._errors import InvalidTypeError, InvalidValueError
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
-from impprob._errors import ImpprobError, InvalidTypeError, InvalidValueError
-from impprob._events._base import Event
-from impprob._model import PredictiveModel
+from impprob._algebra._events import Event
+from impprob._algebra._model import PredictiveModel
 from impprob.testing._events import trial_events
 from impprob.testing._laws import LAWS, Trial
 from impprob.toolkit import Seed, choice
+from impprob.toolkit._errors import ImpprobError, InvalidTypeError, InvalidValueError
 
 if TYPE_CHECKING:
     import pytest

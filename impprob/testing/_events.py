@@ -6,15 +6,15 @@ from typing import TypeVar, cast
 
 import numpy as np
 
-from impprob._errors import InvalidValueError, UnsupportedError
-from impprob._events._base import Event
-from impprob._events._intervals import above, at_least, at_most, below, between, equal_to
-from impprob._events._labels import one_of
-from impprob._events._tuples import both, first_larger, second_larger
-from impprob._finite import FiniteModel
-from impprob._model import PredictiveModel
-from impprob._pair._model import Pair, real_view
+from impprob._algebra._events import Event
+from impprob._algebra._intervals import above, at_least, at_most, below, between, equal_to
+from impprob._algebra._labels import one_of
+from impprob._algebra._model import PredictiveModel
+from impprob._algebra._tuples import both, first_larger, second_larger
+from impprob._finite._model import FiniteModel
+from impprob._joint._pair import Pair, real_view
 from impprob._real._model import RealModel
+from impprob.toolkit._errors import InvalidValueError, UnsupportedError
 
 T = TypeVar("T")
 

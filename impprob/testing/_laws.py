@@ -14,14 +14,14 @@ from typing import Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
-from impprob._events._base import Event
-from impprob._events._intervals import above, at_most
-from impprob._finite import FiniteModel
-from impprob._gambles._monotone import increasing
-from impprob._gambles._steps import indicator
-from impprob._model import PredictiveModel
+from impprob._algebra._events import Event
+from impprob._algebra._intervals import above, at_most
+from impprob._algebra._model import PredictiveModel
+from impprob._algebra._monotone import increasing
+from impprob._algebra._results import Bounds, LowerUpperProbability
+from impprob._algebra._steps import indicator
+from impprob._finite._model import FiniteModel
 from impprob._real._model import RealModel
-from impprob._results import Bounds, LowerUpperProbability
 from impprob.testing._events import landmarks
 
 T = TypeVar("T")

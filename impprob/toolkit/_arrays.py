@@ -8,7 +8,7 @@ from numbers import Real
 import numpy as np
 from numpy.typing import NDArray
 
-from impprob._errors import InvalidTypeError, InvalidValueError
+from impprob.toolkit._errors import InvalidTypeError, InvalidValueError
 from impprob.toolkit._scalars import LOSSY_INTEGER, choice, fits_float
 from impprob.toolkit._types import BoolArray, FloatArray, NanPolicy
 

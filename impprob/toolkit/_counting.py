@@ -5,8 +5,8 @@ from typing import Protocol, SupportsIndex, TypeVar, cast
 
 import numpy as np
 
-from impprob._errors import InvalidTypeError, InvalidValueError
 from impprob.toolkit._arrays import is_missing
+from impprob.toolkit._errors import InvalidTypeError, InvalidValueError
 from impprob.toolkit._labels import label_column
 from impprob.toolkit._scalars import require_size, whole_number
 from impprob.toolkit._types import IntArray, NanPolicy

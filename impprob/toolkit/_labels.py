@@ -5,8 +5,8 @@ from collections.abc import Hashable, Iterable, Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from impprob._errors import InvalidTypeError, InvalidValueError
 from impprob.toolkit._arrays import complete_rows, is_missing
+from impprob.toolkit._errors import InvalidTypeError, InvalidValueError
 from impprob.toolkit._types import IntArray, NanPolicy
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
-from impprob._errors import InvalidTypeError, InvalidValueError
+from impprob.toolkit._errors import InvalidTypeError, InvalidValueError
 from impprob.toolkit._scalars import require_size, whole_number
 from impprob.toolkit._types import Seed
 

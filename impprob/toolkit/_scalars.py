@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from impprob._errors import InvalidTypeError, InvalidValueError, TooLargeError
+from impprob.toolkit._errors import InvalidTypeError, InvalidValueError, TooLargeError
 from impprob.toolkit._types import FloatArray, Side
 
 Choice = TypeVar("Choice", bound=str)

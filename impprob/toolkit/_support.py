@@ -1,7 +1,7 @@
 """The range of values that a quantity can take."""
 
-from impprob._errors import InvalidTypeError, InvalidValueError
 from impprob.toolkit._arrays import real_array
+from impprob.toolkit._errors import InvalidTypeError, InvalidValueError
 from impprob.toolkit._scalars import real_number
 from impprob.toolkit._types import Data
 

@@ -5,7 +5,7 @@ import pytest
 from matplotlib.figure import Figure
 
 from impprob import FiniteModel, InvalidTypeError, InvalidValueError, LinearVacuous, npi, plot
-from tests.credal.cases import KINDS, cases
+from tests.finite.cases import KINDS, cases
 
 CORNERS = np.array([[0, 0], [1, 0], [0.5, 3**0.5 / 2]])
 

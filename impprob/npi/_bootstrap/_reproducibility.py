@@ -14,9 +14,9 @@ from numpy.typing import ArrayLike
 from impprob import InvalidTypeError, InvalidValueError, Result
 from impprob.npi._bootstrap._samples import MOST_INTERVALS
 from impprob.npi._bootstrap._splitting import Resampler
-from impprob.npi._real_valued import WHOLE_LINE
-from impprob.npi._samples import read_sample, repeat_sizes, sizes_text
-from impprob.npi._user_functions import SampleFunction
+from impprob.npi._core._real_valued import WHOLE_LINE
+from impprob.npi._core._samples import read_sample, repeat_sizes, sizes_text
+from impprob.npi._core._user_functions import SampleFunction
 from impprob.toolkit import (
     Data,
     IntArray,

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from impprob.npi._bootstrap._splitting import Resampler
-from impprob.npi._real_valued import WHOLE_LINE
-from impprob.npi._samples import read_sample, repeat_sizes
+from impprob.npi._core._real_valued import WHOLE_LINE
+from impprob.npi._core._samples import read_sample, repeat_sizes
 from impprob.toolkit import (
     Data,
     FloatArray,

@@ -12,7 +12,7 @@ import attrs
 import numpy as np
 
 from impprob import Event, FiniteModel, one_of
-from impprob.npi._future._count import FutureCount, future_size
+from impprob.npi._core._count import FutureCount, future_size
 from impprob.toolkit import BoolArray, FloatArray, IntArray, Value, array_key
 
 T = TypeVar("T")

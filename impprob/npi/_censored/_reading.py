@@ -9,7 +9,7 @@ from typing import Protocol, TypeAlias, TypeGuard
 import numpy as np
 
 from impprob import InvalidValueError
-from impprob.npi._flags import is_flag_array
+from impprob.npi._core._flags import is_flag_array
 from impprob.toolkit import (
     BoolArray,
     Column,

@@ -9,7 +9,7 @@ import attrs
 import numpy as np
 
 from impprob import IntervalModel, InvalidValueError, RandomIntervals
-from impprob.npi._real_valued import WHOLE_LINE, RealValued
+from impprob.npi._core._real_valued import WHOLE_LINE, RealValued
 from impprob.toolkit import Data, NanPolicy, real_number, whole_number
 
 _MOST_COUNTED = 2**53

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from impprob import InvalidTypeError, InvalidValueError
-from impprob.npi._future._count import future_size
+from impprob.npi._core._count import future_size
 from impprob.toolkit import FloatArray, IntArray, Value, array_key
 
 Bound: TypeAlias = Literal["lower", "upper"]

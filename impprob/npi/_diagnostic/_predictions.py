@@ -5,6 +5,8 @@ import math
 import attrs
 
 from impprob import LowerUpperExpectation, LowerUpperProbability, at_least
+from impprob.npi._core._count import FutureCount
+from impprob.npi._core._real_valued import RealValued
 from impprob.npi._diagnostic._counts import (
     CorrectCounts,
     FutureSizes,
@@ -15,8 +17,6 @@ from impprob.npi._diagnostic._counts import (
 from impprob.npi._diagnostic._joint import JointSuccess, Shares
 from impprob.npi._diagnostic._report import Report
 from impprob.npi._diagnostic._weighted import ExpectedCorrect
-from impprob.npi._future._count import FutureCount
-from impprob.npi._real_valued import RealValued
 from impprob.toolkit import Number, share
 
 

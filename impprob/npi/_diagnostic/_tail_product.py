@@ -11,7 +11,7 @@ from functools import reduce
 
 import numpy as np
 
-from impprob.npi._allocations import exact_tail, log_count_masses
+from impprob.npi._core._allocations import exact_tail, log_count_masses
 from impprob.npi._diagnostic._counts import Bound, intervals_counted
 from impprob.toolkit import BoolArray, FloatArray, IntArray, require_size
 

@@ -8,6 +8,7 @@ import attrs
 import numpy as np
 
 from impprob import InvalidValueError, LowerUpperExpectation, LowerUpperProbability
+from impprob.npi._core._real_valued import RealValued
 from impprob.npi._diagnostic import _predictions
 from impprob.npi._diagnostic._counts import (
     CorrectCounts,
@@ -24,7 +25,6 @@ from impprob.npi._diagnostic._stretches import Stretches, pool
 from impprob.npi._diagnostic._triple import CorrectTriple
 from impprob.npi._diagnostic._volume import empirical_volume, volume_bounds
 from impprob.npi._diagnostic._weighted import ExpectedCorrect
-from impprob.npi._real_valued import RealValued
 from impprob.toolkit import Column, Data, NanPolicy, Value, real_column, real_number
 
 _EXPECTED_CORRECT = ExpectedCorrect()

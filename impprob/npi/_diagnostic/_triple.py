@@ -19,7 +19,7 @@ from impprob import (
     independent,
     one_of,
 )
-from impprob.npi._future._count import FutureCount
+from impprob.npi._core._count import FutureCount
 from impprob.toolkit import Number
 
 

@@ -17,6 +17,7 @@ from impprob import (
     independent,
     second_larger,
 )
+from impprob.npi._core._real_valued import RealValued
 from impprob.npi._diagnostic import _predictions
 from impprob.npi._diagnostic._counts import CorrectCounts, Criterion, FutureSizes
 from impprob.npi._diagnostic._joint import Shares
@@ -27,7 +28,6 @@ from impprob.npi._diagnostic._roc import RateRange, RocBand
 from impprob.npi._diagnostic._search import searchable
 from impprob.npi._diagnostic._stretches import Stretches, pool
 from impprob.npi._diagnostic._weighted import ExpectedCorrect
-from impprob.npi._real_valued import RealValued
 from impprob.npi._two_groups import TwoGroups
 from impprob.toolkit import (
     Column,

@@ -9,8 +9,8 @@ import attrs
 import numpy as np
 
 from impprob import InvalidValueError
+from impprob.npi._core._user_functions import SampleFunction
 from impprob.npi._reproducibility._experiment import Experiment, Ranges, Sizes
-from impprob.npi._user_functions import SampleFunction
 from impprob.toolkit import FloatArray, IntArray
 
 MOST_ROUNDING = 1e-9

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from impprob import Masses, RandomIntervals, RealModel
-from impprob.npi._allocations import (
+from impprob.npi._core._allocations import (
     all_orderings,
     allocations,
     digits_of_orderings,

@@ -18,7 +18,7 @@ import attrs
 import numpy as np
 from numpy.typing import DTypeLike
 
-from impprob.npi._allocations import digits_of_orderings, log_count_masses, orderings
+from impprob.npi._core._allocations import digits_of_orderings, log_count_masses, orderings
 from impprob.npi._reproducibility._cost import STEPS_PER_NUMPY_CALL, Cost
 from impprob.npi._reproducibility._marginals import NEGLIGIBLE, Marginals
 from impprob.toolkit import BoolArray, FloatArray, run_chunks

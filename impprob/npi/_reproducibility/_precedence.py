@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 
 from impprob import InvalidValueError, Masses, RandomIntervals
-from impprob.npi._allocations import (
+from impprob.npi._core._allocations import (
     Urn,
     count_masses,
     log_count_masses,

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, ClassVar
 import attrs
 import numpy as np
 
-from impprob.npi._future._count import FutureCount
+from impprob.npi._core._count import FutureCount
 from impprob.npi._reproducibility._cost import Cost
 from impprob.npi._reproducibility._differences import OneSampleTest, centred, checked_median
 from impprob.npi._reproducibility._experiment import Experiment, Sizes

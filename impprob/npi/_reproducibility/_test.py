@@ -8,9 +8,9 @@ from typing import ClassVar, Literal, TypeAlias
 import attrs
 
 from impprob import InvalidTypeError, InvalidValueError
+from impprob.npi._core._samples import read_sample
 from impprob.npi._reproducibility._critical import CriticalValues
 from impprob.npi._reproducibility._experiment import Experiment, Sizes
-from impprob.npi._samples import read_sample
 from impprob.toolkit import (
     Data,
     FloatArray,

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from impprob import Masses, Steps
-from impprob.npi._allocations import (
+from impprob.npi._core._allocations import (
     count_masses,
     is_cheaply_exact,
     order_statistic_masses,

@@ -19,7 +19,7 @@ from impprob import (
     RealModel,
     independent,
 )
-from impprob.npi._real_valued import RealValued
+from impprob.npi._core._real_valued import RealValued
 from impprob.npi._systems._failure_law import FailureLaws, require_fit
 from impprob.npi._systems._inputs import by_type
 from impprob.npi._systems._signature import SurvivalSignature

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from impprob import Event, IntervalSet, InvalidTypeError
-from impprob.npi._real_valued import RealValued
+from impprob.npi._core._real_valued import RealValued
 from impprob.plot import axes, padded_limits
 from impprob.toolkit import require_size
 

@@ -13,7 +13,7 @@ import attrs
 import numpy as np
 
 from impprob import InvalidTypeError
-from impprob.npi._real_valued import WHOLE_LINE
+from impprob.npi._core._real_valued import WHOLE_LINE
 from impprob.npi._reproducibility._repeated import RepeatedTest
 from impprob.npi._reproducibility._sign import SignTest
 from impprob.npi._reproducibility._signed_rank import SignedRankTest

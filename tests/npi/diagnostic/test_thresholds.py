@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from impprob import IntervalSet, TooLargeError, at_least, below, between, npi
-from impprob.npi._allocations import exact_tail
+from impprob.npi._core._allocations import exact_tail
 from impprob.npi._diagnostic import _pair_search, _search
 from impprob.npi._diagnostic._tail_product import _log_losses, least_rival
 from tests.cases import enumerated, fractions

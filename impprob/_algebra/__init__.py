@@ -1,0 +1,1 @@
+"""Events, gambles, results, and the interface that every model has."""

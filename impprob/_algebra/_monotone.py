@@ -1,0 +1,148 @@
+"""Gambles given as functions, with a promise about where they rise and fall."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import cast
+
+import attrs
+import numpy as np
+
+from impprob._algebra._gambles import Gamble
+from impprob._algebra._real_gambles import RealGamble
+from impprob.toolkit import Data, FloatArray, array_key, read_only, real_column
+from impprob.toolkit._errors import InvalidTypeError, InvalidValueError
+
+Limits = tuple[float, float] | None
+
+_JUMP = 1e-9  # a relative change over one float that is too large for a continuous function
+
+
+@attrs.frozen(repr=False)
+class PiecewiseMonotone(RealGamble):
+    function: Callable[[float], float]
+    breaks: FloatArray = attrs.field(eq=array_key)
+    direction: int  # of the function: 1 rising, -1 falling, 0 not stated
+    limits: Limits
+    scale: float = 1.0
+    shift: float = 0.0
+
+    def _evaluate(self, points: FloatArray) -> FloatArray:
+        if not self.scale:
+            return np.full(points.shape, self.shift)
+        if self.limits is None:
+            values = self._apply(points)
+        else:
+            values = np.where(points < 0, *self.limits).astype(np.float64)
+            finite = np.isfinite(points)
+            values[finite] = self._apply(points[finite])
+        if (undefined := np.isnan(values)).any():
+            raise _undefined(points[undefined][0])
+        return self.scale * values + self.shift
+
+    def _apply(self, points: FloatArray) -> FloatArray:
+        if len(points) < 2:  # so few would pass for one number, and hide which kind f takes
+            return self._apply(points.repeat(2))[:1] if len(points) else np.empty(0)
+        with np.errstate(all="ignore"):
+            try:
+                values = np.array(self.function(cast(float, points.copy())), dtype=np.float64)
+                if values.shape == points.shape:
+                    return values
+            except (TypeError, ValueError, AttributeError, ArithmeticError):
+                pass  # a function of one number, such as math.sqrt
+            return np.array([self._apply_once(point) for point in points.tolist()], np.float64)
+
+    def _apply_once(self, point: float) -> float:
+        try:
+            return self.function(point)
+        except (ValueError, ArithmeticError) as error:
+            raise _undefined(point) from error
+
+    def _approach(self, points: FloatArray, side: float) -> FloatArray:
+        at = self._evaluate(points)
+        beside = self._evaluate(np.where(np.isfinite(points), np.nextafter(points, side), points))
+        moved = np.flatnonzero(~np.isclose(beside, at, rtol=_JUMP, atol=0) & np.isfinite(at))
+        if len(moved):
+            # Near a root any change is relatively large, but then the next floats change more.
+            step = np.nextafter(points[moved], side) - points[moved]
+            try:
+                further = self._evaluate(points[moved] + 1024 * step)
+            except InvalidValueError:
+                return at  # at the very edge of the function's domain, where it is steep
+            drift = further - beside[moved]
+            jumps = np.abs(beside[moved] - at[moved]) > np.abs(drift)
+            at[moved[jumps]] = (beside[moved] - drift / 1023)[jumps]  # back over the one float
+        return at
+
+    def _check(self, at_left: FloatArray, at_right: FloatArray, left: FloatArray) -> None:
+        wrong_way = at_left > at_right if self.direction * self.scale > 0 else at_left < at_right
+        if self.direction and wrong_way.any():
+            wrong_way &= ~np.isclose(at_left, at_right, rtol=_JUMP, atol=0)
+            if wrong_way.any():
+                promised = "increasing" if self.direction > 0 else "decreasing"
+                raise InvalidValueError(
+                    f"the function is not {promised} after {left[wrong_way][0]}; "
+                    "use piecewise_monotone, with the points at which it turns"
+                )
+
+    def _affine(self, scale: float, shift: float) -> Gamble[float]:
+        return attrs.evolve(self, scale=scale * self.scale, shift=scale * self.shift + shift)
+
+    def __repr__(self) -> str:
+        maker = ("piecewise_monotone", "increasing", "decreasing")[self.direction]
+        text = f"{maker}({getattr(self.function, '__name__', 'f')})"
+        return (
+            text
+            if (self.scale, self.shift) == (1, 0)
+            else f"{self.scale:g} * {text} + {self.shift:g}"
+        )
+
+
+def _undefined(point: float) -> InvalidValueError:
+    remedy = (
+        "give its limits=(at minus infinity, at infinity), or the model a bounded support"
+        if np.isinf(point)
+        else "define it there, or narrow the model's support"
+    )
+    return InvalidValueError(f"the gamble's function has no value at {point}; {remedy}")
+
+
+def _gamble(
+    f: Callable[[float], float], breaks: Data, direction: int, limits: Limits
+) -> RealGamble:
+    if not callable(f):
+        raise InvalidTypeError(f"f must be a function, not {f!r:.60}")
+    if limits is not None:
+        ends = real_column(limits, "limits", finite=False).tolist()
+        if len(ends) != 2:
+            raise InvalidValueError(f"limits must be a pair, not {limits!r}")
+        limits = ends[0], ends[1]
+    return PiecewiseMonotone(
+        f, read_only(np.unique(real_column(breaks, "breaks"))), direction, limits
+    )
+
+
+def increasing(f: Callable[[float], float], *, limits: Limits = None) -> RealGamble:
+    """A function that never falls. It may take one number or, faster, an array.
+
+    On an unbounded support `f` is called at ±∞; where that fails, give its two `limits`.
+
+    >>> increasing(np.tanh)(0)
+    0.0
+    """
+    return _gamble(f, (), 1, limits)
+
+
+def decreasing(f: Callable[[float], float], *, limits: Limits = None) -> RealGamble:
+    """A function that never rises. See `increasing`."""
+    return _gamble(f, (), -1, limits)
+
+
+def piecewise_monotone(
+    f: Callable[[float], float], breaks: Data, *, limits: Limits = None
+) -> RealGamble:
+    """A function that is monotone, in either direction, between neighbouring `breaks`.
+
+    >>> squared_error = piecewise_monotone(lambda x: (x - 3) ** 2, breaks=[3])
+    """
+    return _gamble(f, breaks, 0, limits)

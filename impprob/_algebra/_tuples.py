@@ -1,0 +1,199 @@
+"""Events on pairs and longer tuples: unions of boxes, cut by diagonals."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from itertools import product
+from typing import Generic, TypeAlias, TypeVar, cast
+
+import attrs
+import numpy as np
+
+from impprob._algebra._events import Event, require_event
+from impprob._algebra._intervals import IntervalSet, above, below
+from impprob._algebra._labels import LabelSet
+from impprob.toolkit import number_text, real_number, subtraction_slack
+from impprob.toolkit._errors import InvalidValueError, UnsupportedError
+
+T = TypeVar("T")
+A = TypeVar("A")
+B = TypeVar("B")
+
+# Sides hold events of mixed kinds. They are typed as real, and each model checks its own.
+Side: TypeAlias = Event[float]
+Box: TypeAlias = tuple[Side, ...]
+"""An event on the first entry minus the second, then one event for each entry."""
+
+ANYTHING: Side = LabelSet(frozenset(), complemented=True)
+
+
+@attrs.frozen(eq=False, repr=False)
+class TupleEvent(Event[T], Generic[T]):
+    """An event on `size` quantities, as made by `both`, `each` and `first_larger`.
+
+    It is the union of its `boxes`, which are disjoint and not empty. A box holds an event on
+    the first quantity minus the second, followed by an event on each quantity.
+    """
+
+    size: int
+    boxes: tuple[Box, ...]
+
+    @staticmethod
+    def of(event: Event[A], size: int) -> TupleEvent[A]:
+        """Any event on `size` quantities as a union of boxes; other events are refused."""
+        if isinstance(event, TupleEvent) and event.size == size:
+            return event
+        if isinstance(event, LabelSet):
+            points = [label for label in event.labels if isinstance(label, tuple)]
+            if len(points) == len(event.labels) and all(len(p) == size for p in points):
+                boxes = ((ANYTHING, *(LabelSet(frozenset([x])) for x in p)) for p in points)
+                listed: TupleEvent[A] = TupleEvent(size, _merged(boxes))
+                return ~listed if event.complemented else listed
+        require_event(event)
+        remedy = "both(a, b) or first_larger()" if size == 2 else "each(a, b, ...)"
+        raise UnsupportedError(f"{event!r} is not an event on {size} quantities; use {remedy}")
+
+    def __contains__(self, value: T, /) -> bool:
+        if not isinstance(value, tuple | list) or len(value) != self.size:
+            raise InvalidValueError(f"value must be a tuple of {self.size}, not {value!r}")
+        return any(
+            all(entry in side for entry, side in zip(value, sides, strict=True))
+            and (difference.is_sure or _difference_in(value[0], value[1], difference))
+            for difference, *sides in self.boxes
+        )
+
+    def __invert__(self) -> TupleEvent[T]:
+        rest: tuple[Box, ...] = ((ANYTHING,) * (self.size + 1),)
+        for box in self.boxes:
+            outside = [
+                (*box[:i], ~side, *[ANYTHING] * (self.size - i)) for i, side in enumerate(box)
+            ]
+            rest = _merged(_overlaps(rest, outside))
+        return TupleEvent(self.size, rest)
+
+    def __and__(self, other: Event[T], /) -> TupleEvent[T]:
+        theirs = TupleEvent.of(other, self.size).boxes
+        return TupleEvent(self.size, _merged(_overlaps(self.boxes, theirs)))
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.boxes
+
+    def __repr__(self) -> str:
+        names = ["X", "Y"] if self.size == 2 else [f"X{i + 1}" for i in range(self.size)]
+        texts = []
+        for difference, *sides in self.boxes:
+            parts = [
+                f"{n} ∈ {side!r}" for n, side in zip(names, sides, strict=True) if not side.is_sure
+            ]
+            if not difference.is_sure:
+                parts.insert(0, _difference_text(IntervalSet.of(difference)))
+            texts.append(" and ".join(parts) or "Ω")
+        return " or ".join(f"({t})" if len(texts) > 1 and " and " in t else t for t in texts) or "∅"
+
+
+def _overlaps(first: Iterable[Box], second: Iterable[Box]) -> Iterator[Box]:
+    for one, other in product(first, second):
+        box = tuple(a & b for a, b in zip(one, other, strict=True))
+        if _is_filled(box):
+            yield box
+
+
+def _is_filled(box: Box) -> bool:
+    if any(side.is_empty for side in box):
+        return False
+    if any(side.is_sure for side in box[:3]):
+        return True
+    for d, x, y in product(*(IntervalSet.of(side).intervals for side in box[:3])):
+        # x - y - d ranges from `least` to `greatest`, and must be able to be zero.
+        least = _decimal_sum(x.left, -y.right, -d.right)
+        greatest = _decimal_sum(x.right, -y.left, -d.left)
+        reaches_down = least < 0 or (
+            least == 0 and x.left_closed and y.right_closed and d.right_closed
+        )
+        reaches_up = greatest > 0 or (
+            greatest == 0 and x.right_closed and y.left_closed and d.left_closed
+        )
+        if reaches_down and reaches_up:
+            return True
+    return False
+
+
+def _decimal_sum(*terms: float) -> float | Fraction:
+    return sum(Fraction(repr(t)) if math.isfinite(t) else t for t in terms)
+
+
+def _merged(boxes: Iterable[Box]) -> tuple[Box, ...]:
+    """Join boxes that differ in one side only, so that simple events keep a simple form."""
+    kept: list[Box] = []
+    waiting = list(boxes)[::-1]
+    while waiting:
+        box = waiting.pop()
+        for position, other in enumerate(kept):
+            differing = [i for i, (a, b) in enumerate(zip(box, other, strict=True)) if a != b]
+            if len(differing) == 1:
+                (i,) = differing
+                del kept[position]
+                waiting.append((*box[:i], box[i] | other[i], *box[i + 1 :]))
+                break
+        else:
+            kept.append(box)
+    return tuple(kept)
+
+
+def _difference_in(first: float, second: float, difference: Side) -> bool:
+    x, y = real_number(first, "value[0]"), real_number(second, "value[1]")
+    margins, _ = IntervalSet.of(difference).boundaries
+    for margin in filter(math.isfinite, margins.tolist()):
+        if abs(x - margin - y) <= subtraction_slack(np.array(x), margin):
+            return margin in difference
+    return x - y in difference
+
+
+def _difference_text(difference: IntervalSet) -> str:
+    only, *others = difference.intervals
+    if others or math.isinf(only.left) == math.isinf(only.right):
+        return f"X - Y ∈ {difference!r}"
+    if math.isinf(only.right):
+        sign, margin = ("≥" if only.left_closed else ">"), only.left
+    else:
+        sign, margin = ("≤" if only.right_closed else "<"), only.right
+    shift = f" {'+' if margin > 0 else '-'} {number_text(abs(margin))}" if margin else ""
+    return f"X {sign} Y{shift}"
+
+
+def _box(*events: Side) -> tuple[Box, ...]:
+    box = (ANYTHING, *(require_event(event, "each argument") for event in events))
+    return (box,) if _is_filled(box) else ()
+
+
+def both(a: Event[A], b: Event[B]) -> Event[tuple[A, B]]:
+    """The first quantity is in `a` and the second in `b`.
+
+    >>> both(above(1), below(2))
+    X ∈ (1, ∞) and Y ∈ (-∞, 2)
+    """
+    return TupleEvent(2, _box(cast(Side, a), cast(Side, b)))
+
+
+def each(*events: Event[A]) -> Event[tuple[A, ...]]:
+    """Each of two or more quantities is in its own event."""
+    if len(events) < 2:
+        raise InvalidValueError(f"each needs two or more events, not {len(events)}")
+    return TupleEvent(len(events), _box(*cast(Box, events)))
+
+
+def first_larger(margin: float = 0) -> Event[tuple[float, float]]:
+    """X > Y + `margin`.
+
+    >>> first_larger(2), ~first_larger()
+    (X > Y + 2, X ≤ Y)
+    """
+    return TupleEvent(2, ((above(real_number(margin, "margin")), ANYTHING, ANYTHING),))
+
+
+def second_larger(margin: float = 0) -> Event[tuple[float, float]]:
+    """Y > X + `margin`."""
+    return TupleEvent(2, ((below(-real_number(margin, "margin")), ANYTHING, ANYTHING),))

@@ -1,1 +1,0 @@
-"""Real-valued models made from other models."""

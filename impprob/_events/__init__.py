@@ -1,1 +1,0 @@
-"""Events: sets of outcomes, and their algebra."""

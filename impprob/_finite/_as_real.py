@@ -1,0 +1,103 @@
+"""A finite model as a real-valued one."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+from functools import cached_property
+from typing import Generic, TypeVar
+
+import attrs
+import numpy as np
+
+from impprob._algebra._events import Event
+from impprob._algebra._intervals import IntervalSet
+from impprob._algebra._real_gambles import RealGamble
+from impprob._algebra._results import LowerUpperExpectation
+from impprob._finite._model import FiniteModel, event_of
+from impprob._finite._vectors import in_chunks
+from impprob._real._envelope import Envelope
+from impprob._real._laws import Steps
+from impprob._real._masses import Masses
+from impprob._real._model import RealModel
+from impprob.toolkit import FloatArray, Method, Number, array_key
+
+T = TypeVar("T")
+
+_ROUNDING = 1e-15
+
+
+@attrs.frozen(repr=False)
+class NumericOutcomes(RealModel, Generic[T]):
+    """A finite model whose outcomes stand for `numbers`."""
+
+    model: FiniteModel[T]
+    numbers: FloatArray = attrs.field(eq=array_key)
+
+    @property
+    def discrete(self) -> bool:
+        return True
+
+    @property
+    def method(self) -> Method:
+        return self.model.method
+
+    @property
+    def draws(self) -> float | None:
+        return self.model.draws
+
+    @property
+    def two_monotone(self) -> bool:
+        return self.model.two_monotone
+
+    @property
+    def sources(self) -> tuple[object, ...]:
+        return self.model.sources
+
+    def _outcomes_in(self, event: Event[float]) -> Event[T]:
+        return event_of(self.model, IntervalSet.of(event).contains(self.numbers))
+
+    def lower_probability(self, event: Event[float]) -> Number:
+        return self.model.lower_probability(self._outcomes_in(event))
+
+    def upper_probability(self, event: Event[float]) -> Number:
+        return self.model.upper_probability(self._outcomes_in(event))
+
+    @cached_property
+    def envelope(self) -> Envelope:
+        values, model = np.unique(self.numbers), self.model
+        if not isinstance(
+            model.lower_probability(event_of(model, self.numbers > values[0])), Fraction
+        ):
+            return Envelope(self._law(values, 1), self._law(values, -1))
+        lower, upper = [], []
+        for value in values:
+            tail = event_of(model, self.numbers >= value)
+            lower.append(model.lower_probability(tail))
+            upper.append(model.upper_probability(tail))
+        return Envelope(Steps.from_tails(values, lower), Steps.from_tails(values, upper))
+
+    def _law(self, values: FloatArray, sign: int) -> Steps:
+        """The lowest (1) or highest (-1) law, with each tail found from its own side."""
+
+        def chances(cuts: FloatArray, side: np.ufunc, sign: int) -> FloatArray:
+            def bound(some: FloatArray) -> FloatArray:
+                return sign * self.model.lower_expectations(1.0 * sign * side(self.numbers, some))
+
+            return in_chunks(bound, cuts[:, None], len(self.numbers))
+
+        tails = np.r_[1, chances(values[1:], np.greater_equal, sign), 0]
+        middle = int((tails > 0.5).sum())
+        heads = np.r_[0, chances(values[1:middle], np.less, -sign), 1 - tails[middle]]
+        masses = np.r_[np.diff(heads), -np.diff(tails[middle:])]
+        filled = masses > _ROUNDING * np.r_[heads[1:], tails[middle:-1]]
+        return Steps(values[filled], Masses.from_weights(masses[filled]))
+
+    def real_expectation(self, gamble: RealGamble) -> LowerUpperExpectation:
+        return self.model.expectation(
+            dict(zip(self.model.outcomes, gamble.at(self.numbers), strict=True))
+        )
+
+    def __repr__(self) -> str:
+        return (
+            f"{self.model!r}.as_real({np.array2string(self.numbers, threshold=8, separator=', ')})"
+        )

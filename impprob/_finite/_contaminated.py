@@ -1,0 +1,164 @@
+"""Models that fix some of the mass and leave the rest free."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Iterable
+from fractions import Fraction
+from functools import cached_property
+from typing import TypeVar
+
+import attrs
+import numpy as np
+
+from impprob._algebra._events import Event
+from impprob._finite._base import BatchModel, Weights, mapping_text, read_masses, read_outcomes
+from impprob._finite._programmes import LinearConstraints
+from impprob.toolkit import (
+    Column,
+    FloatArray,
+    IntArray,
+    NanPolicy,
+    array_key,
+    declared_categories,
+    read_only,
+    real_number,
+    share,
+)
+from impprob.toolkit._counting import Counts, count_labels, read_counts
+from impprob.toolkit._errors import InvalidValueError
+
+T = TypeVar("T")
+Label = TypeVar("Label")
+
+
+class _Contaminated(BatchModel[T]):
+    @property
+    @abstractmethod
+    def _shares(self) -> tuple[FloatArray, float]:
+        """The mass that is fixed on each outcome, and the mass that is free."""
+
+    @property
+    def two_monotone(self) -> bool:
+        return True
+
+    @cached_property
+    def linear_constraints(self) -> LinearConstraints:
+        fixed, free = self._shares
+        size = len(fixed)
+        sets = [*([k] for k in range(size)), range(size)]
+        return LinearConstraints.from_focal_sets(size, sets, np.append(fixed, free))
+
+    def _lower(self, rows: FloatArray) -> FloatArray:
+        fixed, free = self._shares
+        return np.asarray(rows @ fixed + free * rows.min(axis=1))
+
+
+@attrs.frozen(init=False, repr=False)
+class LinearVacuous(_Contaminated[T]):
+    """A mass function that is trusted except for a share `epsilon`, which could lie anywhere.
+
+    >>> from impprob import one_of
+    >>> LinearVacuous({"sun": 0.5, "cloud": 0.3, "rain": 0.2}, 0.1).probability(one_of("rain"))
+    [0.18, 0.28]
+    """
+
+    _outcomes: tuple[T, ...]
+    _masses: FloatArray = attrs.field(eq=array_key)
+    epsilon: float
+
+    def __init__(self, masses: Weights[T], epsilon: float) -> None:
+        labels, numbers = read_masses(masses, "masses")
+        self.__attrs_init__(
+            read_outcomes(labels, "masses"), read_only(numbers), float(share(epsilon, "epsilon"))
+        )
+
+    @property
+    def outcomes(self) -> tuple[T, ...]:
+        return self._outcomes
+
+    @property
+    def masses(self) -> dict[T, float]:
+        """The trusted mass function."""
+        return dict(zip(self._outcomes, self._masses.tolist(), strict=True))
+
+    @property
+    def _shares(self) -> tuple[FloatArray, float]:
+        return (1 - self.epsilon) * self._masses, self.epsilon
+
+    def __repr__(self) -> str:
+        return f"LinearVacuous({mapping_text(self._outcomes, self._masses)}, {self.epsilon:g})"
+
+
+@attrs.frozen(init=False, repr=False)
+class ImpreciseDirichlet(_Contaminated[T]):
+    """Walley's imprecise Dirichlet model of the next observation's category.
+
+    `counts` maps every possible category to its count, zeros included. The model acts as if
+    `s` more observations had been made, of unknown categories.
+
+    >>> from impprob import one_of
+    >>> ImpreciseDirichlet({"red": 5, "blue": 3, "green": 0}).probability(one_of("red"))
+    [1/2, 7/10] ≈ [0.5, 0.7]
+    """
+
+    _outcomes: tuple[T, ...]
+    _counts: IntArray = attrs.field(eq=array_key)
+    s: float
+
+    def __init__(self, counts: Counts[T], s: float = 2) -> None:
+        labels, numbers = read_counts(counts, "ImpreciseDirichlet")
+        if not labels:
+            raise InvalidValueError("counts is empty; give every category, zeros included")
+        if (s := real_number(s, "s")) <= 0:
+            raise InvalidValueError(f"s must be above 0, not {s:g}; 1 and 2 are usual")
+        self.__attrs_init__(labels, numbers, s)
+
+    @staticmethod
+    def from_labels(
+        labels: Iterable[Label | None] | Column,
+        categories: Iterable[Label] | None = None,
+        *,
+        s: float = 2,
+        nan_policy: NanPolicy = "raise",
+    ) -> ImpreciseDirichlet[Label]:
+        """The model for a column of observations. `categories` lists all that are possible.
+
+        A pandas categorical or a polars Enum brings its own list.
+        """
+        if categories is None and declared_categories(labels) is None:
+            raise InvalidValueError(
+                "categories is missing, and the labels seen need not be all there are; "
+                "list them, with one such as 'other' for any not seen yet"
+            )
+        return ImpreciseDirichlet(count_labels(labels, categories, nan_policy), s)
+
+    @property
+    def outcomes(self) -> tuple[T, ...]:
+        return self._outcomes
+
+    @property
+    def counts(self) -> dict[T, int]:
+        """How often each category was observed."""
+        return dict(zip(self._outcomes, self._counts.tolist(), strict=True))
+
+    @property
+    def n(self) -> int:
+        """The number of observations."""
+        return int(self._counts.sum())
+
+    @property
+    def _shares(self) -> tuple[FloatArray, float]:
+        total = self.n + self.s
+        return self._counts / total, self.s / total
+
+    def lower_probability(self, event: Event[T]) -> Fraction:
+        inside, s = self.members(event), Fraction(repr(self.s))
+        return (int(self._counts[inside].sum()) + s * bool(inside.all())) / (self.n + s)
+
+    def upper_probability(self, event: Event[T]) -> Fraction:
+        return 1 - self.lower_probability(~event)
+
+    def __repr__(self) -> str:
+        counts = mapping_text(self._outcomes, self._counts.astype(np.float64))
+        return f"ImpreciseDirichlet({counts}, s={self.s:g})"

@@ -1,0 +1,137 @@
+"""Any closed convex set of mass functions with finitely many corners."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import TypeVar
+
+import attrs
+import numpy as np
+
+from impprob._finite._assessments import Assessments, Prices
+from impprob._finite._base import BatchModel, listing, read_outcomes
+from impprob._finite._programmes import RESOLUTION, LinearConstraints
+from impprob._finite._vectors import in_chunks, mass_functions, matrix_of
+from impprob.toolkit import BoolArray, FloatArray, Matrix, array_key, read_only
+from impprob.toolkit._errors import InvalidTypeError, InvalidValueError, SolverError
+
+T = TypeVar("T")
+Label = TypeVar("Label")
+
+
+@attrs.frozen(repr=False)
+class CredalSet(BatchModel[T]):
+    """A convex set of mass functions. Build one with a `from_` method.
+
+    >>> from impprob import one_of
+    >>> weather = CredalSet.from_assessments(
+    ...     ["sun", "cloud", "rain"], lower={one_of("sun"): 0.4}, upper={one_of("rain"): 0.25}
+    ... )
+    >>> weather.expectation({"sun": 10, "cloud": 4, "rain": -20})
+    [0.4, 10]
+    """
+
+    _outcomes: tuple[T, ...]
+    _form: FloatArray | LinearConstraints = attrs.field(eq=array_key)
+    _sources: tuple[object, ...] = attrs.field(default=(), eq=False)
+
+    def __attrs_post_init__(self) -> None:
+        form = self._form
+        if not isinstance(self._outcomes, tuple) or not (
+            isinstance(form, LinearConstraints)
+            or (isinstance(form, np.ndarray) and not form.flags.writeable)
+        ):
+            raise InvalidTypeError(
+                "build a CredalSet with from_vertices, from_assessments or from_constraints"
+            )
+
+    @staticmethod
+    def from_vertices(outcomes: Iterable[Label], rows: Matrix) -> CredalSet[Label]:
+        """Every mixture of the mass functions in `rows`, whose columns follow `outcomes`."""
+        labels = read_outcomes(outcomes)
+        named = list(getattr(rows, "columns", labels))
+        if set(named) == set(labels) and named != list(labels):
+            raise InvalidValueError(
+                f"the columns of rows are {named!r:.200}; put them in the order of outcomes"
+            )
+        vertices = mass_functions(matrix_of(rows, "rows", len(labels)), "rows")
+        return CredalSet(labels, read_only(vertices))
+
+    @staticmethod
+    def from_assessments(
+        outcomes: Iterable[Label],
+        *,
+        lower: Prices[Label] | None = None,
+        upper: Prices[Label] | None = None,
+    ) -> CredalSet[Label]:
+        """The natural extension: every mass function that meets the bounds.
+
+        `lower` and `upper` map events to probabilities, and gambles to expectations. Bounds that
+        no mass function meets raise `SureLossError`. `Assessments` can examine them first.
+        """
+        return Assessments(outcomes, lower=lower, upper=upper).natural_extension()
+
+    @staticmethod
+    def from_constraints(
+        outcomes: Iterable[Label], constraints: LinearConstraints
+    ) -> CredalSet[Label]:
+        """The set that `constraints` describes. If it is empty, that is a `SolverError`."""
+        labels = read_outcomes(outcomes)
+        if not isinstance(constraints, LinearConstraints):
+            raise InvalidTypeError(
+                f"constraints must be LinearConstraints, not {type(constraints).__name__}"
+            )
+        if constraints.size != len(labels):
+            raise InvalidValueError(
+                f"constraints is for {constraints.size} outcomes, and outcomes lists "
+                f"{len(labels)}; give one for each column"
+            )
+        constraints.minimisers(np.zeros((1, len(labels))))
+        return CredalSet(labels, constraints)
+
+    @property
+    def outcomes(self) -> tuple[T, ...]:
+        return self._outcomes
+
+    @property
+    def sources(self) -> tuple[object, ...]:
+        return self._sources or (self,)
+
+    @cached_property
+    def linear_constraints(self) -> LinearConstraints:
+        if isinstance(self._form, LinearConstraints):
+            return self._form
+        return LinearConstraints.from_vertices(self._form)
+
+    def minimisers(self, rows: Matrix) -> FloatArray:
+        """For each row of pay-offs, a member of the set that attains its lower expectation."""
+        if isinstance(vertices := self._form, LinearConstraints):
+            return vertices.minimisers(rows)
+        gambles = matrix_of(rows, "rows", len(self._outcomes))
+        best = in_chunks(lambda chunk: (chunk @ vertices.T).argmin(axis=1), gambles, len(vertices))
+        return vertices[best.astype(np.int64)]
+
+    def _lower(self, rows: FloatArray) -> FloatArray:
+        if isinstance(vertices := self._form, LinearConstraints):
+            return vertices.lower_expectations(rows)
+        return in_chunks(lambda chunk: (vertices @ chunk.T).min(axis=0), rows, len(vertices))
+
+    def _given(self, inside: BoolArray) -> CredalSet[T]:
+        if isinstance(self._form, LinearConstraints):
+            if (chance := -self.lower_expectation(-inside.astype(np.float64))) < 10 * RESOLUTION:
+                raise SolverError(
+                    f"the event has upper probability {chance:.2g}, too little for a linear "
+                    "programme to condition on; use from_vertices, or assess within the event"
+                )
+            return CredalSet(self._outcomes, self._form.given(inside), self.sources)
+        kept = self._form * inside
+        kept = kept[kept.any(axis=1)]
+        vertices = read_only(kept / kept.sum(axis=1, keepdims=True))
+        return CredalSet(self._outcomes, vertices, self.sources)
+
+    def __repr__(self) -> str:
+        outcomes = listing(map(repr, self._outcomes), len(self._outcomes))
+        form = self._form
+        made_of = repr(form) if isinstance(form, LinearConstraints) else f"{len(form)} vertices"
+        return f"CredalSet([{outcomes}], {made_of})"

@@ -1,0 +1,261 @@
+"""Credal sets as linear constraints, and the linear programmes over them."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable
+from typing import TYPE_CHECKING, TypeAlias, cast
+
+import attrs
+import numpy as np
+import scipy
+
+from impprob._finite._vectors import expectations, mass_functions, matrix_of, or_one, to_unit_range
+from impprob.toolkit import (
+    BoolArray,
+    Data,
+    FloatArray,
+    Matrix,
+    Value,
+    array_key,
+    real_column,
+    require_size,
+    whole_number,
+)
+from impprob.toolkit._errors import InvalidValueError, SolverError
+
+if TYPE_CHECKING:
+    Sparse: TypeAlias = scipy.sparse.csr_array[np.float64, tuple[int, int]]
+
+RESOLUTION = 1e-10
+"""The finest tolerance that HiGHS accepts, here a share of a gamble's range."""
+
+_DUST = 1e-14  # what rounding leaves of a mass such as 1 - 0.7 - 0.3
+_COST_RANGE = 1e4  # the solver's tolerance is absolute, so this tells closer costs apart
+_VAST, _CAP = 1e3, 1e5  # as multiples of the pay-offs that count at the optimum
+_ENTRIES_PER_CALL = 20_000
+_MOST_ENTRIES = 5 * 10**6
+
+
+def _sparse_key(matrix: Sparse) -> Hashable:
+    return matrix.shape, *map(array_key, (matrix.data, matrix.indices, matrix.indptr))
+
+
+@attrs.frozen(repr=False)
+class LinearConstraints(Value):
+    """A credal set that linear programmes can search. Columns follow the model's outcomes.
+
+    Build one with `from_bounds`, `from_vertices` or `from_focal_sets`.
+
+    >>> at_least_a_fifth = LinearConstraints.from_bounds(np.eye(3), [0.2, 0.2, 0.2])
+    >>> at_least_a_fifth.lower_expectations([[0, 10, 20]])
+    array([6.])
+    """
+
+    # The set is every `x @ points` that sums to one, for x >= 0 with `inequalities @ x >= 0` and
+    # `equalities @ x == 0`. These x form a cone, so conditioning only has to erase columns.
+    _points: Sparse = attrs.field(eq=_sparse_key)
+    _inequalities: Sparse = attrs.field(eq=_sparse_key)
+    _equalities: Sparse = attrs.field(eq=_sparse_key)
+
+    @classmethod
+    def from_bounds(cls, rows: Matrix, lower: Data, *, auxiliary: int = 0) -> LinearConstraints:
+        """The mass functions p with `rows @ p >= lower`.
+
+        The last `auxiliary` columns of `rows` belong to further non-negative variables.
+        """
+        matrix, bounds = matrix_of(rows, "rows"), real_column(lower, "lower")
+        _require_one_each(len(matrix), "rows", len(bounds), "lower")
+        width = matrix.shape[1]
+        size = width - whole_number(auxiliary, "auxiliary", most=width - 1)
+        # Bring each row as near to zero as a constant can, which leaves sparse rows sparse.
+        offset = np.clip(0, matrix[:, :size].min(axis=1), matrix[:, :size].max(axis=1))
+        cone = np.column_stack([matrix, offset - bounds])
+        cone[:, :size] -= offset[:, None]
+        total = np.r_[np.ones(size), np.zeros(width - size), -1.0]
+        points = scipy.sparse.eye_array(width + 1, size, format="csr")
+        return cls(points, _sparse(_balanced(cone)), _sparse(total[None]))
+
+    @classmethod
+    def from_vertices(cls, rows: Matrix) -> LinearConstraints:
+        """Every mixture of the mass functions in `rows`."""
+        points = mass_functions(matrix_of(rows, "rows"), "rows")
+        nothing = _sparse(np.empty((0, len(points))))
+        return cls(_sparse(points), nothing, nothing)
+
+    @classmethod
+    def from_focal_sets(
+        cls, size: int, sets: Iterable[Iterable[int]], masses: Data
+    ) -> LinearConstraints:
+        """Each mass is free to move within its set of positions, among `size` outcomes."""
+        size = whole_number(size, "size", least=1)
+        members = [
+            [whole_number(k, f"a position in sets[{i}]", most=size - 1) for k in positions]
+            for i, positions in enumerate(sets)
+        ]
+        if [] in members:
+            raise InvalidValueError(f"sets[{members.index([])}] is empty; remove it")
+        weights = mass_functions(real_column(masses, "masses"), "masses")
+        _require_one_each(len(members), "sets", len(weights), "masses")
+        owners = np.repeat(np.arange(len(members)), [len(positions) for positions in members])
+        corners = scipy.sparse.eye_array(size, format="csr")[np.concatenate(members)]
+        count = len(owners)
+        shares = scipy.sparse.coo_array(
+            (np.ones(count), (owners, np.arange(count))), shape=(len(weights), count)
+        )
+        return cls(
+            _sparse(scipy.sparse.vstack([corners, _sparse(np.zeros((1, size)))])),
+            _sparse(np.empty((0, count + 1))),
+            _sparse(scipy.sparse.hstack([shares, _sparse(-weights[:, None])])),
+        )
+
+    @property
+    def size(self) -> int:
+        """The number of outcomes."""
+        return int(self._points.shape[1])
+
+    def lower_expectations(self, rows: Matrix) -> FloatArray:
+        """The least expectation of each row."""
+        gambles = matrix_of(rows, "rows", self.size)
+        return expectations(self.minimisers(gambles), gambles)
+
+    def minimisers(self, rows: Matrix) -> FloatArray:
+        """For each row, a mass function in the set that gives it its least expectation."""
+        gambles = matrix_of(rows, "rows", self.size)
+        found = self._minimise(_COST_RANGE * to_unit_range(gambles))
+        # A vast pay-off that the optimum avoids hides the rest from the solver: cap it, and retry.
+        sizes = np.abs(gambles)
+        least = np.where(sizes > 0, sizes, np.inf).min(axis=1)
+        scales = np.maximum(expectations(found, sizes), least)
+        coarse = np.flatnonzero(scales < sizes.max(axis=1) / _VAST)
+        rows, caps = gambles[coarse], _CAP * scales[coarse, None]
+        finer = self._minimise(np.clip(rows, -caps, caps) / scales[coarse, None])
+        is_better = expectations(finer, rows) < expectations(found[coarse], rows)
+        found[coarse[is_better]] = finer[is_better]
+        return found
+
+    def best_margin(self, rows: FloatArray) -> tuple[float, FloatArray, FloatArray]:
+        """The greatest t such that one mass function gives every row an expectation of t or more.
+
+        Also that mass function, and weights for the rows whose mixture has upper expectation t.
+        """
+        rows = matrix_of(rows, "rows", self.size)
+        require_coefficients(self._entries() + len(rows) * self._points.shape[0])
+        # Masses sum to one, so a row's median can move to the right, which may leave it sparse.
+        usual = np.partition(rows, self.size // 2, axis=1)[:, self.size // 2]
+        gains = _sparse(_sparse(rows - usual[:, None]) @ self._points.T)
+        ones = _sparse(np.ones((len(rows), 1)))
+        blocks: list[list[Sparse | None]] = [[gains, -ones], [self._inequalities, None]]
+        equalities, targets = self._normalised()
+        x, prices = _solve(
+            np.r_[np.zeros(gains.shape[1]), -1.0],
+            _sparse(scipy.sparse.block_array(blocks)),
+            _sparse(scipy.sparse.hstack([equalities, _sparse(np.zeros((len(targets), 1)))])),
+            targets,
+            least=np.r_[np.zeros(gains.shape[1]), -np.inf],
+            floors=np.r_[-usual, np.zeros(self._inequalities.shape[0])],
+        )
+        return float(x[-1]), self._masses(x[None, :-1])[0], prices[: len(rows)]
+
+    def given(self, inside: BoolArray) -> LinearConstraints:
+        """The conditional mass functions of all members that can reach the outcomes `inside`."""
+        points = _sparse(self._points @ scipy.sparse.diags_array(inside.astype(np.float64)))
+        return LinearConstraints(points, self._inequalities, self._equalities)
+
+    def __repr__(self) -> str:
+        count = self._inequalities.shape[0] + self._equalities.shape[0]
+        return f"LinearConstraints({self.size} outcomes, {count} constraints)"
+
+    def _entries(self) -> int:
+        entries = self._points.shape[0] + self._inequalities.nnz + self._equalities.nnz
+        require_coefficients(entries)
+        return int(entries)
+
+    def _normalised(self) -> tuple[Sparse, FloatArray]:
+        total = _sparse(self._points.sum(axis=1)[None])
+        targets = np.r_[np.zeros(self._equalities.shape[0]), 1.0]
+        return _sparse(scipy.sparse.vstack([self._equalities, total])), targets
+
+    def _minimise(self, costs: FloatArray) -> FloatArray:
+        # A call of linprog costs more than a small programme does, so several share one call.
+        step = max(1, _ENTRIES_PER_CALL // self._entries())
+        found = np.empty_like(costs)
+        for start in range(0, len(costs), step):
+            found[start : start + step] = self._minimise_together(costs[start : start + step])
+        return np.asarray(found)
+
+    def _minimise_together(self, costs: FloatArray) -> FloatArray:
+        copies = scipy.sparse.eye_array(len(costs))
+        equalities, targets = self._normalised()
+        x, _ = _solve(
+            np.asarray(self._points @ costs.T).T.ravel(),
+            scipy.sparse.kron(copies, self._inequalities, format="csr"),
+            scipy.sparse.kron(copies, equalities, format="csr"),
+            np.tile(targets, len(costs)),
+            least=np.zeros(len(costs) * self._points.shape[0]),
+            floors=np.zeros(len(costs) * self._inequalities.shape[0]),
+        )
+        return self._masses(x.reshape(len(costs), -1))
+
+    def _masses(self, x: FloatArray) -> FloatArray:
+        masses = np.maximum(x, 0) @ self._points
+        masses[masses < _DUST] = 0
+        return np.asarray(masses / masses.sum(axis=1, keepdims=True))
+
+
+def require_coefficients(count: int) -> None:
+    require_size(
+        count,
+        _MOST_ENTRIES,
+        "coefficients in a linear programme",
+        "merge outcomes, or use fewer rows",
+    )
+
+
+def _solve(
+    costs: FloatArray,
+    inequalities: Sparse,
+    equalities: Sparse,
+    targets: FloatArray,
+    least: FloatArray,
+    floors: FloatArray,
+) -> tuple[FloatArray, FloatArray]:
+    """The optimal variables, and the price of each inequality."""
+    result = scipy.optimize.linprog(  # type: ignore[call-overload]  # the stubs know no sparse rows
+        costs,
+        A_ub=-inequalities,
+        b_ub=-floors,
+        A_eq=equalities,
+        b_eq=targets,
+        bounds=np.column_stack([least, np.full(len(least), np.inf)]),
+        method="highs-ds",
+        options={
+            "presolve": False,
+            "primal_feasibility_tolerance": RESOLUTION,
+            "dual_feasibility_tolerance": RESOLUTION,
+        },
+    )
+    if result.status != 0:
+        raise SolverError(
+            f"the linear programme was not solved: {result.message} Check that some mass function "
+            "meets the constraints, and that their numbers are of similar size"
+        )
+    return np.asarray(result.x), -np.asarray(result.ineqlin.marginals)
+
+
+def _balanced(rows: FloatArray) -> FloatArray:
+    """Rows rescaled about one, since HiGHS reads a coefficient below 1e-9 as zero."""
+    sizes = np.abs(rows)
+    largest = or_one(sizes.max(axis=1, keepdims=True))
+    smallest = np.where(sizes > 0, sizes / largest, 1).min(axis=1, keepdims=True)
+    return np.asarray(rows / largest / np.sqrt(np.maximum(smallest, 1e-10)))
+
+
+def _sparse(matrix: object) -> Sparse:
+    return scipy.sparse.csr_array(cast("Sparse", matrix)).astype(np.float64, copy=False)
+
+
+def _require_one_each(count: int, name: str, other_count: int, other: str) -> None:
+    if count != other_count:
+        raise InvalidValueError(
+            f"{name} has {count} entries and {other} has {other_count}; give one for each"
+        )

@@ -1,0 +1,102 @@
+"""Bounds for any claim, from bounds for single comparisons."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from fractions import Fraction
+from typing import TypeAlias
+
+import attrs
+
+from impprob._joint._named._claims import (
+    Claim,
+    Comparison,
+    Junction,
+    Names,
+    comparisons,
+    join,
+    winners,
+)
+from impprob._joint._named._logic import equivalent, possible
+from impprob.toolkit import Number
+
+Found: TypeAlias = tuple[Number, Number, bool]
+"""Lower, upper, and whether they are the best bounds."""
+
+
+@attrs.frozen
+class Combiner:
+    """Exact where a claim amounts to one comparison among `everyone`, and else by Fréchet."""
+
+    everyone: Names
+    can_tie: bool
+    compare: Callable[[Comparison], Found]
+
+    def bounds(self, claim: Claim) -> Found:
+        if isinstance(claim, Comparison):
+            return self.compare(claim)
+        claim = self._without_ties(claim)
+        if isinstance(claim, Comparison):
+            return self.compare(claim)
+        for candidate in self._candidates(claim):
+            if equivalent(claim, candidate, self.everyone):
+                if isinstance(candidate, Comparison):
+                    return self.compare(candidate)
+                return Fraction(candidate.every), Fraction(candidate.every), True
+        return self._frechet(claim)
+
+    def _candidates(self, claim: Junction) -> Iterator[Claim]:
+        for at_top in (True, False):
+            chosen = winners(claim, self.everyone, at_top=at_top)
+            yield self._among(chosen, at_top)
+            yield ~self._among(self.everyone - chosen, at_top)
+        for comparison in dict.fromkeys(comparisons(claim)):
+            if comparison.all_of_them:
+                yield comparison
+                yield ~comparison
+
+    def _among(self, names: Names, at_top: bool) -> Claim:
+        if not names or names == self.everyone:
+            return Junction(every=bool(names), parts=())
+        return Comparison(names, at_top, all_of_them=False)
+
+    def _without_ties(self, claim: Junction) -> Claim:
+        """Where one name stands alone at each end, all that is said of that end is one set."""
+        for at_top in () if self.can_tie else (True, False):
+            about = {part: self._only_about(part, at_top) for part in claim.parts}
+            if sum(about.values()) > 1:
+                said = join([part for part in about if about[part]], every=claim.every)
+                as_one = self._among(winners(said, self.everyone, at_top=at_top), at_top)
+                rest = [part for part in about if not about[part]]
+                merged = join([as_one, *rest], every=claim.every)
+                return merged if isinstance(merged, Comparison) else self._without_ties(merged)
+        return claim
+
+    def _only_about(self, claim: Claim, at_top: bool) -> bool:
+        """Whether the claim depends only on who is at that end."""
+        return all(
+            not c.all_of_them
+            if c.at_top == at_top
+            else len(c.names) == len(self.everyone) - 1 and (c.all_of_them or len(c.names) == 1)
+            for c in comparisons(claim)
+        )
+
+    def _frechet(self, claim: Junction) -> Found:
+        """Bounds on a union, or by complements on an intersection, in exact arithmetic."""
+        found = [self.bounds(part)[:2] for part in claim.parts]
+        ends = [(Fraction(lower), Fraction(upper)) for lower, upper in found]
+        parts = claim.parts
+        if claim.every:
+            parts, ends = (~claim).parts, [(1 - upper, 1 - lower) for lower, upper in ends]
+        lower, upper = Fraction(0), min(sum((most for _, most in ends), Fraction(0)), Fraction(1))
+        apart: list[Claim] = []
+        for i in sorted(range(len(parts)), key=lambda i: -ends[i][0]):
+            overlap = join([parts[i], join(apart, every=False)], every=True)
+            if not possible(overlap, self.everyone):
+                apart.append(parts[i])
+                lower = min(lower + ends[i][0], upper)
+        if claim.every:
+            lower, upper = 1 - upper, 1 - lower
+        if all(isinstance(end, Fraction) for pair in found for end in pair):
+            return lower, upper, False
+        return float(lower), float(upper), False

@@ -1,0 +1,125 @@
+"""Events on named quantities: which are the largest, and which the smallest."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping
+from typing import TypeAlias, TypeVar
+
+import attrs
+
+from impprob._algebra._events import Event, require_event
+from impprob._algebra._labels import distinct_labels
+from impprob._joint._named._claims import (
+    ALWAYS,
+    NEVER,
+    Claim,
+    Comparison,
+    holds,
+    join,
+    mentioned,
+    winners,
+)
+from impprob._joint._named._logic import STRANGERS, conceivable
+from impprob.toolkit import real_number
+from impprob.toolkit._errors import InvalidTypeError, InvalidValueError, UnsupportedError
+
+T = TypeVar("T")
+Name = TypeVar("Name", bound=Hashable)
+
+NamedValues: TypeAlias = Mapping[Hashable, float]
+
+
+@attrs.frozen(eq=False, repr=False)
+class NamedEvent(Event[NamedValues]):
+    """An event on a mapping from names to values, as made by `largest` and its relatives.
+
+    "The others" are all the names in the mapping, or in the model, that are not listed.
+
+    >>> {"a": 3, "b": 1, "c": 2} in largest("a") & ~smallest("c")
+    True
+    >>> includes_largest("a", "b") & includes_largest("b", "c") == largest("b")
+    True
+    """
+
+    _claim: Claim
+
+    def __contains__(self, value: Mapping[Name, float], /) -> bool:
+        if not isinstance(value, Mapping):
+            raise InvalidTypeError(f"value must map names to numbers, not {value!r:.60}")
+        if absent := mentioned(self._claim).difference(value):
+            raise InvalidValueError(f"value has no entry {min(map(repr, absent))}; add it")
+        numbers: NamedValues = {
+            name: real_number(number, f"value[{name!r}]", finite=False)
+            for name, number in value.items()
+        }
+        return holds(self._claim, numbers)
+
+    def __invert__(self) -> NamedEvent:
+        return NamedEvent(~self._claim)
+
+    def __and__(self, other: Event[NamedValues], /) -> NamedEvent:
+        return NamedEvent(join([self._claim, claim_of(other)], every=True))
+
+    def __or__(self, other: Event[NamedValues], /) -> NamedEvent:
+        return NamedEvent(join([self._claim, claim_of(other)], every=False))
+
+    @property
+    def is_empty(self) -> bool:
+        return not conceivable(self._claim)
+
+    def _landmarks(self) -> frozenset[Hashable]:
+        # The names that, alone at the top, decide the event otherwise than a stranger would.
+        everyone = mentioned(self._claim).union(STRANGERS)
+        found = winners(self._claim, everyone, at_top=True)
+        return everyone - found if STRANGERS[0] in found else found
+
+    def __repr__(self) -> str:
+        return str(self._claim) or ("Ω" if self._claim == ALWAYS else "∅")
+
+
+def claim_of(event: Event[T]) -> Claim:
+    """What an event says of named values; events of other kinds are refused."""
+    if isinstance(event, NamedEvent):
+        return event._claim
+    if require_event(event).is_empty or event.is_sure:
+        return NEVER if event.is_empty else ALWAYS
+    raise UnsupportedError(
+        f"{event!r} is not an event on named groups; "
+        "use largest, includes_largest, smallest or includes_smallest"
+    )
+
+
+def _comparison(names: tuple[Hashable, ...], *, at_top: bool, all_of_them: bool) -> NamedEvent:
+    if not names:
+        raise InvalidValueError("names is empty; name at least one group")
+    function = ("" if all_of_them else "includes_") + ("largest" if at_top else "smallest")
+    distinct = distinct_labels(names, "names", function)
+    return NamedEvent(Comparison(distinct, at_top, all_of_them and len(distinct) > 1))
+
+
+def largest(*names: Hashable) -> NamedEvent:
+    """These are the top ones, in any order: each is larger than all the others.
+
+    >>> largest("a"), largest("a", "b")
+    ('a' > max(others), min('a', 'b') > max(others))
+    """
+    return _comparison(names, at_top=True, all_of_them=True)
+
+
+def includes_largest(*names: Hashable) -> NamedEvent:
+    """The top one is among these: at least one is larger than all the others.
+
+    >>> includes_largest("a", "b")
+    max('a', 'b') > max(others)
+    """
+    return _comparison(names, at_top=True, all_of_them=False)
+
+
+def smallest(*names: Hashable) -> NamedEvent:
+    """These are the bottom ones, in any order: each is smaller than all the others."""
+    return _comparison(names, at_top=False, all_of_them=True)
+
+
+def includes_smallest(*names: Hashable) -> NamedEvent:
+    """The bottom one is among these: at least one is smaller than all the others."""
+    return _comparison(names, at_top=False, all_of_them=False)

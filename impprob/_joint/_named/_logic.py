@@ -1,0 +1,105 @@
+"""Whether some order of named values, ties allowed, makes a claim true.
+
+A comparison sees three things only: who shares the top, who shares the bottom, and the *cuts*,
+the sets that lie strictly above all the rest. So we decide one comparison at a time and ask
+whether such an order can still be built, and never list the orders themselves.
+"""
+
+from collections.abc import Hashable, Iterable
+from itertools import pairwise
+
+from impprob._joint._named._claims import (
+    ALWAYS,
+    NEVER,
+    Claim,
+    Comparison,
+    Names,
+    comparisons,
+    holds,
+    join,
+    mentioned,
+)
+from impprob.toolkit import require_size
+
+_MOST_STEPS = 10**6
+_NOBODY: Names = frozenset()
+
+# Of the values that a claim does not name, only the greatest and the least matter.
+STRANGERS: tuple[Hashable, Hashable] = (object(), object())
+
+
+def conceivable(claim: Claim) -> bool:
+    """Whether the claim can hold, among the names that it mentions or with others beside them."""
+    named = mentioned(claim)
+    return possible(claim, named.union(STRANGERS)) or possible(claim, named)
+
+
+def equivalent(first: Claim, second: Claim, everyone: Names) -> bool:
+    """Whether two claims agree on every order of `everyone`."""
+    differences = (join(parts, every=True) for parts in ((first, ~second), (second, ~first)))
+    return not any(possible(difference, everyone) for difference in differences)
+
+
+def possible(claim: Claim, everyone: Names) -> bool:
+    """Whether the claim holds for some order of `everyone`."""
+    if holds(claim, dict.fromkeys(everyone, 0.0)):
+        return True
+    pending: list[tuple[Claim, tuple[Comparison, ...]]] = [(claim, ())]
+    size, steps = sum(1 for _ in comparisons(claim)), 0
+    while pending:
+        steps += size
+        require_size(steps, _MOST_STEPS, "steps of logic", "use an event with fewer parts")
+        remaining, facts = pending.pop()
+        if remaining == NEVER or not _consistent(facts, everyone):
+            continue
+        if remaining == ALWAYS:
+            return True
+        wanted = next(comparisons(remaining))
+        for fact, denial in ((~wanted, wanted), (wanted, ~wanted)):
+            pending.append((_given(remaining, fact, denial), (*facts, fact)))
+    return False
+
+
+def _given(claim: Claim, fact: Comparison, denial: Comparison) -> Claim:
+    if not isinstance(claim, Comparison):
+        return join((_given(part, fact, denial) for part in claim.parts), every=claim.every)
+    if claim.names != fact.names:
+        return claim
+    return ALWAYS if claim == fact else NEVER if claim == denial else claim
+
+
+def _consistent(facts: Iterable[Comparison], everyone: Names) -> bool:
+    """Whether the facts fit an order in which not all values are tied."""
+    cuts, not_cuts = {_NOBODY, everyone}, set[Names]()
+    room = {True: everyone, False: everyone}
+    must_exceed = {True: [_NOBODY], False: [_NOBODY]}
+    for fact in facts:
+        if fact.all_of_them:
+            cut = fact.names if fact.at_top else everyone - fact.names
+            (not_cuts if fact.negated else cuts).add(cut)
+        elif fact.negated:
+            must_exceed[fact.at_top].append(fact.names)
+        else:
+            room[fact.at_top] &= fact.names
+    chain = sorted(cuts, key=len)
+    if not everyone or cuts & not_cuts or not all(a < b for a, b in pairwise(chain)):
+        return False
+    room[True] &= chain[1]
+    room[False] -= chain[-2]
+
+    def can_grow(top: Names, bottom: Names) -> bool:
+        """Add to those who share the top or the bottom, meeting the hardest need first."""
+        needs = []
+        for at_top, end, cut in ((True, top, top), (False, bottom, everyone - bottom)):
+            limits = must_exceed[at_top] + [end] * (cut in not_cuts)
+            free = room[at_top] - top - bottom
+            needs += [(at_top, free - limit) for limit in limits if end <= limit]
+        if not needs:
+            return True
+        at_top, options = min(needs, key=lambda need: len(need[1]))
+        return any(
+            can_grow(top | {name}, bottom) if at_top else can_grow(top, bottom | {name})
+            for name in options
+        )
+
+    return can_grow(_NOBODY, _NOBODY)

@@ -1,0 +1,185 @@
+"""The strong product of named models."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping, Sequence
+from fractions import Fraction
+from functools import cached_property
+from types import MappingProxyType
+from typing import Literal, TypeAlias, cast
+
+import attrs
+
+from impprob._algebra._dependence import pooled_draws, pooled_sources, require_independent
+from impprob._algebra._events import Event
+from impprob._algebra._model import PredictiveModel
+from impprob._algebra._results import LowerUpperProbability
+from impprob._joint._half_planes import exceeding
+from impprob._joint._named._claims import Comparison, mentioned
+from impprob._joint._named._combined import Combiner, Found
+from impprob._joint._named._events import (
+    Name,
+    NamedValues,
+    claim_of,
+    includes_largest,
+    includes_smallest,
+    largest,
+    smallest,
+)
+from impprob._joint._named._extremes import extreme, has_steps
+from impprob._joint._named._one_group import one_against_rest
+from impprob._joint._named._summary import GroupSummary
+from impprob._joint._named._winners import each_best
+from impprob._joint._pair import real_view
+from impprob._real._envelope import Envelope
+from impprob._real._model import RealModel
+from impprob.toolkit import Method, Number, choice, is_missing, weakest
+from impprob.toolkit._errors import InvalidTypeError, InvalidValueError
+
+Quantity: TypeAlias = PredictiveModel[float] | PredictiveModel[int] | PredictiveModel[bool]
+
+
+@attrs.frozen(init=False, repr=False)
+class NamedProduct(PredictiveModel[NamedValues]):
+    """The joint model of unrelated numerical quantities, each with a name.
+
+    `largest`, `includes_largest`, `smallest` and `includes_smallest` are exact for 2-monotone
+    models, and so are their complements and any combination that amounts to one of these.
+    Other combinations are `"outer"`.
+
+    >>> from impprob import RandomIntervals
+    >>> bids = NamedProduct({
+    ...     "a": RandomIntervals([1, 6], [3, 8]),
+    ...     "b": RandomIntervals([2], [5]),
+    ...     "c": RandomIntervals([0], [4]),
+    ... })
+    >>> bids.probability(largest("b"))
+    [0, 1/2] ≈ [0, 0.5]
+    """
+
+    names: tuple[Hashable, ...]
+    _models: tuple[RealModel, ...]
+
+    def __init__(self, models: Mapping[Name, Quantity], assume_independent: bool = False) -> None:
+        if not isinstance(models, Mapping):
+            raise InvalidTypeError(f"models must map names to models, not {models!r:.60}")
+        if not models:
+            raise InvalidValueError("there are no groups; give at least one")
+        if any(map(is_missing, models)):
+            raise InvalidValueError("a group's name is missing or NaN; name it or remove it")
+        parts = {f"group {name!r}": model for name, model in models.items()}
+        require_independent(parts, assume_independent=assume_independent)
+        views = (real_view(cast(PredictiveModel[float], model)) for model in models.values())
+        object.__setattr__(self, "names", tuple(models))
+        object.__setattr__(self, "_models", tuple(views))
+
+    @cached_property
+    def models(self) -> Mapping[Hashable, RealModel]:
+        """The real-valued model of each quantity, by name."""
+        return MappingProxyType(dict(zip(self.names, self._models, strict=True)))
+
+    @cached_property
+    def _weakest_method(self) -> Method:
+        return weakest(*(model.method for model in self._models))
+
+    @cached_property
+    def _pooled_draws(self) -> float | None:
+        return pooled_draws(self._models)
+
+    @property
+    def method(self) -> Method:
+        return self._weakest_method
+
+    @property
+    def draws(self) -> float | None:
+        return self._pooled_draws
+
+    @property
+    def sources(self) -> tuple[object, ...]:
+        return pooled_sources(self._models)
+
+    def example_events(self) -> Sequence[Event[NamedValues]]:
+        first, last, two = self.names[0], self.names[-1], self.names[:2]
+        pairs = [event(*two) for event in (largest, includes_largest, smallest, includes_smallest)]
+        return [largest(first), largest(last), smallest(last), *pairs]
+
+    def lower_probability(self, event: Event[NamedValues]) -> Number:
+        return self._find(event)[0]
+
+    def upper_probability(self, event: Event[NamedValues]) -> Number:
+        return self._find(event)[1]
+
+    def probability(self, event: Event[NamedValues]) -> LowerUpperProbability:
+        lower, upper, exact = self._find(event)
+        return self._probability(lower, upper, exact=exact)
+
+    def summary(self, best: Literal["largest", "smallest"] = "largest") -> GroupSummary:
+        """For every name, the probability that its value is the `best` of all.
+
+        This takes a few times as long as one such probability, however many names there are,
+        and as long again for each model that is not a step function.
+        """
+        at_top = choice(best, "best", ("largest", "smallest")) == "largest"
+        envelopes = [model.envelope for model in self._models]
+        together = each_best(envelopes, at_top=at_top, real_ties=self._real_ties)
+        found = (
+            together.get(i) or self._compare(Comparison(frozenset([name]), at_top, False))
+            for i, name in enumerate(self.names)
+        )
+        results = (
+            self._probability(lower, upper, exact=exact and self._attained)
+            for lower, upper, exact in found
+        )
+        return GroupSummary(
+            f"Probability of being the {best}", tuple(zip(self.names, results, strict=True))
+        )
+
+    @cached_property
+    def _real_ties(self) -> bool:
+        return all(model.discrete for model in self._models)
+
+    @cached_property
+    def _attained(self) -> bool:
+        """Whether each model holds its extreme distributions, and does not just lie between."""
+        return all(model.attains_envelope for model in self._models)
+
+    def _find(self, event: Event[NamedValues]) -> Found:
+        claim, everyone = claim_of(event), frozenset(self.names)
+        if unknown := mentioned(claim) - everyone:
+            raise InvalidValueError(
+                f"{min(map(repr, unknown))} is not a group of this model; "
+                f"use one of {list(self.names)!r:.200}"
+            )
+        can_tie = sum(model.discrete for model in self._models) > 1
+        return Combiner(everyone, can_tie, self._compare).bounds(claim)
+
+    def _compare(self, comparison: Comparison) -> Found:
+        """Set the extreme of the named quantities against the extreme of the rest."""
+        ours = [m.envelope for name, m in self.models.items() if name in comparison.names]
+        rest = [m.envelope for name, m in self.models.items() if name not in comparison.names]
+        if not rest:
+            return Fraction(not comparison.negated), Fraction(not comparison.negated), True
+        exact, at_top, real_ties = self._attained, comparison.at_top, self._real_ties
+        if len(ours) == 1 and (
+            found := one_against_rest(ours[0], rest, comparison, real_ties=real_ties)
+        ):
+            return found[0], found[1], exact and found[2]
+        if not all(map(has_steps, ours)) and not all(map(has_steps, rest)):
+            # Two curves have no finite sum, so one side is rounded outwards to steps.
+            exact = exact and all(envelope.steps[2] for envelope in ours)
+            ours = [Envelope(*envelope.steps[:2]) for envelope in ours]
+        sides = (
+            extreme(ours, greatest=at_top != comparison.all_of_them, real_ties=real_ties),
+            extreme(rest, greatest=at_top, real_ties=real_ties),
+        )
+        larger, smaller = sides if at_top != comparison.negated else sides[::-1]
+        lower, upper, sharp = exceeding(
+            larger, smaller, 0, or_equal=comparison.negated, real_ties=real_ties
+        )
+        return lower, upper, exact and sharp
+
+    def __repr__(self) -> str:
+        shown = [f"{name!r}: {self.models[name]!r}" for name in self.names[:4]]
+        if hidden := len(self.names) - len(shown):
+            shown.append(f"and {hidden} more")
+        return f"{type(self).__name__}({{{', '.join(shown)}}})"

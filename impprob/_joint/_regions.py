@@ -1,0 +1,101 @@
+"""Events that mix diagonals with rectangles, from the extreme distributions of X and Y."""
+
+import math
+from collections.abc import Iterator
+from itertools import product
+
+import numpy as np
+
+from impprob._algebra._intervals import ComplexArray, Interval, IntervalSet, between, nudged
+from impprob._algebra._tuples import Side, TupleEvent
+from impprob._real._envelope import Envelope
+from impprob._real._laws import CENSORED, OPEN
+from impprob.toolkit import FloatArray, subtraction_slack
+
+Region = TupleEvent[tuple[float, float]]
+
+
+def region_bounds(
+    x: Envelope, y: Envelope, region: Region, *, real_ties: bool
+) -> tuple[float, float, bool]:
+    """Valid bounds on the region's probability, and whether they are the best."""
+    outside = ~region
+
+    def bounds(blurred: bool) -> tuple[float, float]:
+        return 1 - _mass_meeting(x, y, outside, blurred), _mass_meeting(x, y, region, blurred)
+
+    found = bounds(blurred=not real_ties)
+    untied = real_ties or found == bounds(blurred=False)
+    return *found, untied and x.steps[2] and y.steps[2] and _is_monotone(region)
+
+
+def _mass_meeting(x: Envelope, y: Envelope, region: Region, blurred: bool) -> float:
+    """The mass of the pairs of slices, one from each envelope, that meet the region."""
+    x_left, x_right, masses = x.slices
+    y_lowest, y_highest, _ = y.steps
+    starts, stops = [], []
+    for difference, first, second in _convex_parts(region):
+        low, high = np.maximum(x_left, _ends(first)[0]), np.minimum(x_right, _ends(first)[1])
+        least, greatest = _ends(difference)
+        start = np.maximum(_minus(low, greatest, 1, blurred), _ends(second)[0])
+        stop = np.minimum(_minus(high, least, -1, blurred), _ends(second)[1])
+        # The slices of Y that reach into [start, stop] are those between two levels.
+        missed = y_highest.rank(start.real, start.imag.astype(np.int8) - 1)
+        reached = y_lowest.rank(stop.real, stop.imag.astype(np.int8))
+        starts.append(y_highest.masses.cumulative[missed])
+        stops.append(y_lowest.masses.cumulative[reached] * ((low <= high) & (start <= stop)))
+    return (
+        float(masses.average(_union_length(np.array(starts), np.array(stops)))) if starts else 0.0
+    )
+
+
+def _convex_parts(region: Region) -> Iterator[tuple[Interval, ...]]:
+    for box in region.boxes:
+        yield from product(*(IntervalSet.of(side).intervals for side in box))
+
+
+def _ends(interval: Interval) -> tuple[complex, complex]:
+    """Nudged ends; infinite ones are put beyond every other, so that they cut nothing off."""
+    left = -CENSORED if math.isinf(interval.left) else OPEN * (not interval.left_closed)
+    right = CENSORED if math.isinf(interval.right) else -OPEN * (not interval.right_closed)
+    return complex(interval.left, left), complex(interval.right, right)
+
+
+def _minus(ends: ComplexArray, margin: complex, inwards: int, blurred: bool) -> ComplexArray:
+    """One end of the range of x - d. Blurring moves it outwards, past tied values."""
+    if math.isinf(margin.real):
+        return np.full_like(ends, complex(-margin.real, -inwards))
+    if blurred:
+        nudges = np.where(np.abs(ends.imag) == CENSORED, inwards, -inwards)
+    else:
+        nudges = inwards * ((ends.imag != 0) | (margin.imag != 0))
+    slack = subtraction_slack(ends.real, margin.real) * np.where(
+        nudges == inwards, inwards, -inwards
+    )
+    return nudged(ends.real - margin.real + slack, nudges)
+
+
+def _union_length(starts: FloatArray, stops: FloatArray) -> FloatArray:
+    """For each column, the length that its stretches cover."""
+    order = starts.argsort(axis=0)
+    starts, stops = (np.take_along_axis(ends, order, axis=0) for ends in (starts, stops))
+    starts[1:] = np.maximum(starts[1:], np.maximum.accumulate(stops)[:-1])
+    return np.asarray(np.maximum(stops - starts, 0).sum(axis=0))
+
+
+def _is_monotone(region: Region) -> bool:
+    """Whether the region grows with one quantity and shrinks with the other."""
+    return any(
+        all(
+            Region(2, ((_ray(d, up), _ray(x, up), _ray(y, not up)),)) <= region
+            for d, x, y in region.boxes
+        )
+        for up in (True, False)
+    )
+
+
+def _ray(side: Side, upwards: bool) -> IntervalSet:
+    event = IntervalSet.of(side)
+    if upwards:
+        return event | between(event.intervals[0].left, math.inf, "neither")
+    return event | between(-math.inf, event.intervals[-1].right, "neither")

@@ -1,1 +1,0 @@
-"""The joint model of two unrelated quantities."""

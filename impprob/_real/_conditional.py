@@ -1,0 +1,167 @@
+"""A real-valued model, given that an event happens."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import attrs
+import numpy as np
+
+from impprob._algebra._events import Event
+from impprob._algebra._gambles import Gamble
+from impprob._algebra._intervals import IntervalSet, nudged
+from impprob._algebra._real_gambles import RealGamble
+from impprob._algebra._results import LowerUpperExpectation
+from impprob._algebra._steps import StepGamble, indicator
+from impprob._real._concave_root import greatest_root
+from impprob._real._conditional_laws import conditional_envelope
+from impprob._real._envelope import Envelope
+from impprob._real._model import RealModel
+from impprob._real._precise import Precise
+from impprob.toolkit import FloatArray, Method, Number, weakest
+from impprob.toolkit._errors import InvalidValueError
+
+
+@attrs.frozen(repr=False)
+class Conditional(RealModel):
+    """The regular extension of `model` given `condition`."""
+
+    model: RealModel
+    condition: IntervalSet
+
+    def __attrs_post_init__(self) -> None:
+        require_possible(self.model, self.condition)
+
+    @property
+    def method(self) -> Method:
+        return self.model._method(self.model.two_monotone)
+
+    @property
+    def draws(self) -> float | None:
+        draws = self.model.draws
+        return draws and max(1.0, draws * float(self.model.lower_probability(self.condition)))
+
+    @property
+    def two_monotone(self) -> bool:
+        return isinstance(self.model, Precise)
+
+    @property
+    def discrete(self) -> bool:
+        return self.model.discrete
+
+    @property
+    def sources(self) -> tuple[object, ...]:
+        return self.model.sources
+
+    @cached_property
+    def envelope(self) -> Envelope:
+        return conditional_envelope(self.model, self.condition) or self._queried_envelope
+
+    def given(self, event: Event[float]) -> RealModel:
+        return self.model.given(self.condition & event)
+
+    def lower_probability(self, event: Event[float]) -> Number:
+        against = self.model.upper_probability(self.condition & ~IntervalSet.of(event))
+        if not against:
+            return 1 + against  # of the same type, exact or not
+        within = self.model.lower_probability(self.condition & event)
+        return within / (within + against)
+
+    def upper_probability(self, event: Event[float]) -> Number:
+        within = self.model.upper_probability(self.condition & event)
+        if not within:
+            return within
+        return within / (
+            within + self.model.lower_probability(self.condition & ~IntervalSet.of(event))
+        )
+
+    def _step_expectation(self, gamble: StepGamble[float]) -> LowerUpperExpectation:
+        if len(gamble.steps) <= 2:
+            return super()._step_expectation(gamble)
+        return self._by_bayes_rule(gamble)
+
+    def real_expectation(self, gamble: RealGamble) -> LowerUpperExpectation:
+        return self._by_bayes_rule(gamble)
+
+    def _by_bayes_rule(self, gamble: RealGamble | StepGamble[float]) -> LowerUpperExpectation:
+        (lower, low_method), (upper, high_method) = (
+            self._fair_price(gamble, sign) for sign in (1, -1)
+        )
+        lower, upper = sorted((lower, -upper))
+        return LowerUpperExpectation(lower, upper, method=weakest(low_method, high_method))
+
+    def _fair_price(
+        self, gamble: RealGamble | StepGamble[float], sign: int
+    ) -> tuple[float, Method]:
+        """The greatest fair price for `sign * gamble`, called off unless the event happens."""
+        methods: set[Method] = set()
+
+        def gain(price: float) -> float:
+            found = self.model.expectation(_called_off(gamble, sign, price, self.condition))
+            methods.add(found.method)
+            return found.lower
+
+        steepest = float(self.model.upper_probability(self.condition))
+        price = greatest_root(gain, self._typical_size(gamble), steepest)
+        return price, weakest(*methods)
+
+    def _typical_size(self, gamble: RealGamble | StepGamble[float]) -> float:
+        """Where to start the search for a fair price."""
+        if isinstance(gamble, StepGamble):
+            payoffs = np.array([value for value, _ in gamble.steps])
+        else:
+            quartiles = self.model.quantile(np.linspace(0, 1, 5))
+            points = np.concatenate([quartiles.lower, quartiles.upper])
+            points = points[np.isfinite(points)]
+            payoffs = gamble.at(points[self.condition.contains(points)])  # it may have no others
+        return float(np.abs(payoffs[np.isfinite(payoffs)]).max(initial=0)) or 1.0
+
+    def __repr__(self) -> str:
+        return f"{self.model!r}.given({self.condition!r})"
+
+
+def require_possible(model: RealModel, event: IntervalSet) -> None:
+    if not model.upper_probability(event):
+        raise InvalidValueError(
+            f"the event {event!r} has upper probability 0, or too little for a float, so the "
+            "model says nothing of what follows it; condition on a wider event"
+        )
+
+
+def _called_off(
+    gamble: RealGamble | StepGamble[float], sign: int, price: float, condition: IntervalSet
+) -> Gamble[float]:
+    if isinstance(gamble, RealGamble):
+        return _CalledOff(gamble, sign, price, condition)
+    steps = [(sign * value - price, condition & event) for value, event in gamble.steps]
+    return StepGamble.of([*steps, (0.0, ~condition)])
+
+
+@attrs.frozen
+class _CalledOff(RealGamble):
+    """`scale * gamble - price` where the condition holds, and 0 elsewhere."""
+
+    gamble: RealGamble
+    scale: float
+    price: float
+    condition: IntervalSet
+
+    @cached_property
+    def breaks(self) -> FloatArray:
+        breaks = np.union1d(self.gamble.breaks, self.condition.boundaries[0])
+        return breaks[np.isfinite(breaks)]
+
+    def _evaluate(self, points: FloatArray) -> FloatArray:
+        return self._approach(points, 0)
+
+    def _approach(self, points: FloatArray, side: float) -> FloatArray:
+        inside = self.condition._passed(nudged(points, np.sign(side))) % 2 == 1
+        chosen = points[inside]
+        payoffs = np.zeros(points.shape)
+        found = self.gamble._approach(chosen, side) if side else self.gamble._evaluate(chosen)
+        payoffs[inside] = self.scale * found - self.price
+        return payoffs
+
+    def _affine(self, scale: float, shift: float) -> Gamble[float]:
+        scaled = attrs.evolve(self, scale=scale * self.scale, price=scale * self.price)
+        return scaled + shift * indicator(self.condition | ~self.condition) if shift else scaled

@@ -1,0 +1,168 @@
+"""A monotone function of a real-valued quantity."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import attrs
+import numpy as np
+
+from impprob._algebra._events import Event
+from impprob._algebra._intervals import IntervalSet, nudged
+from impprob._algebra._real_gambles import RealGamble
+from impprob._algebra._results import LowerUpperExpectation, LowerUpperProbability
+from impprob._real._conditional import Conditional, require_possible
+from impprob._real._envelope import Envelope, tails_at
+from impprob._real._laws import Law, Steps
+from impprob._real._model import RealModel
+from impprob._real._monotone_map import Composed, MonotoneMap
+from impprob.toolkit import FloatArray, Method, Number, share_slack, weakest
+from impprob.toolkit._errors import InvalidTypeError, InvalidValueError
+
+
+@attrs.frozen(repr=False)
+class Transformed(RealModel):
+    """f(X). An event on it is answered by `model`, as the x that f takes into the event."""
+
+    model: RealModel
+    function: RealGamble
+
+    def __attrs_post_init__(self) -> None:
+        if not isinstance(self.function, RealGamble) or not self.function.is_monotone:
+            raise InvalidTypeError(
+                "function must be known to be monotone; wrap it in increasing or decreasing"
+            )
+        marks = self._map.landmarks
+        self.function.extremes(marks[:-1], marks[1:])  # checks the promised direction
+        inner = marks[1:-1]
+        if (infinite := np.isinf(self.function.at(inner))).any():
+            raise InvalidValueError(
+                f"function is infinite at {inner[infinite][0]}; it must be finite"
+            )
+
+    @property
+    def method(self) -> Method:
+        return self.model.method
+
+    @property
+    def draws(self) -> float | None:
+        return self.model.draws
+
+    @property
+    def two_monotone(self) -> bool:
+        return self.model.two_monotone
+
+    @property
+    def attains_envelope(self) -> bool:
+        return self.model.attains_envelope
+
+    @property
+    def discrete(self) -> bool:
+        return self.model.discrete
+
+    @property
+    def sources(self) -> tuple[object, ...]:
+        return self.model.sources
+
+    @cached_property
+    def _map(self) -> MonotoneMap:
+        ends = self.model.quantile([0, 1])
+        marks = np.concatenate([ends.lower, ends.upper, *_landmarks(self.model)])
+        return MonotoneMap(self.function, np.unique(marks.clip(ends.lower[0], ends.upper[1])))
+
+    def _preimage(self, event: Event[float]) -> IntervalSet:
+        values, after = self._map.pull_back(*IntervalSet.of(event).boundaries)
+        return IntervalSet.from_boundaries(values[:: self._map.sign], after[:: self._map.sign])
+
+    def _attained(self, interval: IntervalSet) -> LowerUpperProbability:
+        return self.model._attained(self._preimage(interval))
+
+    def given(self, event: Event[float]) -> RealModel:
+        require_possible(self, IntervalSet.of(event))
+        return self.model.given(self._preimage(event)).transform(self.function)
+
+    def lower_probability(self, event: Event[float]) -> Number:
+        return self.model.lower_probability(self._preimage(event))
+
+    def upper_probability(self, event: Event[float]) -> Number:
+        return self.model.upper_probability(self._preimage(event))
+
+    def probability(self, event: Event[float]) -> LowerUpperProbability:
+        return self.model.probability(self._preimage(event))
+
+    @cached_property
+    def envelope(self) -> Envelope:
+        laws = self.model.envelope.lowest, self.model.envelope.highest
+        lowest, highest = map(self._image, laws[:: self._map.sign])
+        return Envelope(lowest, highest)
+
+    def _image(self, law: Law) -> Law:
+        if not isinstance(law, Steps):
+            return _Image(law, self._map)
+        nudges = law.points.imag
+        values, sides = self._map.push(law.values, np.sign(nudges))
+        points = nudged(values, sides * np.maximum(np.abs(nudges), Steps.OPEN))
+        order = np.arange(len(points))[:: self._map.sign]
+        return Steps.from_points(points[order], law.masses.take(order))
+
+    def real_expectation(self, gamble: RealGamble) -> LowerUpperExpectation:
+        if gamble.is_monotone and self.attains_envelope and isinstance(self.envelope.lowest, Steps):
+            return super().real_expectation(gamble)
+        found = self.model.expectation(Composed(gamble, self._map))
+        # Through two maps a turn can shift by a float, and so let in a pay-off from beyond it.
+        sharp = gamble.is_monotone or not isinstance(self.model, Transformed)
+        return attrs.evolve(found, method=weakest(found.method, self._method(sharp)))
+
+    def __repr__(self) -> str:
+        return f"{self.model!r}.transform({self.function!r})"
+
+
+def _landmarks(model: RealModel) -> list[FloatArray]:
+    """Where mass begins and ends. A conditional model's envelope shows only some of these."""
+    laws = model.envelope.lowest, model.envelope.highest
+    marks = [law.values for law in laws if isinstance(law, Steps)]
+    if isinstance(model, Conditional):
+        marks += [*_landmarks(model.model), model.condition.boundaries[0]]
+    elif isinstance(model, Transformed):
+        marks.append(model.function.at(model._map.landmarks))
+    return marks
+
+
+@attrs.frozen
+class _Image(Law):
+    """The law of f(X), where X has a law that is not made of steps."""
+
+    law: Law
+    map: MonotoneMap
+
+    def _tails(self, points: FloatArray, after: bool) -> tuple[FloatArray, ...]:
+        cuts = self.map.pull_back(points, np.full(points.shape, after))
+        return tails_at(self.law, *cuts)[:: self.map.sign]
+
+    def mass_below(self, points: FloatArray, *, inclusive: bool) -> FloatArray:
+        return self._tails(points, inclusive)[0]
+
+    def mass_above(self, points: FloatArray, *, inclusive: bool) -> FloatArray:
+        return self._tails(points, not inclusive)[1]
+
+    def quantile(self, levels: FloatArray, *, strictly: bool = False) -> FloatArray:
+        if self.map.sign > 0:
+            return self._at_quantile(levels, strictly)
+        found = self._at_quantile(1 - levels, not strictly)
+        if (tiny := (levels > 0) & (levels < 1e-9)).any():  # 1 - level has lost their digits
+            found[tiny] = super().quantile(levels[tiny], strictly=strictly)
+        return found
+
+    def _at_quantile(self, levels: FloatArray, strictly: bool) -> FloatArray:
+        """f at X's quantiles; or its limit, where the mass that decides lies just beside one."""
+        points = self.law.quantile(levels, strictly=strictly)
+        found = self.map.function.at(points)
+        start, end = self.map.support
+        inner = np.flatnonzero((points > start) & (points < end))
+        before, _ = tails_at(self.law, points[inner], np.full(len(inner), strictly))
+        beside = inner[np.abs(before - levels[inner]) <= 16 * share_slack(levels[inner])]
+        found[beside] = self.map.function._approach(points[beside], np.inf if strictly else -np.inf)
+        return found
+
+    def grid(self, cells: int) -> FloatArray:
+        return self.map.function.at(self.law.grid(cells))

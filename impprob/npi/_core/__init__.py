@@ -1,0 +1,1 @@
+"""A(n), orderings and future values, on which the other NPI models rest."""

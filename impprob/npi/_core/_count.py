@@ -1,0 +1,195 @@
+"""How many of m future values fall in an event."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import cached_property
+
+import attrs
+import numpy as np
+
+from impprob import (
+    Envelope,
+    Event,
+    IntervalSet,
+    InvalidValueError,
+    LowerUpperExpectation,
+    Masses,
+    RealGamble,
+    RealModel,
+    Steps,
+)
+from impprob.npi._core._allocations import MOST_FUTURE_VALUES, Urn, count_masses, is_cheaply_exact
+from impprob.toolkit import (
+    BoolArray,
+    FloatArray,
+    IntArray,
+    Number,
+    require_size,
+    whole_number,
+)
+
+_MOST_TERMS = 10**9
+
+
+@attrs.frozen(init=False)
+class FutureCount(RealModel):
+    """The number of `m` future values in an event, a model on the integers 0 to m.
+
+    Of the equally likely intervals, `inside` lie within the event, `outside` miss it, and
+    `undecided` do neither. The count lies between the number of future values in the first
+    kind and the number not in the second.
+
+    >>> from impprob import at_least
+    >>> FutureCount(inside=1, undecided=2, outside=2, m=5).probability(at_least(3))
+    [5/42, 9/14] ≈ [0.119, 0.6429]
+    """
+
+    inside: int
+    undecided: int
+    outside: int
+    m: int
+    _sources: tuple[object, ...] = attrs.field(eq=False, repr=False)
+
+    def __init__(
+        self, *, inside: int, undecided: int, outside: int, m: int, sources: tuple[object, ...] = ()
+    ) -> None:
+        self.__attrs_init__(
+            whole_number(inside, "inside"),
+            whole_number(undecided, "undecided"),
+            whole_number(outside, "outside"),
+            future_size(m),
+            sources,
+        )
+        if not self._intervals:
+            raise InvalidValueError("inside, undecided and outside are all 0; give an interval")
+
+    @property
+    def discrete(self) -> bool:
+        return True
+
+    @property
+    def two_monotone(self) -> bool:
+        return True
+
+    @property
+    def sources(self) -> tuple[object, ...]:
+        return self._sources or (self,)
+
+    @property
+    def _intervals(self) -> int:
+        return self.inside + self.undecided + self.outside
+
+    @cached_property
+    def envelope(self) -> Envelope:
+        return Envelope(self._law(self.inside), self._law(self.inside + self.undecided))
+
+    def _law(self, intervals: int) -> Steps:
+        if intervals in (0, self._intervals):
+            return Steps(np.array([float(intervals and self.m)]), Masses(1))
+        masses = count_masses(self.m, intervals, self._intervals - intervals)
+        return Steps(np.arange(self.m + 1.0), masses)
+
+    @cached_property
+    def _urn(self) -> Urn:
+        return Urn(self.m, exact=is_cheaply_exact(self._intervals, self.m))
+
+    def lower_probability(self, event: Event[float]) -> Number:
+        """The whole range, from the least count to the greatest, lies in one run of the event."""
+        lowest, highest, _ = self.envelope.steps
+        runs = list(_runs(self._members(event)))
+        if not self.undecided:
+            return _mass(lowest, runs)
+        tails = _mass(highest, [run for run in runs if run[0] == 0])
+        tails += _mass(lowest, [run for run in runs if run[0] > 0 and run[1] == self.m])
+        inner = [run for run in runs if run[0] > 0 and run[1] < self.m]
+        return tails + sum(self._starting_in(*run, leaving=False) for run in inner)
+
+    def upper_probability(self, event: Event[float]) -> Number:
+        """The least count lies in the event, or the range reaches out of the gap it starts in."""
+        lowest, highest, _ = self.envelope.steps
+        members = self._members(event)
+        runs = list(_runs(members))
+        if not self.undecided or (len(runs) == 1 and runs[0][1] == self.m):
+            return _mass(highest, runs)
+        gaps = [gap for gap in _runs(~members) if gap[1] < self.m]
+        require_size(len(gaps) * self.m, _MOST_TERMS, "terms", "use an event with fewer gaps")
+        return _mass(lowest, runs) + sum(self._starting_in(*gap, leaving=True) for gap in gaps)
+
+    def _members(self, event: Event[float]) -> BoolArray:
+        return IntervalSet.of(event).contains(np.arange(self.m + 1.0))
+
+    def _starting_in(self, first: int, last: int, *, leaving: bool) -> Number:
+        """P(the least count is in [first, last], and the greatest leaves that, or does not).
+
+        The greatest count stays when `needed` of the other values fall outside. Give them out
+        one by one: the chance of that is a running sum over when the last needed one comes.
+        """
+        needed = self.m - last
+        others = np.arange(needed, self.m - first + 1)
+        rest = self.undecided + self.outside
+        starts = self._urn.chance([self.inside, rest], [self.m - others, others])
+        if not starts.any():
+            return 0
+        arrivals = self._split(others, needed) * needed / others.astype(starts.dtype)
+        if leaving:
+            never = self._split(int(others[-1]), np.arange(needed)).sum()
+            chances = np.append(arrivals[1:], never)[::-1].cumsum()[::-1]
+        else:
+            chances = arrivals.cumsum()
+        mass = starts @ chances
+        return mass if isinstance(mass, Fraction) else float(mass)
+
+    def _split(self, others: int | IntArray, outside: int | IntArray) -> FloatArray:
+        return self._urn.chance([self.undecided, self.outside], [others - outside, outside])
+
+    def real_expectation(self, gamble: RealGamble) -> LowerUpperExpectation:
+        lowest, highest, _ = self.envelope.steps
+        payoffs = gamble.at(np.arange(self.m + 1.0))
+        if (infinite := np.isinf(payoffs)).any():
+            raise InvalidValueError(
+                f"the gamble is infinite at the count {infinite.argmax()}; give it a finite value"
+            )
+        rises = np.diff(payoffs)
+        if not self.undecided or (rises >= 0).all() or (rises <= 0).all():
+            means = (
+                law.masses.probabilities @ payoffs[law.values.astype(int)]
+                for law in (lowest, highest)
+            )
+            return LowerUpperExpectation(*sorted(map(float, means)))
+        starts = lowest.masses.probabilities
+        likely = np.flatnonzero(starts)
+        require_size(
+            len(likely) * self.m, _MOST_TERMS, "terms", "use a monotone gamble or a smaller m"
+        )
+        urn = Urn(self.m, exact=False)
+        lower = upper = 0.0
+        for start in likely.tolist():
+            width = np.arange(self.m - start + 1)
+            masses = starts[start] * urn.chance(
+                [self.undecided, self.outside], [width, width[::-1]]
+            )
+            lower += masses @ np.minimum.accumulate(payoffs[start:])
+            upper += masses @ np.maximum.accumulate(payoffs[start:])
+        return LowerUpperExpectation(lower, upper)
+
+
+def future_size(m: object, name: str = "m") -> int:
+    """A checked number of future values."""
+    size = whole_number(m, name, least=1)
+    require_size(size, MOST_FUTURE_VALUES, "future values", f"use a smaller {name}")
+    return size
+
+
+def _runs(members: BoolArray) -> Iterator[tuple[int, int]]:
+    """The first and the last count of each unbroken run."""
+    edges = np.flatnonzero(np.diff(members, prepend=False, append=False))
+    return zip(edges[::2].tolist(), (edges[1::2] - 1).tolist(), strict=True)
+
+
+def _mass(law: Steps, runs: list[tuple[int, int]]) -> Number:
+    firsts, lasts = np.array(runs, np.float64).reshape(-1, 2).T
+    return law.masses.within(
+        law.values.searchsorted(firsts), law.values.searchsorted(lasts, "right")
+    )

@@ -1,0 +1,119 @@
+"""m future values under A(n), and the quantities that they give."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import TYPE_CHECKING, overload
+
+import attrs
+import numpy as np
+
+from impprob import Event, RandomIntervals
+from impprob.npi._core._allocations import (
+    allocations,
+    digits_of_orderings,
+    each_ordering,
+    order_statistic_masses,
+    orderings,
+    sampled_orderings,
+)
+from impprob.npi._core._count import FutureCount
+from impprob.npi._core._joint_counts import JointCounts, interval_kinds
+from impprob.npi._core._mean import FutureMean, can_enumerate
+from impprob.toolkit import IntArray, Seed, Value, fixed_seed, require_size, run_draws, whole_number
+
+if TYPE_CHECKING:
+    from impprob.npi._core._real_valued import RealValued
+
+_MOST_SAMPLED_CELLS = 2 * 10**8
+_MOST_DIGITS = 200_000
+
+
+@attrs.frozen
+class FutureValues(Value):
+    """The next `m` values, from `RealValued.future`.
+
+    Every ordering of them among the n observations is equally likely. The quantities below
+    all derive from one model, so no two of them are independent.
+
+    >>> from impprob import above, at_least, npi
+    >>> next_five = npi.RealValued([1, 2, 3, 4]).future(5)
+    >>> next_five.count(above(2.5)).probability(at_least(3))
+    [5/14, 9/14] ≈ [0.3571, 0.6429]
+    """
+
+    model: RealValued
+    m: int
+
+    @property
+    def _intervals(self) -> int:
+        return self.model.n + 1
+
+    def count(self, event: Event[float]) -> FutureCount:
+        """The number of the future values in the event."""
+        inside = round(self.model.lower_probability(event) * self._intervals)
+        met = round(self.model.upper_probability(event) * self._intervals)
+        return FutureCount(
+            inside=inside,
+            undecided=met - inside,
+            outside=self._intervals - met,
+            m=self.m,
+            sources=self.model.sources,
+        )
+
+    @overload
+    def counts(self, a: Event[float], b: Event[float], /) -> JointCounts[tuple[float, float]]: ...
+    @overload
+    def counts(
+        self, a: Event[float], b: Event[float], c: Event[float], /, *more: Event[float]
+    ) -> JointCounts[tuple[float, ...]]: ...
+    def counts(
+        self, a: Event[float], b: Event[float], /, *more: Event[float]
+    ) -> JointCounts[tuple[float, float]] | JointCounts[tuple[float, ...]]:
+        """The numbers in disjoint events, jointly. Ask with `both`, `each` or `first_larger`."""
+        kinds = interval_kinds(self.model.intervals, [a, b, *more])
+        return JointCounts[tuple[float, ...]](2 + len(more), kinds, self.m, self.model.sources)
+
+    def order_statistic(self, r: int) -> RandomIntervals:
+        """The r-th smallest future value: 1 is the minimum and m the maximum."""
+        r = whole_number(r, "r", least=1, most=self.m)
+        return RandomIntervals.from_cut_points(
+            self.model.cut_points,
+            order_statistic_masses(self.model.n, self.m, r),
+            discrete=self.model.discrete,
+            sources=self.model.sources,
+        )
+
+    def mean(self, *, draws: int = 10_000, rng: Seed = None) -> FutureMean:
+        """The mean of the future values. `draws` and `rng` serve where orderings are too many."""
+        draws, seed = whole_number(draws, "draws", least=1), fixed_seed(rng)
+        if can_enumerate(self._intervals, self.m):
+            return FutureMean(self.model.intervals, self.m, None, 0, self.model.sources)
+        return FutureMean(self.model.intervals, self.m, draws, seed, self.model.sources)
+
+    @property
+    def ordering_probability(self) -> Fraction:
+        """The probability 1/C(n+m, n) of any one allocation to the intervals."""
+        digits = digits_of_orderings(self._intervals, self.m)
+        require_size(digits, _MOST_DIGITS, "digits", "use scipy.special.betaln for its logarithm")
+        return Fraction(1, orderings(self._intervals, self.m))
+
+    def orderings(self) -> Iterator[tuple[int, ...]]:
+        """Every allocation, lazily: the number of future values in each of the n + 1 intervals."""
+        for ordering in each_ordering(self._intervals, self.m):
+            yield tuple(np.bincount(ordering, minlength=self._intervals).tolist())
+
+    def sample_orderings(self, draws: int, *, rng: Seed = None) -> IntArray:
+        """Uniformly drawn allocations, as an array of shape (draws, n + 1)."""
+        size = self._intervals
+        cells = whole_number(draws, "draws", least=1) * max(size, self.m)
+        require_size(cells, _MOST_SAMPLED_CELLS, "cells", "draw in several calls on one Generator")
+
+        chunks = run_draws(
+            lambda draws, rng: allocations(sampled_orderings(size, self.m, draws, rng), size),
+            draws,
+            cells_per_draw=size + self.m,
+            rng=rng,
+        )
+        return np.concatenate(list(chunks))

@@ -1,0 +1,168 @@
+"""How many of m future values fall in each of several disjoint events."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import cache, reduce
+from operator import or_
+from typing import TypeVar, cast
+
+import attrs
+import numpy as np
+
+from impprob import (
+    Event,
+    IntervalSet,
+    InvalidValueError,
+    PredictiveModel,
+    RandomIntervals,
+    TupleEvent,
+    at_least,
+    at_most,
+    each,
+    equal_to,
+)
+from impprob.npi._core._allocations import Urn, digits_of_orderings, orderings
+from impprob.npi._core._count import FutureCount
+from impprob.toolkit import BoolArray, FloatArray, Number, require_size
+
+T = TypeVar("T")
+
+_MOST_SPLITS = 300_000
+_MOST_CELLS = 10**9
+_MOST_STORED_CELLS = 3 * 10**7
+_EXACT_DIGITS = 9  # few enough orderings for a float to give their number exactly
+
+
+@attrs.frozen
+class JointCounts(PredictiveModel[T]):
+    """The numbers of m future values in disjoint events, from `FutureValues.counts`.
+
+    `kinds` counts the intervals by the events that they meet. Events are numbered from 0,
+    and number `size` is the rest of the line.
+    """
+
+    size: int
+    kinds: tuple[tuple[frozenset[int], int], ...] = attrs.field(repr=False)
+    m: int
+    sources: tuple[object, ...] = attrs.field(eq=False, repr=False)
+
+    @property
+    def two_monotone(self) -> bool:
+        return True
+
+    @property
+    def marginals(self) -> tuple[FutureCount, ...]:
+        """The count in each event by itself."""
+        total = sum(number for _, number in self.kinds)
+        counts = []
+        for event in range(self.size):
+            inside = dict(self.kinds).get(frozenset([event]), 0)
+            outside = sum(number for met, number in self.kinds if event not in met)
+            undecided = total - inside - outside
+            counts.append(
+                FutureCount(
+                    inside=inside,
+                    undecided=undecided,
+                    outside=outside,
+                    m=self.m,
+                    sources=self.sources,
+                )
+            )
+        return tuple(counts)
+
+    def example_events(self) -> Sequence[Event[T]]:
+        sides = [at_least(1), at_most(self.m // 2), ~equal_to(1)]
+        boxes = [each(*(sides[(i + j) % 3] for j in range(self.size))) for i in range(3)]
+        return cast(list[Event[T]], boxes)
+
+    def lower_probability(self, event: Event[T]) -> Number:
+        return self._mass(event, np.logical_and)
+
+    def upper_probability(self, event: Event[T]) -> Number:
+        return self._mass(event, np.logical_or)
+
+    def _mass(self, event: Event[T], combine: np.ufunc) -> Number:
+        """Give out the values of undecided intervals one by one, then weigh the decided ones."""
+        undecided = [(met, number) for met, number in self.kinds if len(met) > 1]
+        decided = [dict(self.kinds).get(frozenset([i]), 0) for i in range(self.size + 1)]
+        self._require_small(len(undecided))
+        urn = Urn(self.m, exact=False)
+
+        @cache
+        def decided_law(values: int) -> FloatArray:
+            counts = np.indices((values + 1,) * self.size)
+            rest = values - counts.sum(axis=0)
+            possible, law = rest >= 0, np.zeros(rest.shape)
+            law[possible] = urn.chance(decided, [*counts[:, possible], rest[possible]])
+            return law
+
+        def mass(wins: BoolArray, kind: int, intervals: int) -> float:
+            # wins[counts]: with these decided counts, the event is sure, or possible.
+            values = len(wins) - 1
+            if kind == len(undecided):
+                return (
+                    float(np.vdot(decided_law(values), wins)) if intervals else float(wins.flat[0])
+                )
+            met, number = undecided[kind]
+            taken = np.arange(values + 1)
+            total = 0.0
+            for chance in urn.chance(
+                [number, intervals - number], [taken, values - taken]
+            ).tolist():
+                if chance:
+                    total += chance * mass(wins, kind + 1, intervals - number)
+                wins = reduce(combine, (_after_one_more(wins, place) for place in met))
+            return total
+
+        intervals = sum(number for _, number in self.kinds)
+        found = mass(self._grid(event), 0, intervals)
+        if digits_of_orderings(intervals, self.m) > _EXACT_DIGITS:
+            return found
+        return Fraction(round(found * orderings(intervals, self.m)), orderings(intervals, self.m))
+
+    def _require_small(self, undecided: int) -> None:
+        remedy = "use count(event) for one event at a time, or sample_orderings"
+        splits = math.comb(self.m + undecided, undecided)
+        require_size(splits, _MOST_SPLITS, "splits of the undecided values", remedy)
+        stored = (self.m + 1) ** (self.size + bool(undecided))
+        require_size(stored, _MOST_STORED_CELLS, "stored counts", remedy)
+        cells = math.comb(self.m + undecided + self.size, self.m) * math.factorial(self.size)
+        require_size(cells, _MOST_CELLS, "terms", remedy)
+
+    def _grid(self, event: Event[T]) -> BoolArray:
+        counts = np.indices((self.m + 1,) * self.size, sparse=True)
+        grid = np.zeros((self.m + 1,) * self.size, bool)
+        for box in TupleEvent.of(event, self.size).boxes:
+            axes = zip(box, [counts[0] - counts[1], *counts], strict=True)
+            grid |= reduce(
+                np.logical_and, (IntervalSet.of(side).contains(axis) for side, axis in axes)
+            )
+        return grid
+
+
+def _after_one_more(wins: BoolArray, place: int) -> BoolArray:
+    return wins[tuple(slice(1, None) if axis == place else slice(-1) for axis in range(wins.ndim))]
+
+
+def interval_kinds(
+    intervals: RandomIntervals, events: Sequence[Event[float]]
+) -> tuple[tuple[frozenset[int], int], ...]:
+    """The `kinds` of `JointCounts`."""
+    require_size(len(events), 26, "events", "merge some of them")
+    sets = [IntervalSet.of(event) for event in events]
+    for j, later in enumerate(sets):
+        for i, earlier in enumerate(sets[:j]):
+            if not (shared := earlier & later).is_empty:
+                raise InvalidValueError(
+                    f"events {i} and {j} share {shared!r}; they must be disjoint"
+                )
+    sets.append(~reduce(or_, sets))
+    codes = sum(intervals.classify(event)[1].astype(np.int64) << i for i, event in enumerate(sets))
+    found, numbers = np.unique(codes, return_counts=True)
+    return tuple(
+        (frozenset(i for i in range(len(sets)) if code >> i & 1), number)
+        for code, number in zip(found.tolist(), numbers.tolist(), strict=True)
+    )

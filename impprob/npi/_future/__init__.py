@@ -1,1 +1,0 @@
-"""Predictions about m future values."""
