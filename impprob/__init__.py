@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from impprob._algebra._events import Event
-from impprob._algebra._gambles import Gamble
+from impprob._algebra._events import Event, LabelSet, one_of
+from impprob._algebra._gambles import Gamble, indicator, table
 from impprob._algebra._intervals import (
     Interval,
     IntervalSet,
@@ -14,11 +14,9 @@ from impprob._algebra._intervals import (
     between,
     equal_to,
 )
-from impprob._algebra._labels import LabelSet, one_of
-from impprob._algebra._linear import piecewise_linear
 from impprob._algebra._model import PredictiveModel
 from impprob._algebra._monotone import decreasing, increasing, piecewise_monotone
-from impprob._algebra._real_gambles import RealGamble
+from impprob._algebra._real_gambles import RealGamble, piecewise_linear
 from impprob._algebra._results import (
     ArrayBounds,
     Bounds,
@@ -27,13 +25,11 @@ from impprob._algebra._results import (
     PredictionInterval,
     Result,
 )
-from impprob._algebra._steps import indicator, table
 from impprob._algebra._tuples import TupleEvent, both, each, first_larger, second_larger
 from impprob._finite._model import FiniteModel
 from impprob._joint._pair import Pair
 from impprob._real._envelope import Envelope
-from impprob._real._interval_model import IntervalModel
-from impprob._real._intervals import RandomIntervals
+from impprob._real._intervals import IntervalModel, RandomIntervals
 from impprob._real._laws import Law, Steps
 from impprob._real._masses import Masses
 from impprob._real._model import RealModel
@@ -65,8 +61,7 @@ if TYPE_CHECKING:
         largest,
         smallest,
     )
-    from impprob._real._box import ProbabilityBox
-    from impprob._real._precise import Precise
+    from impprob._real._box import Precise, ProbabilityBox
 else:
     __getattr__, __dir__ = on_first_use(
         __name__,
@@ -74,7 +69,6 @@ else:
         "plot",
         "_joint._independent",
         "_joint._named",
-        "_real._precise",
         "_real._box",
         "_finite._contaminated",
         "_finite._belief",

@@ -16,8 +16,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from impprob._algebra._events import Event, require_event
-from impprob._algebra._labels import LabelSet
+from impprob._algebra._events import Event, LabelSet, require_event
 from impprob.toolkit import (
     BoolArray,
     Closed,

@@ -11,9 +11,8 @@ from operator import add, or_
 from typing import Generic, TypeVar
 
 from impprob._algebra._events import Event, require_event
-from impprob._algebra._gambles import Gamble, GambleSum
+from impprob._algebra._gambles import Gamble, GambleSum, StepGamble
 from impprob._algebra._results import LowerUpperExpectation, LowerUpperProbability
-from impprob._algebra._steps import StepGamble
 from impprob.toolkit import Method, Number, Value, weakest
 from impprob.toolkit._errors import InvalidTypeError, UnsupportedError
 

@@ -23,8 +23,8 @@ from impprob.toolkit import (
     weakest,
 )
 from impprob.toolkit._errors import InvalidTypeError, InvalidValueError
-from impprob.toolkit._methods import METHODS
 from impprob.toolkit._scalars import reciprocal
+from impprob.toolkit._types import METHODS
 
 _ROUNDING = 1e-9
 _READABLE_DENOMINATOR = 10_000

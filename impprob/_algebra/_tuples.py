@@ -11,9 +11,8 @@ from typing import Generic, TypeAlias, TypeVar, cast
 import attrs
 import numpy as np
 
-from impprob._algebra._events import Event, require_event
+from impprob._algebra._events import Event, LabelSet, require_event
 from impprob._algebra._intervals import IntervalSet, above, below
-from impprob._algebra._labels import LabelSet
 from impprob.toolkit import number_text, real_number, subtraction_slack
 from impprob.toolkit._errors import InvalidValueError, UnsupportedError
 

@@ -11,14 +11,12 @@ from typing import TYPE_CHECKING, TypeVar, cast
 
 import numpy as np
 
-from impprob._algebra._events import Event, require_event
-from impprob._algebra._gambles import Gamble, GambleSum
+from impprob._algebra._events import Event, LabelSet, require_event
+from impprob._algebra._gambles import Gamble, GambleSum, StepGamble, Table, table
 from impprob._algebra._intervals import IntervalSet
-from impprob._algebra._labels import LabelSet
 from impprob._algebra._model import PredictiveModel
 from impprob._algebra._real_gambles import RealGamble
 from impprob._algebra._results import ArrayBounds, LowerUpperExpectation
-from impprob._algebra._steps import StepGamble, Table, table
 from impprob._real._model import RealModel
 from impprob.toolkit import (
     BoolArray,

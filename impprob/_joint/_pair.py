@@ -11,13 +11,11 @@ from typing import Generic, TypeVar, cast
 import attrs
 
 from impprob._algebra._dependence import pooled_draws, pooled_sources, require_independent
-from impprob._algebra._events import Event
-from impprob._algebra._gambles import Gamble
+from impprob._algebra._events import Event, one_of
+from impprob._algebra._gambles import Gamble, StepGamble, Table
 from impprob._algebra._intervals import IntervalSet
-from impprob._algebra._labels import one_of
 from impprob._algebra._model import PredictiveModel, top_sets
 from impprob._algebra._results import LowerUpperExpectation, LowerUpperProbability
-from impprob._algebra._steps import StepGamble, Table
 from impprob._algebra._tuples import ANYTHING, Box, Side, TupleEvent
 from impprob._finite._model import FiniteModel
 from impprob._joint._half_planes import exceeding

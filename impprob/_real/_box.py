@@ -1,8 +1,9 @@
-"""Models that are nothing more than a lower and an upper cdf."""
+"""Models that are nothing more than a lower and an upper cdf, which may be equal."""
 
 from __future__ import annotations
 
 import math
+from functools import cached_property
 
 import attrs
 import numpy as np
@@ -158,3 +159,42 @@ class _Outermost(Law):
 
 def _extreme(rows: list[FloatArray], greatest: bool) -> FloatArray:
     return np.asarray(np.max(rows, axis=0) if greatest else np.min(rows, axis=0))
+
+
+@attrs.frozen(init=False, repr=False)
+class Precise(BoxModel):
+    """An ordinary distribution: its lower and upper probabilities are equal.
+
+    Probabilities and the mean are exact. Other expectations are integrated numerically,
+    and come as a narrow `"outer"` interval.
+
+    >>> from scipy import stats
+    >>> from impprob import above
+    >>> Precise(stats.norm(0, 1)).probability(above(1))
+    [0.1587, 0.1587]
+    """
+
+    _law: ScipyLaw
+
+    def __init__(self, distribution: Distribution) -> None:
+        self.__attrs_init__(ScipyLaw(distribution))
+
+    @property
+    def distribution(self) -> Distribution:
+        """The scipy distribution."""
+        return self._law.distribution
+
+    @property
+    def discrete(self) -> bool:
+        return self._law.discrete
+
+    @cached_property
+    def envelope(self) -> Envelope:
+        return Envelope(self._law, self._law)
+
+    def real_expectation(self, gamble: RealGamble) -> LowerUpperExpectation:
+        found = self._law.expectation(gamble)
+        return super().real_expectation(gamble) if found is None else found
+
+    def __repr__(self) -> str:
+        return f"Precise({self._law!r})"

@@ -8,16 +8,15 @@ import attrs
 import numpy as np
 
 from impprob._algebra._events import Event
-from impprob._algebra._gambles import Gamble
+from impprob._algebra._gambles import Gamble, StepGamble, indicator
 from impprob._algebra._intervals import IntervalSet, nudged
 from impprob._algebra._real_gambles import RealGamble
 from impprob._algebra._results import LowerUpperExpectation
-from impprob._algebra._steps import StepGamble, indicator
+from impprob._real._box import Precise
 from impprob._real._concave_root import greatest_root
 from impprob._real._conditional_laws import conditional_envelope
 from impprob._real._envelope import Envelope
 from impprob._real._model import RealModel
-from impprob._real._precise import Precise
 from impprob.toolkit import FloatArray, Method, Number, weakest
 from impprob.toolkit._errors import InvalidValueError
 

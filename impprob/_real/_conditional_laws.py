@@ -8,13 +8,12 @@ import attrs
 import numpy as np
 
 from impprob._algebra._intervals import ComplexArray, IntervalSet, nudged
+from impprob._real._box import Precise
 from impprob._real._envelope import Envelope, tails_at
-from impprob._real._interval_model import IntervalModel
-from impprob._real._intervals import RandomIntervals
+from impprob._real._intervals import IntervalModel, RandomIntervals
 from impprob._real._laws import CENSORED, Law, Steps
 from impprob._real._masses import Masses
 from impprob._real._model import RealModel
-from impprob._real._precise import Precise
 from impprob.toolkit import BoolArray, FloatArray
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from abc import abstractmethod
 from functools import cached_property
 from typing import TypeAlias
 
@@ -256,3 +257,45 @@ def _nudges(
         if flags.dtype != bool or flags.shape not in ((), has_length.shape):
             raise InvalidValueError(f"{name} must hold one true or false, or one for each interval")
     return np.asarray(np.where(censored, CENSORED, np.where(closed, 0, OPEN)) * has_length, np.int8)
+
+
+class IntervalModel(RealModel):
+    """A real-valued model that only says where its mass goes: a subclass gives `intervals`."""
+
+    @property
+    @abstractmethod
+    def intervals(self) -> RandomIntervals:
+        """Where the mass goes."""
+
+    @cached_property
+    def _intervals(self) -> RandomIntervals:
+        return self.intervals
+
+    @property
+    def two_monotone(self) -> bool:
+        return True
+
+    @property
+    def discrete(self) -> bool:
+        return self._intervals.discrete
+
+    @property
+    def method(self) -> Method:
+        return self._intervals.method
+
+    @property
+    def draws(self) -> float | None:
+        return self._intervals.draws
+
+    @property
+    def envelope(self) -> Envelope:
+        return self._intervals.envelope
+
+    def lower_probability(self, event: Event[float]) -> Number:
+        return self._intervals.lower_probability(event)
+
+    def upper_probability(self, event: Event[float]) -> Number:
+        return self._intervals.upper_probability(event)
+
+    def real_expectation(self, gamble: RealGamble) -> LowerUpperExpectation:
+        return self._intervals.real_expectation(gamble)

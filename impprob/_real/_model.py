@@ -12,9 +12,8 @@ import numpy as np
 from impprob._algebra._events import Event
 from impprob._algebra._gambles import Gamble
 from impprob._algebra._intervals import IntervalSet, above, at_least, at_most, below, between
-from impprob._algebra._linear import IDENTITY
 from impprob._algebra._model import PredictiveModel
-from impprob._algebra._real_gambles import RealGamble
+from impprob._algebra._real_gambles import IDENTITY, RealGamble
 from impprob._algebra._results import (
     ArrayBounds,
     Bounds,

@@ -4,8 +4,8 @@ Pay-offs are gains: more is better. An act may also be a number, which is a sure
 a finite model a table `{outcome: value}` or a function.
 """
 
-from impprob.decide._choice import Choice
 from impprob.decide._criteria import (
+    Choice,
     e_admissibility,
     hurwicz,
     interval_dominance,

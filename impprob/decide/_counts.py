@@ -5,8 +5,8 @@ from __future__ import annotations
 import attrs
 import numpy as np
 
-from impprob._algebra._labels import one_of
-from impprob._algebra._linear import piecewise_linear
+from impprob._algebra._events import one_of
+from impprob._algebra._real_gambles import piecewise_linear
 from impprob._finite._model import FiniteModel, event_of
 from impprob._real._model import RealModel
 from impprob.toolkit import FloatArray

@@ -1,24 +1,55 @@
-"""The six criteria."""
+"""The six criteria, and what they answer with."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import compress
 from typing import TypeVar
 
 import numpy as np
 
 from impprob._algebra._model import PredictiveModel
-from impprob._real._precise import Precise
+from impprob._real._box import Precise
 from impprob.decide._admissible import admissible
-from impprob.decide._choice import Choice
 from impprob.decide._problem import GambleProblem, Problem, TableProblem
 from impprob.decide._reading import Act, finite_form, read_problem
-from impprob.toolkit import BoolArray, share
+from impprob.toolkit import BoolArray, Method, share
 from impprob.toolkit._errors import InvalidValueError
 
-T = TypeVar("T")
 Name = TypeVar("Name")
+
+
+class Choice(frozenset[Name]):
+    """The names of the chosen acts: a frozenset that keeps the order in which they were given.
+
+    >>> Choice(["walk", "bus"]), Choice(["walk", "bus"]) == {"bus", "walk"}
+    ({'walk', 'bus'}, True)
+    """
+
+    __slots__ = ("_method", "_names")
+    _method: Method
+    _names: tuple[Name, ...]
+
+    def __new__(cls, names: Iterable[Name] = (), method: Method = "exact") -> Choice[Name]:
+        ordered = tuple(dict.fromkeys(names))
+        choice = super().__new__(cls, ordered)
+        choice._names, choice._method = ordered, method
+        return choice
+
+    @property
+    def method(self) -> Method:
+        """The weakest method among the bounds that were compared."""
+        return self._method
+
+    def __iter__(self) -> Iterator[Name]:
+        return iter(self._names)
+
+    def __repr__(self) -> str:
+        remark = "" if self._method == "exact" else f" (from {self._method} bounds)"
+        return "{" + ", ".join(map(repr, self._names)) + "}" + remark
+
+
+T = TypeVar("T")
 
 
 def maximin(model: PredictiveModel[T], acts: Mapping[Name, Act[T]]) -> Choice[Name]:

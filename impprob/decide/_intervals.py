@@ -8,15 +8,13 @@ from typing import TypeAlias, TypeVar, cast
 
 import numpy as np
 
-from impprob._algebra._gambles import Gamble
+from impprob._algebra._gambles import Gamble, StepGamble
 from impprob._algebra._intervals import IntervalSet
-from impprob._algebra._linear import PiecewiseLinear
 from impprob._algebra._model import PredictiveModel
-from impprob._algebra._steps import StepGamble
+from impprob._algebra._real_gambles import PiecewiseLinear
 from impprob._finite._belief import BeliefFunction
 from impprob._real._box import ProbabilityBox
-from impprob._real._interval_model import IntervalModel
-from impprob._real._intervals import RandomIntervals
+from impprob._real._intervals import IntervalModel, RandomIntervals
 from impprob._real._laws import Steps
 from impprob.decide._problem import TableProblem, typical_rounding
 from impprob.toolkit import FloatArray, IntArray

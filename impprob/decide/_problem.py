@@ -9,11 +9,10 @@ from typing import Generic, TypeVar, cast
 
 import numpy as np
 
-from impprob._algebra._gambles import Gamble, GambleSum
+from impprob._algebra._gambles import Gamble, GambleSum, StepGamble
 from impprob._algebra._model import PredictiveModel
 from impprob._algebra._real_gambles import RealGamble
 from impprob._algebra._results import LowerUpperExpectation
-from impprob._algebra._steps import StepGamble
 from impprob._finite._base import BatchModel
 from impprob._finite._conditional import FiniteConditional
 from impprob._finite._credal_set import CredalSet

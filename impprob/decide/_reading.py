@@ -8,10 +8,9 @@ from typing import TypeAlias, TypeVar, cast
 
 import numpy as np
 
-from impprob._algebra._gambles import Gamble
-from impprob._algebra._labels import one_of
+from impprob._algebra._events import one_of
+from impprob._algebra._gambles import Gamble, indicator
 from impprob._algebra._model import PredictiveModel
-from impprob._algebra._steps import indicator
 from impprob._finite._as_real import NumericOutcomes
 from impprob._finite._model import FiniteModel
 from impprob.decide._counts import MOST_COUNTS, as_counts

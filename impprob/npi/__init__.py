@@ -7,7 +7,6 @@ from impprob.npi._core._future import FutureValues
 from impprob.npi._core._joint_counts import JointCounts
 from impprob.npi._core._mean import FutureMean
 from impprob.npi._core._real_valued import RealValued
-from impprob.npi._two_groups import TwoGroups
 from impprob.toolkit import on_first_use
 
 if TYPE_CHECKING:
@@ -41,7 +40,7 @@ if TYPE_CHECKING:
         ThreeGroupDiagnostic,
         Youden,
     )
-    from impprob.npi._groups import Groups
+    from impprob.npi._groups import Groups, TwoGroups
     from impprob.npi._regression import PredictionIntervals, RefitRegression, Regression
     from impprob.npi._reproducibility import (
         CriticalValues,

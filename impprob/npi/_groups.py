@@ -1,29 +1,84 @@
-"""Comparing the next values of any number of groups."""
+"""Comparing the next values of two groups, or of any number."""
 
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 
-from impprob import InvalidTypeError, NamedProduct, UnsupportedError
+from impprob import (
+    FiniteModel,
+    InvalidTypeError,
+    NamedProduct,
+    Pair,
+    PredictiveModel,
+    RealModel,
+    UnsupportedError,
+)
 from impprob.npi._censored._reading import (
     HALF_LINE,
+    CensoredData,
     Labels,
+    is_censored_data,
     read_lifetimes,
 )
 from impprob.npi._censored._right_censored import RightCensored, stopped
+from impprob.npi._core._future import FutureValues
 from impprob.npi._core._real_valued import WHOLE_LINE, RealValued
-from impprob.npi._group import DataOrModel, as_real_model
 from impprob.toolkit import (
     Data,
     IntArray,
     NanPolicy,
     label_column,
     read_support,
+    real_column,
     require_aligned,
 )
+
+DataOrModel: TypeAlias = (
+    Data | CensoredData | RealModel | FiniteModel[bool] | FiniteModel[int] | FiniteModel[float]
+)
+
+
+def as_real_model(value: DataOrModel, name: str, nan_policy: NanPolicy = "raise") -> RealModel:
+    """A real-valued model as it is, one with numeric outcomes as real, and data as A(n)."""
+    if isinstance(value, RealModel):
+        return value
+    if isinstance(value, FiniteModel):
+        return value.as_real()
+    if isinstance(value, PredictiveModel | FutureValues):
+        raise InvalidTypeError(
+            f"{name} must be data or a model of one number, not {type(value).__name__}; "
+            "choose a quantity, such as an order statistic or a count"
+        )
+    if is_censored_data(value):
+        return RightCensored(value, nan_policy=nan_policy)
+    return RealValued(real_column(value, name, nan_policy=nan_policy))
+
+
+class TwoGroups(Pair[float, float]):
+    """Two independent groups, each given as data or as any real-valued or count model.
+
+    >>> from impprob import first_larger
+    >>> TwoGroups([4, 5, 6], [1, 2, 3]).probability(first_larger())
+    [9/16, 1] ≈ [0.5625, 1]
+    """
+
+    first: RealModel
+    second: RealModel
+
+    def __init__(
+        self,
+        x: DataOrModel,
+        y: DataOrModel,
+        *,
+        assume_independent: bool = False,
+        nan_policy: NanPolicy = "raise",
+    ) -> None:
+        first, second = as_real_model(x, "x", nan_policy), as_real_model(y, "y", nan_policy)
+        super().__init__(first, second, assume_independent=assume_independent)
+
 
 Name = TypeVar("Name", bound=Hashable)
 

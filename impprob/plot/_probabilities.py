@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, TypeVar
 
-from impprob._algebra._labels import one_of
+from impprob._algebra._events import one_of
 from impprob._algebra._results import LowerUpperProbability
 from impprob._finite._model import FiniteModel
 from impprob.plot._style import axes, plain_text

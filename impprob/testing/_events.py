@@ -6,9 +6,8 @@ from typing import TypeVar, cast
 
 import numpy as np
 
-from impprob._algebra._events import Event
+from impprob._algebra._events import Event, one_of
 from impprob._algebra._intervals import above, at_least, at_most, below, between, equal_to
-from impprob._algebra._labels import one_of
 from impprob._algebra._model import PredictiveModel
 from impprob._algebra._tuples import both, first_larger, second_larger
 from impprob._finite._model import FiniteModel

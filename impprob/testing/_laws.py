@@ -15,11 +15,11 @@ from typing import Generic, NamedTuple, Protocol, TypeVar
 import numpy as np
 
 from impprob._algebra._events import Event
+from impprob._algebra._gambles import indicator
 from impprob._algebra._intervals import above, at_most
 from impprob._algebra._model import PredictiveModel
 from impprob._algebra._monotone import increasing
 from impprob._algebra._results import Bounds, LowerUpperProbability
-from impprob._algebra._steps import indicator
 from impprob._finite._model import FiniteModel
 from impprob._real._model import RealModel
 from impprob.testing._events import landmarks

@@ -4,10 +4,12 @@ from impprob.toolkit._arrays import (
     column_with_gaps,
     complete_rows,
     is_missing,
+    read_support,
     real_array,
     real_column,
     real_columns,
     require_aligned,
+    require_in_support,
 )
 from impprob.toolkit._counting import (
     MOST_OBSERVATIONS,
@@ -17,10 +19,9 @@ from impprob.toolkit._counting import (
     read_categories,
     read_counts,
 )
-from impprob.toolkit._display import html_table, number_text, text_table
 from impprob.toolkit._labels import declared_categories, label_column
 from impprob.toolkit._loading import on_first_use
-from impprob.toolkit._methods import weakest
+from impprob.toolkit._reports import html_table, number_text, text_table
 from impprob.toolkit._runner import fixed_seed, run_chunks, run_draws
 from impprob.toolkit._scalars import (
     choice,
@@ -34,7 +35,6 @@ from impprob.toolkit._scalars import (
     tail_shares,
     whole_number,
 )
-from impprob.toolkit._support import read_support, require_in_support
 from impprob.toolkit._types import (
     BoolArray,
     Closed,
@@ -48,6 +48,7 @@ from impprob.toolkit._types import (
     Number,
     Seed,
     Side,
+    weakest,
 )
 from impprob.toolkit._values import Value, array_key, read_only
 

@@ -1,4 +1,4 @@
-"""Type aliases shared by all models."""
+"""Type aliases shared by all models, and the order of the labels on results."""
 
 from collections.abc import Iterable
 from fractions import Fraction
@@ -48,3 +48,11 @@ Side: TypeAlias = Literal["both", "lower", "upper"]
 
 NanPolicy: TypeAlias = Literal["raise", "omit"]
 """What to do with missing entries."""
+
+
+METHODS: tuple[Method, ...] = ("exact", "outer", "sampled")
+
+
+def weakest(*methods: Method) -> Method:
+    """The method of a result that is built from results with these methods."""
+    return max(methods, key=METHODS.index, default="exact")

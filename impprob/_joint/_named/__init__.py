@@ -7,8 +7,7 @@ from impprob._joint._named._events import (
     largest,
     smallest,
 )
-from impprob._joint._named._product import NamedProduct
-from impprob._joint._named._summary import GroupSummary
+from impprob._joint._named._product import GroupSummary, NamedProduct
 
 __all__ = [
     "GroupSummary",

@@ -7,8 +7,7 @@ from typing import TypeAlias, TypeVar
 
 import attrs
 
-from impprob._algebra._events import Event, require_event
-from impprob._algebra._labels import distinct_labels
+from impprob._algebra._events import Event, distinct_labels, require_event
 from impprob._joint._named._claims import (
     ALWAYS,
     NEVER,

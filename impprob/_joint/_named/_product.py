@@ -1,8 +1,8 @@
-"""The strong product of named models."""
+"""The strong product of named models, and its table of probabilities."""
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
 from types import MappingProxyType
@@ -27,14 +27,62 @@ from impprob._joint._named._events import (
     smallest,
 )
 from impprob._joint._named._extremes import extreme, has_steps
-from impprob._joint._named._one_group import one_against_rest
-from impprob._joint._named._summary import GroupSummary
-from impprob._joint._named._winners import each_best
+from impprob._joint._named._winners import each_best, one_against_rest
 from impprob._joint._pair import real_view
 from impprob._real._envelope import Envelope
 from impprob._real._model import RealModel
-from impprob.toolkit import Method, Number, choice, is_missing, weakest
+from impprob.toolkit import (
+    Method,
+    Number,
+    Value,
+    choice,
+    html_table,
+    is_missing,
+    text_table,
+    weakest,
+)
 from impprob.toolkit._errors import InvalidTypeError, InvalidValueError
+
+_MOST_ROWS = 40
+
+
+@attrs.frozen(repr=False)
+class GroupSummary(Value, Mapping[Hashable, LowerUpperProbability]):
+    """A read-only mapping from each name to a lower and upper probability, which prints as a table.
+
+    `impprob.plot.probabilities` draws it.
+    """
+
+    title: str
+    _rows: tuple[tuple[Hashable, LowerUpperProbability], ...]
+
+    @cached_property
+    def _by_name(self) -> dict[Hashable, LowerUpperProbability]:
+        return dict(self._rows)
+
+    def __getitem__(self, name: Hashable) -> LowerUpperProbability:
+        return self._by_name[name]
+
+    def __iter__(self) -> Iterator[Hashable]:
+        return iter(self._by_name)
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def _cells(self) -> list[tuple[object, ...]]:
+        shown = self._rows[:_MOST_ROWS]
+        cells: list[tuple[object, ...]] = [("", "lower", "upper", "method")]
+        cells += [(name, f"{p.lower:.4g}", f"{p.upper:.4g}", p.method) for name, p in shown]
+        if hidden := len(self._rows) - len(shown):
+            cells.append((f"and {hidden} more", "", "", ""))
+        return cells
+
+    def __repr__(self) -> str:
+        return text_table(self.title, self._cells())
+
+    def _repr_html_(self) -> str:
+        return html_table(self.title, self._cells())
+
 
 Quantity: TypeAlias = PredictiveModel[float] | PredictiveModel[int] | PredictiveModel[bool]
 

@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 
 from impprob import InvalidValueError
-from impprob.npi._categorical._latent import LatentLine
+from impprob.npi._categorical._model import LatentLine
 from impprob.npi._core._flags import is_flag_array
 from impprob.toolkit import (
     MOST_OBSERVATIONS,

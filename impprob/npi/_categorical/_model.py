@@ -1,17 +1,17 @@
-"""What the categorical models share: equally likely slices, each open to some categories."""
+"""What the categorical models share: equally likely segments, each open to some categories."""
 
 from __future__ import annotations
 
 from abc import abstractmethod
 from fractions import Fraction
 from functools import cached_property
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Generic, TypeVar
 
 import attrs
 import numpy as np
 
-from impprob import Event, FiniteModel, one_of
+from impprob import Event, FiniteModel, LinearConstraints, one_of
 from impprob.npi._core._count import FutureCount, future_size
 from impprob.toolkit import BoolArray, FloatArray, IntArray, Value, array_key
 
@@ -125,3 +125,28 @@ class FutureCategories(Value, Generic[T]):
             m=self.m,
             sources=self.model.sources,
         )
+
+
+class LatentLine(CategoricalModel[T]):
+    """The slices are the n + 1 intervals. Each may lie in any category between its two ends."""
+
+    @property
+    def _slices(self) -> int:
+        return self.n + 1
+
+    @cached_property
+    def _ends(self) -> IntArray:
+        """The positions of the categories in which the shared intervals begin and end."""
+        return np.concatenate([[0], np.flatnonzero(self._counts), [len(self._counts) - 1]])
+
+    def _least_shared(self, rows: FloatArray) -> FloatArray:
+        short_of_end = np.minimum.reduceat(rows, self._ends[:-1], axis=1)
+        return np.asarray(np.minimum(short_of_end, rows[:, self._ends[1:]]).sum(axis=1))
+
+    @cached_property
+    def linear_constraints(self) -> LinearConstraints:
+        size = len(self._counts)
+        shared = [range(first, last + 1) for first, last in pairwise(self._ends.tolist())]
+        own = [range(position, position + 1) for position in range(size)]
+        weights = np.concatenate([np.ones(len(shared)), self._owned])
+        return LinearConstraints.from_focal_sets(size, shared + own, weights / self._slices)

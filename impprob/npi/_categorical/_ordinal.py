@@ -11,7 +11,7 @@ import attrs
 import numpy as np
 
 from impprob import Event, InvalidTypeError, InvalidValueError, RealModel, one_of
-from impprob.npi._categorical._latent import LatentLine
+from impprob.npi._categorical._model import LatentLine
 from impprob.toolkit import Column, NanPolicy, count_labels, declared_categories, read_counts
 
 T = TypeVar("T")

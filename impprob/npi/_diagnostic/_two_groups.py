@@ -28,7 +28,7 @@ from impprob.npi._diagnostic._roc import RateRange, RocBand
 from impprob.npi._diagnostic._search import searchable
 from impprob.npi._diagnostic._stretches import Stretches, pool
 from impprob.npi._diagnostic._weighted import ExpectedCorrect
-from impprob.npi._two_groups import TwoGroups
+from impprob.npi._groups import TwoGroups
 from impprob.toolkit import (
     Column,
     Data,

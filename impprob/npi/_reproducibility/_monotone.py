@@ -12,10 +12,9 @@ from numpy.typing import ArrayLike
 
 from impprob import InvalidTypeError, InvalidValueError, RealModel
 from impprob.npi._core._user_functions import SampleFunction
-from impprob.npi._reproducibility._critical import CriticalValues
 from impprob.npi._reproducibility._evaluations import Evaluations, has_tie, without_rounding
 from impprob.npi._reproducibility._experiment import Experiment, Ranges, Sizes
-from impprob.npi._reproducibility._test import StatisticalTest, Support
+from impprob.npi._reproducibility._test import CriticalValues, StatisticalTest, Support
 from impprob.npi._reproducibility._two_passes import TwoPasses
 from impprob.toolkit import FloatArray, IntArray, Seed, fixed_seed, real_number
 

@@ -18,10 +18,9 @@ from impprob import (
 )
 from impprob.npi._core._real_valued import WHOLE_LINE
 from impprob.npi._core._samples import repeat_sizes, sizes_text
-from impprob.npi._reproducibility._critical import Conclusion, CriticalValues
 from impprob.npi._reproducibility._law import RepeatLaw, Route
 from impprob.npi._reproducibility._report import Reproducibility
-from impprob.npi._reproducibility._test import StatisticalTest
+from impprob.npi._reproducibility._test import Conclusion, CriticalValues, StatisticalTest
 from impprob.toolkit import (
     Data,
     FloatArray,

@@ -9,7 +9,7 @@ import attrs
 
 from impprob import LowerUpperProbability
 from impprob.npi._core._samples import sizes_text
-from impprob.npi._reproducibility._critical import CriticalValues
+from impprob.npi._reproducibility._test import CriticalValues
 from impprob.toolkit import html_table, text_table
 
 if TYPE_CHECKING:
