@@ -33,7 +33,6 @@ from impprob._real._intervals import IntervalModel, RandomIntervals
 from impprob._real._laws import Law, Steps
 from impprob._real._masses import Masses
 from impprob._real._model import RealModel
-from impprob.toolkit import on_first_use
 from impprob.toolkit._errors import (
     DependenceError,
     ImpprobError,
@@ -43,6 +42,7 @@ from impprob.toolkit._errors import (
     TooLargeError,
     UnsupportedError,
 )
+from impprob.toolkit._loading import on_first_use
 
 if TYPE_CHECKING:
     from impprob import decide, plot

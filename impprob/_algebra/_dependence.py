@@ -4,8 +4,9 @@ from collections.abc import Iterable, Mapping
 from typing import Protocol
 
 from impprob._algebra._model import PredictiveModel
-from impprob.toolkit import Method, switch
+from impprob.toolkit import Method
 from impprob.toolkit._errors import DependenceError, InvalidTypeError
+from impprob.toolkit._scalars import read_flag
 
 
 class Part(Protocol):
@@ -21,7 +22,7 @@ class Part(Protocol):
 
 def require_independent(models: Mapping[str, Part], *, assume_independent: bool) -> None:
     """Refuse anything but models, and two that share a source. The keys name them in errors."""
-    switch(assume_independent, "assume_independent")
+    read_flag(assume_independent, "assume_independent")
     owners: dict[int, str] = {}
     for name, model in models.items():
         if not isinstance(model, PredictiveModel):

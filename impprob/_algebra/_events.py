@@ -8,8 +8,9 @@ from typing import Generic, NoReturn, TypeVar
 
 import attrs
 
-from impprob.toolkit import Value, is_missing
+from impprob.toolkit._arrays import is_missing
 from impprob.toolkit._errors import InvalidTypeError, InvalidValueError, UnsupportedError
+from impprob.toolkit._values import Value
 
 T = TypeVar("T")
 

@@ -10,9 +10,10 @@ import attrs
 import numpy as np
 
 from impprob._algebra._events import Event, require_event
-from impprob.toolkit import FloatArray, Value, real_number
+from impprob.toolkit import FloatArray
 from impprob.toolkit._errors import InvalidTypeError, InvalidValueError
-from impprob.toolkit._scalars import reciprocal
+from impprob.toolkit._scalars import real_number, reciprocal
+from impprob.toolkit._values import Value
 
 T = TypeVar("T")
 
@@ -37,18 +38,18 @@ class Gamble(Value, ABC, Generic[T]):
         """The pay-off at each of the outcomes."""
 
     @abstractmethod
-    def _affine(self, scale: float, shift: float) -> Gamble[T]: ...
+    def affine(self, scale: float, shift: float) -> Gamble[T]: ...
 
-    def _plus(self, other: Gamble[T]) -> Gamble[T]:
+    def plus(self, other: Gamble[T]) -> Gamble[T]:
         return GambleSum((self, other))
 
     def __add__(self, other: Gamble[T] | float) -> Gamble[T]:
         if isinstance(other, Gamble):
-            return self._plus(other)
-        return self._affine(1, real_number(other, "what is added to a gamble"))
+            return self.plus(other)
+        return self.affine(1, real_number(other, "what is added to a gamble"))
 
     def __mul__(self, factor: float) -> Gamble[T]:
-        return self._affine(real_number(factor, "a gamble's factor"), 0)
+        return self.affine(real_number(factor, "a gamble's factor"), 0)
 
     def __radd__(self, other: float) -> Gamble[T]:
         return self + other
@@ -78,9 +79,9 @@ class GambleSum(Gamble[T]):
     def at(self, outcomes: Sequence[T]) -> FloatArray:
         return np.add(*(part.at(outcomes) for part in self.parts))
 
-    def _affine(self, scale: float, shift: float) -> Gamble[T]:
+    def affine(self, scale: float, shift: float) -> Gamble[T]:
         first, second = self.parts
-        return GambleSum((first._affine(scale, shift), second._affine(scale, 0)))
+        return GambleSum((first.affine(scale, shift), second.affine(scale, 0)))
 
 
 @attrs.frozen(repr=False)
@@ -100,12 +101,12 @@ class StepGamble(Gamble[T]):
     def at(self, outcomes: Sequence[T]) -> FloatArray:
         return np.array([next(v for v, event in self.steps if x in event) for x in outcomes])
 
-    def _affine(self, scale: float, shift: float) -> Gamble[T]:
+    def affine(self, scale: float, shift: float) -> Gamble[T]:
         return StepGamble.of((scale * value + shift, event) for value, event in self.steps)
 
-    def _plus(self, other: Gamble[T]) -> Gamble[T]:
+    def plus(self, other: Gamble[T]) -> Gamble[T]:
         if not isinstance(other, StepGamble):
-            return super()._plus(other)
+            return super().plus(other)
         return StepGamble.of((u + v, a & b) for u, a in self.steps for v, b in other.steps)
 
     def __repr__(self) -> str:
@@ -126,12 +127,12 @@ class Table(Gamble[T]):
                 f"the table has no value for {error.args[0]!r}; give one for every outcome"
             ) from None
 
-    def _affine(self, scale: float, shift: float) -> Gamble[T]:
+    def affine(self, scale: float, shift: float) -> Gamble[T]:
         return Table({outcome: scale * v + shift for outcome, v in self.payoffs.items()})
 
-    def _plus(self, other: Gamble[T]) -> Gamble[T]:
+    def plus(self, other: Gamble[T]) -> Gamble[T]:
         if not isinstance(other, Table):
-            return super()._plus(other)
+            return super().plus(other)
         outcomes = list({**self.payoffs, **other.payoffs})
         return Table(
             dict(zip(outcomes, (self.at(outcomes) + other.at(outcomes)).tolist(), strict=True))

@@ -17,21 +17,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from impprob._algebra._events import Event, LabelSet, require_event
-from impprob.toolkit import (
-    BoolArray,
-    Closed,
-    Data,
-    FloatArray,
-    IntArray,
-    choice,
-    number_text,
-    read_only,
-    real_array,
-    real_column,
-    real_number,
-    require_aligned,
-)
+from impprob.toolkit import BoolArray, Data, FloatArray, IntArray, read_only, real_column
+from impprob.toolkit._arrays import real_array, require_aligned
 from impprob.toolkit._errors import InvalidValueError, UnsupportedError
+from impprob.toolkit._reports import number_text
+from impprob.toolkit._scalars import read_option, real_number
+from impprob.toolkit._types import Closed
 
 ComplexArray: TypeAlias = NDArray[np.complex128]
 
@@ -172,7 +163,7 @@ def nudged(values: FloatArray, nudges: object) -> ComplexArray:
 
 
 def closed_ends(closed: Closed) -> tuple[bool, bool]:
-    choice(closed, "closed", ("both", "left", "right", "neither"))
+    read_option(closed, "closed", ("both", "left", "right", "neither"))
     return closed in ("both", "left"), closed in ("both", "right")
 
 

@@ -13,8 +13,10 @@ from typing import Generic, TypeVar
 from impprob._algebra._events import Event, require_event
 from impprob._algebra._gambles import Gamble, GambleSum, StepGamble
 from impprob._algebra._results import LowerUpperExpectation, LowerUpperProbability
-from impprob.toolkit import Method, Number, Value, weakest
+from impprob.toolkit import Method, Number
 from impprob.toolkit._errors import InvalidTypeError, UnsupportedError
+from impprob.toolkit._types import weakest
+from impprob.toolkit._values import Value
 
 T = TypeVar("T")
 
@@ -64,9 +66,9 @@ class PredictiveModel(Value, ABC, Generic[T]):
     def probability(self, event: Event[T]) -> LowerUpperProbability:
         """The lower and the upper probability of the event."""
         require_event(event)
-        return self._probability(self.lower_probability(event), self.upper_probability(event))
+        return self.as_probability(self.lower_probability(event), self.upper_probability(event))
 
-    def _probability(
+    def as_probability(
         self, lower: Number, upper: Number, *, exact: bool = True
     ) -> LowerUpperProbability:
         """Bounds as a result that says how good it is."""

@@ -27,7 +27,7 @@ class PiecewiseMonotone(RealGamble):
     scale: float = 1.0
     shift: float = 0.0
 
-    def _evaluate(self, points: FloatArray) -> FloatArray:
+    def evaluate(self, points: FloatArray) -> FloatArray:
         if not self.scale:
             return np.full(points.shape, self.shift)
         if self.limits is None:
@@ -58,15 +58,15 @@ class PiecewiseMonotone(RealGamble):
         except (ValueError, ArithmeticError) as error:
             raise _undefined(point) from error
 
-    def _approach(self, points: FloatArray, side: float) -> FloatArray:
-        at = self._evaluate(points)
-        beside = self._evaluate(np.where(np.isfinite(points), np.nextafter(points, side), points))
+    def limit(self, points: FloatArray, side: float) -> FloatArray:
+        at = self.evaluate(points)
+        beside = self.evaluate(np.where(np.isfinite(points), np.nextafter(points, side), points))
         moved = np.flatnonzero(~np.isclose(beside, at, rtol=_JUMP, atol=0) & np.isfinite(at))
         if len(moved):
             # Near a root any change is relatively large, but then the next floats change more.
             step = np.nextafter(points[moved], side) - points[moved]
             try:
-                further = self._evaluate(points[moved] + 1024 * step)
+                further = self.evaluate(points[moved] + 1024 * step)
             except InvalidValueError:
                 return at  # at the very edge of the function's domain, where it is steep
             drift = further - beside[moved]
@@ -85,7 +85,7 @@ class PiecewiseMonotone(RealGamble):
                     "use piecewise_monotone, with the points at which it turns"
                 )
 
-    def _affine(self, scale: float, shift: float) -> Gamble[float]:
+    def affine(self, scale: float, shift: float) -> Gamble[float]:
         return attrs.evolve(self, scale=scale * self.scale, shift=scale * self.shift + shift)
 
     def __repr__(self) -> str:

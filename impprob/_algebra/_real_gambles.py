@@ -9,16 +9,8 @@ import attrs
 import numpy as np
 
 from impprob._algebra._gambles import Gamble
-from impprob.toolkit import (
-    BoolArray,
-    Data,
-    FloatArray,
-    IntArray,
-    array_key,
-    read_only,
-    real_column,
-    real_columns,
-)
+from impprob.toolkit import BoolArray, Data, FloatArray, IntArray, array_key, read_only, real_column
+from impprob.toolkit._arrays import real_columns
 from impprob.toolkit._errors import InvalidValueError
 
 
@@ -41,18 +33,18 @@ class RealGamble(Gamble[float]):
         return False
 
     @abstractmethod
-    def _evaluate(self, points: FloatArray) -> FloatArray:
+    def evaluate(self, points: FloatArray) -> FloatArray:
         """The pay-offs; at an infinite point, the limit."""
 
-    def _approach(self, points: FloatArray, side: float) -> FloatArray:
+    def limit(self, points: FloatArray, side: float) -> FloatArray:
         """The limits from the direction of `side`, an infinity."""
-        return self._evaluate(points)
+        return self.evaluate(points)
 
     def _check(self, at_left: FloatArray, at_right: FloatArray, left: FloatArray) -> None:
         """Raise if the values at the ends of intervals belie what the user promised."""
 
     def at(self, outcomes: Sequence[float] | Data) -> FloatArray:
-        return self._evaluate(real_column(outcomes, "outcomes", finite=False))
+        return self.evaluate(real_column(outcomes, "outcomes", finite=False))
 
     def extremes(
         self,
@@ -76,9 +68,9 @@ class RealGamble(Gamble[float]):
         spanning = np.flatnonzero(starts < stops)
         if len(spanning):
             slots = [
-                self._approach(breaks, -np.inf),
-                self._evaluate(breaks),
-                self._approach(breaks, np.inf),
+                self.limit(breaks, -np.inf),
+                self.evaluate(breaks),
+                self.limit(breaks, np.inf),
             ]
             near = np.append(np.column_stack(slots), 0.0)
             ranges = np.column_stack([starts[spanning], stops[spanning]]).ravel()
@@ -90,9 +82,9 @@ class RealGamble(Gamble[float]):
 
     def _at_ends(self, ends: FloatArray, is_open: bool | BoolArray, inwards: float) -> FloatArray:
         if not np.any(is_open):
-            return self._evaluate(ends)
-        limits = self._approach(ends, inwards)
-        return limits if np.all(is_open) else np.where(is_open, limits, self._evaluate(ends))
+            return self.evaluate(ends)
+        limits = self.limit(ends, inwards)
+        return limits if np.all(is_open) else np.where(is_open, limits, self.evaluate(ends))
 
 
 def _first_slot(breaks: FloatArray, ends: FloatArray, slot_if_on_break: IntArray) -> IntArray:
@@ -128,7 +120,7 @@ class PiecewiseLinear(RealGamble):
         rises = np.append(np.diff(self.values), self.slopes)
         return bool((rises >= 0).all() or (rises <= 0).all())
 
-    def _evaluate(self, points: FloatArray) -> FloatArray:
+    def evaluate(self, points: FloatArray) -> FloatArray:
         values = np.interp(points, self.knots, self.values)
         before, after = self.slopes
         if before:
@@ -137,20 +129,18 @@ class PiecewiseLinear(RealGamble):
             values += after * np.maximum(points - self.knots[-1], 0)
         return values
 
-    def _affine(self, scale: float, shift: float) -> Gamble[float]:
+    def affine(self, scale: float, shift: float) -> Gamble[float]:
         before, after = self.slopes
         return PiecewiseLinear(
             self.knots, scale * self.values + shift, (scale * before, scale * after)
         )
 
-    def _plus(self, other: Gamble[float]) -> Gamble[float]:
+    def plus(self, other: Gamble[float]) -> Gamble[float]:
         if not isinstance(other, PiecewiseLinear):
-            return super()._plus(other)
+            return super().plus(other)
         knots = np.union1d(self.knots, other.knots)
         before, after = map(_slope_sum, self.slopes, other.slopes)
-        return PiecewiseLinear(
-            knots, self._evaluate(knots) + other._evaluate(knots), (before, after)
-        )
+        return PiecewiseLinear(knots, self.evaluate(knots) + other.evaluate(knots), (before, after))
 
     def __repr__(self) -> str:
         return (

@@ -10,23 +10,14 @@ import attrs
 import numpy as np
 
 from impprob._algebra._intervals import IntervalSet, between
-from impprob.toolkit import (
-    FloatArray,
-    Method,
-    Number,
-    Value,
-    array_key,
-    choice,
-    html_table,
-    read_only,
-    real_number,
-    weakest,
-)
+from impprob.toolkit import FloatArray, Method, Number, array_key, read_only
 from impprob.toolkit._errors import InvalidTypeError, InvalidValueError
-from impprob.toolkit._scalars import reciprocal
-from impprob.toolkit._types import METHODS
+from impprob.toolkit._reports import html_table
+from impprob.toolkit._scalars import read_option, real_number, reciprocal
+from impprob.toolkit._tolerances import SUM_TOLERANCE
+from impprob.toolkit._types import METHODS, weakest
+from impprob.toolkit._values import Value
 
-_ROUNDING = 1e-9
 _READABLE_DENOMINATOR = 10_000
 
 
@@ -130,11 +121,11 @@ class LowerUpperProbability(Bounds):
         standard_errors: tuple[float, float] | None = None,
     ) -> None:
         low, high = real_number(lower, "lower"), real_number(upper, "upper")
-        if not -_ROUNDING <= low <= high + _ROUNDING <= 1 + 2 * _ROUNDING:
+        if not -SUM_TOLERANCE <= low <= high + SUM_TOLERANCE <= 1 + 2 * SUM_TOLERANCE:
             raise InvalidValueError(
                 f"0 <= lower <= upper <= 1 must hold, but they are {low} and {high}"
             )
-        if (choice(method, "method", METHODS) == "sampled") != (standard_errors is not None):
+        if (read_option(method, "method", METHODS) == "sampled") != (standard_errors is not None):
             raise InvalidValueError('standard_errors and method="sampled" go together')
         fractions = None
         if isinstance(lower, Fraction) and isinstance(upper, Fraction) and method != "sampled":
@@ -192,9 +183,9 @@ class LowerUpperExpectation(Bounds):
     def __attrs_post_init__(self) -> None:
         low = real_number(self.lower, "lower", finite=False)
         high = real_number(self.upper, "upper", finite=False)
-        if low > high and not math.isclose(low, high, rel_tol=_ROUNDING, abs_tol=_ROUNDING):
+        if low > high and not math.isclose(low, high, rel_tol=SUM_TOLERANCE, abs_tol=SUM_TOLERANCE):
             raise InvalidValueError(f"lower is {low}, above upper, {high}")
-        choice(self.method, "method", METHODS)
+        read_option(self.method, "method", METHODS)
         object.__setattr__(self, "lower", min(low, high) + 0.0)
         object.__setattr__(self, "upper", high + 0.0)
 

@@ -13,8 +13,10 @@ import numpy as np
 
 from impprob._algebra._events import Event, LabelSet, require_event
 from impprob._algebra._intervals import IntervalSet, above, below
-from impprob.toolkit import number_text, real_number, subtraction_slack
 from impprob.toolkit._errors import InvalidValueError, UnsupportedError
+from impprob.toolkit._reports import number_text
+from impprob.toolkit._rounding import subtraction_slack
+from impprob.toolkit._scalars import real_number
 
 T = TypeVar("T")
 A = TypeVar("A")

@@ -20,10 +20,9 @@ from impprob._real._laws import Steps
 from impprob._real._masses import Masses
 from impprob._real._model import RealModel
 from impprob.toolkit import FloatArray, Method, Number, array_key
+from impprob.toolkit._tolerances import LAST_DIGITS
 
 T = TypeVar("T")
-
-_ROUNDING = 1e-15
 
 
 @attrs.frozen(repr=False)
@@ -89,7 +88,7 @@ class NumericOutcomes(RealModel, Generic[T]):
         middle = int((tails > 0.5).sum())
         heads = np.r_[0, chances(values[1:middle], np.less, -sign), 1 - tails[middle]]
         masses = np.r_[np.diff(heads), -np.diff(tails[middle:])]
-        filled = masses > _ROUNDING * np.r_[heads[1:], tails[middle:-1]]
+        filled = masses > LAST_DIGITS * np.r_[heads[1:], tails[middle:-1]]
         return Steps(values[filled], Masses.from_weights(masses[filled]))
 
     def real_expectation(self, gamble: RealGamble) -> LowerUpperExpectation:

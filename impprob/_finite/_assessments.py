@@ -15,18 +15,12 @@ from impprob._finite._base import Weights, read_outcomes
 from impprob._finite._belief import BeliefFunction
 from impprob._finite._programmes import LinearConstraints, require_coefficients
 from impprob._finite._vectors import expectations, or_one
-from impprob.toolkit import (
-    FloatArray,
-    IntArray,
-    Value,
-    array_key,
-    html_table,
-    read_only,
-    real_number,
-    share,
-    text_table,
-)
+from impprob.toolkit import FloatArray, IntArray, array_key, read_only, read_proportion
 from impprob.toolkit._errors import ImpprobError, InvalidTypeError, InvalidValueError
+from impprob.toolkit._reports import html_table, text_table
+from impprob.toolkit._scalars import real_number
+from impprob.toolkit._tolerances import SOLVER_TOLERANCE
+from impprob.toolkit._values import Value
 
 if TYPE_CHECKING:
     from impprob._finite._credal_set import CredalSet
@@ -41,7 +35,6 @@ _End: TypeAlias = Literal["lower", "upper"]
 _SIGN: dict[_End, int] = {"lower": 1, "upper": -1}
 _MOST_NAMED = 20
 _FIRST_BATCH = 8
-_TOLERANCE = 1e-9  # as a share of a gamble's range
 
 
 class SureLossError(InvalidValueError):
@@ -83,7 +76,10 @@ class Assessments(Value, Generic[T]):
         for i, (end, subject, bound) in enumerate(stated):
             try:
                 if isinstance(subject, Event):
-                    row, bound = 1.0 * vacuous.members(subject), float(share(bound, "its bound"))
+                    row, bound = (
+                        1.0 * vacuous.members(subject),
+                        float(read_proportion(bound, "its bound")),
+                    )
                 else:
                     row, bound = vacuous.payoffs(subject), real_number(bound, "its bound")
             except ImpprobError as error:
@@ -168,7 +164,7 @@ class Assessments(Value, Generic[T]):
             asked, open_ = open_[:batch], open_[batch:]
             members = constraints.minimisers(rows[asked])
             implied = expectations(members, rows[asked])
-            near = self._bounds + _TOLERANCE * self._scales
+            near = self._bounds + SOLVER_TOLERANCE * self._scales
             tightest[asked] = np.where(implied > near[asked], implied, tightest[asked])
             # A member that attains one bound attains many, and those need no programme.
             open_ = open_[(members @ rows[open_].T > near[open_]).all(axis=0)]
@@ -186,7 +182,7 @@ class Assessments(Value, Generic[T]):
             return np.full(size, 1 / size), chosen
         everything = LinearConstraints.from_bounds(np.empty((0, size)), [])
         margin, masses, stakes = everything.best_margin(self._gains(chosen))
-        return masses, chosen[(stakes > 0) & (margin < -_TOLERANCE)]
+        return masses, chosen[(stakes > 0) & (margin < -SOLVER_TOLERANCE)]
 
     def _gains(self, chosen: IntArray) -> FloatArray:
         gains = (self._rows[chosen] - self._bounds[chosen, None]) / self._scales[chosen, None]
@@ -200,7 +196,7 @@ class Assessments(Value, Generic[T]):
         """
         gains = self._gains(guilty)[:, masses > 0]
         trials = np.maximum(-np.linalg.pinv(gains), 0)
-        margins = gains @ trials + _TOLERANCE * trials.sum(axis=0)
+        margins = gains @ trials + SOLVER_TOLERANCE * trials.sum(axis=0)
         np.fill_diagonal(margins, np.inf)
         return set(guilty[(margins > 0).all(axis=0)].tolist())
 

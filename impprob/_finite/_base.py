@@ -12,9 +12,10 @@ import numpy as np
 from impprob._algebra._events import Event
 from impprob._finite._model import FiniteModel
 from impprob._finite._vectors import mass_functions, matrix_of, within_range
-from impprob.toolkit import FloatArray, Number, real_number
+from impprob.toolkit import FloatArray, Number
 from impprob.toolkit._counting import read_categories
 from impprob.toolkit._errors import InvalidTypeError, InvalidValueError
+from impprob.toolkit._scalars import real_number
 
 T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)

@@ -14,19 +14,12 @@ import numpy as np
 from impprob._algebra._events import Event
 from impprob._finite._base import BatchModel, Weights, mapping_text, read_masses, read_outcomes
 from impprob._finite._programmes import LinearConstraints
-from impprob.toolkit import (
-    Column,
-    FloatArray,
-    IntArray,
-    NanPolicy,
-    array_key,
-    declared_categories,
-    read_only,
-    real_number,
-    share,
-)
+from impprob.toolkit import FloatArray, IntArray, NanPolicy, array_key, read_only, read_proportion
 from impprob.toolkit._counting import Counts, count_labels, read_counts
 from impprob.toolkit._errors import InvalidValueError
+from impprob.toolkit._labels import declared_categories
+from impprob.toolkit._scalars import real_number
+from impprob.toolkit._types import Column
 
 T = TypeVar("T")
 Label = TypeVar("Label")
@@ -70,7 +63,9 @@ class LinearVacuous(_Contaminated[T]):
     def __init__(self, masses: Weights[T], epsilon: float) -> None:
         labels, numbers = read_masses(masses, "masses")
         self.__attrs_init__(
-            read_outcomes(labels, "masses"), read_only(numbers), float(share(epsilon, "epsilon"))
+            read_outcomes(labels, "masses"),
+            read_only(numbers),
+            float(read_proportion(epsilon, "epsilon")),
         )
 
     @property

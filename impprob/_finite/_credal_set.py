@@ -11,10 +11,12 @@ import numpy as np
 
 from impprob._finite._assessments import Assessments, Prices
 from impprob._finite._base import BatchModel, listing, read_outcomes
-from impprob._finite._programmes import RESOLUTION, LinearConstraints
+from impprob._finite._programmes import LinearConstraints
 from impprob._finite._vectors import in_chunks, mass_functions, matrix_of
-from impprob.toolkit import BoolArray, FloatArray, Matrix, array_key, read_only
+from impprob.toolkit import BoolArray, FloatArray, array_key, read_only
 from impprob.toolkit._errors import InvalidTypeError, InvalidValueError, SolverError
+from impprob.toolkit._tolerances import SOLVER_TOLERANCE
+from impprob.toolkit._types import Matrix
 
 T = TypeVar("T")
 Label = TypeVar("Label")
@@ -119,7 +121,7 @@ class CredalSet(BatchModel[T]):
 
     def _given(self, inside: BoolArray) -> CredalSet[T]:
         if isinstance(self._form, LinearConstraints):
-            if (chance := -self.lower_expectation(-inside.astype(np.float64))) < 10 * RESOLUTION:
+            if (chance := -self.lower_expectation(-inside.astype(np.float64))) < SOLVER_TOLERANCE:
                 raise SolverError(
                     f"the event has upper probability {chance:.2g}, too little for a linear "
                     "programme to condition on; use from_vertices, or assess within the event"

@@ -18,16 +18,10 @@ from impprob._algebra._model import PredictiveModel
 from impprob._algebra._real_gambles import RealGamble
 from impprob._algebra._results import ArrayBounds, LowerUpperExpectation
 from impprob._real._model import RealModel
-from impprob.toolkit import (
-    BoolArray,
-    FloatArray,
-    Matrix,
-    Number,
-    read_only,
-    real_array,
-    real_column,
-)
+from impprob.toolkit import BoolArray, FloatArray, Number, read_only, real_column
+from impprob.toolkit._arrays import real_array
 from impprob.toolkit._errors import InvalidValueError, UnsupportedError
+from impprob.toolkit._types import Matrix
 
 if TYPE_CHECKING:
     from impprob._finite._programmes import LinearConstraints

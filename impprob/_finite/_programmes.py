@@ -10,24 +10,16 @@ import numpy as np
 import scipy
 
 from impprob._finite._vectors import expectations, mass_functions, matrix_of, or_one, to_unit_range
-from impprob.toolkit import (
-    BoolArray,
-    Data,
-    FloatArray,
-    Matrix,
-    Value,
-    array_key,
-    real_column,
-    require_size,
-    whole_number,
-)
+from impprob.toolkit import BoolArray, Data, FloatArray, array_key, real_column, require_size
 from impprob.toolkit._errors import InvalidValueError, SolverError
+from impprob.toolkit._scalars import whole_number
+from impprob.toolkit._tolerances import SOLVER_RESOLUTION
+from impprob.toolkit._types import Matrix
+from impprob.toolkit._values import Value
 
 if TYPE_CHECKING:
     Sparse: TypeAlias = scipy.sparse.csr_array[np.float64, tuple[int, int]]
 
-RESOLUTION = 1e-10
-"""The finest tolerance that HiGHS accepts, here a share of a gamble's range."""
 
 _DUST = 1e-14  # what rounding leaves of a mass such as 1 - 0.7 - 0.3
 _COST_RANGE = 1e4  # the solver's tolerance is absolute, so this tells closer costs apart
@@ -230,8 +222,8 @@ def _solve(
         method="highs-ds",
         options={
             "presolve": False,
-            "primal_feasibility_tolerance": RESOLUTION,
-            "dual_feasibility_tolerance": RESOLUTION,
+            "primal_feasibility_tolerance": SOLVER_RESOLUTION,
+            "dual_feasibility_tolerance": SOLVER_RESOLUTION,
         },
     )
     if result.status != 0:

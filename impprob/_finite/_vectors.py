@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from impprob.toolkit import FloatArray, real_array
+from impprob.toolkit import FloatArray
+from impprob.toolkit._arrays import real_array
 from impprob.toolkit._errors import InvalidValueError
 
 _NUMBERS_AT_ONCE = 2**17  # few enough to stay in the processor's cache

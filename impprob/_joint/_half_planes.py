@@ -7,7 +7,8 @@ import numpy as np
 from impprob._real._envelope import Envelope
 from impprob._real._laws import CENSORED, OPEN, Law, Steps
 from impprob._real._search import locate
-from impprob.toolkit import FloatArray, IntArray, Number, subtraction_slack
+from impprob.toolkit import FloatArray, IntArray, Number
+from impprob.toolkit._rounding import subtraction_slack
 
 _StrictAndWeak = tuple[Number, Number]
 

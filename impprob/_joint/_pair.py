@@ -22,8 +22,9 @@ from impprob._joint._half_planes import exceeding
 from impprob._joint._regions import Region, region_bounds
 from impprob._joint._sum import Sum
 from impprob._real._model import RealModel
-from impprob.toolkit import Method, Number, weakest
+from impprob.toolkit import Method, Number
 from impprob.toolkit._errors import UnsupportedError
+from impprob.toolkit._types import weakest
 
 A = TypeVar("A")
 B = TypeVar("B")
@@ -74,7 +75,7 @@ class Pair(PredictiveModel[tuple[A, B]], Generic[A, B]):
 
     def probability(self, event: Event[tuple[A, B]]) -> LowerUpperProbability:
         lower, upper, exact = self._find(event)
-        return self._probability(lower, upper, exact=exact)
+        return self.as_probability(lower, upper, exact=exact)
 
     def expectation(self, gamble: Gamble[tuple[A, B]] | None = None) -> LowerUpperExpectation:
         """Bounds for a sum of indicators or, on two finite models, for a table on all pairs."""

@@ -10,7 +10,8 @@ from impprob._algebra._intervals import ComplexArray, Interval, IntervalSet, bet
 from impprob._algebra._tuples import Side, TupleEvent
 from impprob._real._envelope import Envelope
 from impprob._real._laws import CENSORED, OPEN
-from impprob.toolkit import FloatArray, subtraction_slack
+from impprob.toolkit import FloatArray
+from impprob.toolkit._rounding import subtraction_slack
 
 Region = TupleEvent[tuple[float, float]]
 
@@ -31,7 +32,7 @@ def region_bounds(
 
 def _mass_meeting(x: Envelope, y: Envelope, region: Region, blurred: bool) -> float:
     """The mass of the pairs of slices, one from each envelope, that meet the region."""
-    x_left, x_right, masses = x.slices
+    x_left, x_right, masses = x.focal_intervals
     y_lowest, y_highest, _ = y.steps
     starts, stops = [], []
     for difference, first, second in _convex_parts(region):

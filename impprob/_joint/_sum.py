@@ -16,7 +16,9 @@ from impprob._real._envelope import Envelope
 from impprob._real._laws import Law, Steps, compact
 from impprob._real._masses import Masses, Weights
 from impprob._real._model import RealModel
-from impprob.toolkit import Method, Number, in_whole_units, require_size, weakest
+from impprob.toolkit import Method, Number, require_size
+from impprob.toolkit._rounding import in_whole_units
+from impprob.toolkit._types import weakest
 
 MOST_PAIRS = 10**7
 MOST_INTEGER_PAIRS = 10**10
@@ -129,7 +131,7 @@ class Sum(RealModel):
             return found
         # As in first_larger, measurements whose difference ties are of unknown order.
         widened = (self._blurred.mass(event, greatest=greatest) for greatest in (False, True))
-        outer = self._probability(*widened, exact=False)
+        outer = self.as_probability(*widened, exact=False)
         return found if outer.ends == found.ends else outer
 
     @cached_property
@@ -150,7 +152,7 @@ class Sum(RealModel):
     def _attained(self, interval: IntervalSet) -> LowerUpperProbability:
         is_tail = bool(np.isfinite(interval.boundaries[0]).sum() <= 1)
         lower, upper = self.lower_probability(interval), self.upper_probability(interval)
-        return self._probability(lower, upper, exact=is_tail)
+        return self.as_probability(lower, upper, exact=is_tail)
 
     def real_expectation(self, gamble: RealGamble) -> LowerUpperExpectation:
         if not gamble.is_linear:

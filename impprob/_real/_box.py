@@ -17,16 +17,10 @@ from impprob._real._laws import OPEN, Law, Steps
 from impprob._real._masses import Masses
 from impprob._real._model import RealModel
 from impprob._real._scipy_law import Distribution, ScipyLaw
-from impprob.toolkit import (
-    Data,
-    FloatArray,
-    Number,
-    read_support,
-    real_columns,
-    require_in_support,
-    weakest,
-)
+from impprob.toolkit import Data, FloatArray, Number
+from impprob.toolkit._arrays import read_support, real_columns, require_in_support
 from impprob.toolkit._errors import InvalidValueError
+from impprob.toolkit._types import weakest
 
 
 class BoxModel(RealModel):

@@ -17,8 +17,9 @@ from impprob._real._concave_root import greatest_root
 from impprob._real._conditional_laws import conditional_envelope
 from impprob._real._envelope import Envelope
 from impprob._real._model import RealModel
-from impprob.toolkit import FloatArray, Method, Number, weakest
+from impprob.toolkit import FloatArray, Method, Number
 from impprob.toolkit._errors import InvalidValueError
+from impprob.toolkit._types import weakest
 
 
 @attrs.frozen(repr=False)
@@ -150,17 +151,17 @@ class _CalledOff(RealGamble):
         breaks = np.union1d(self.gamble.breaks, self.condition.boundaries[0])
         return breaks[np.isfinite(breaks)]
 
-    def _evaluate(self, points: FloatArray) -> FloatArray:
-        return self._approach(points, 0)
+    def evaluate(self, points: FloatArray) -> FloatArray:
+        return self.limit(points, 0)
 
-    def _approach(self, points: FloatArray, side: float) -> FloatArray:
+    def limit(self, points: FloatArray, side: float) -> FloatArray:
         inside = self.condition._passed(nudged(points, np.sign(side))) % 2 == 1
         chosen = points[inside]
         payoffs = np.zeros(points.shape)
-        found = self.gamble._approach(chosen, side) if side else self.gamble._evaluate(chosen)
+        found = self.gamble.limit(chosen, side) if side else self.gamble.evaluate(chosen)
         payoffs[inside] = self.scale * found - self.price
         return payoffs
 
-    def _affine(self, scale: float, shift: float) -> Gamble[float]:
+    def affine(self, scale: float, shift: float) -> Gamble[float]:
         scaled = attrs.evolve(self, scale=scale * self.scale, price=scale * self.price)
         return scaled + shift * indicator(self.condition | ~self.condition) if shift else scaled

@@ -12,8 +12,9 @@ import numpy as np
 from impprob._algebra._intervals import ComplexArray, IntervalSet
 from impprob._real._laws import Law, Steps
 from impprob._real._masses import Masses
-from impprob.toolkit import BoolArray, FloatArray, Number, Value, array_key
+from impprob.toolkit import BoolArray, FloatArray, Number, array_key
 from impprob.toolkit._errors import InvalidValueError
+from impprob.toolkit._values import Value
 
 
 @attrs.frozen(repr=False)
@@ -38,7 +39,7 @@ class Envelope(Value):
         return lowest, highest, low_exact and high_exact
 
     @cached_property
-    def slices(self) -> tuple[ComplexArray, ComplexArray, Masses]:
+    def focal_intervals(self) -> tuple[ComplexArray, ComplexArray, Masses]:
         """Intervals, with nudged ends, that join the two step laws level by level."""
         lowest, highest, _ = self.steps
         if lowest.masses is highest.masses:

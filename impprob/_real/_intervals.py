@@ -20,20 +20,18 @@ from impprob._real._masses import Masses
 from impprob._real._model import RealModel
 from impprob.toolkit import (
     BoolArray,
-    Closed,
     Data,
     FloatArray,
     Method,
     Number,
     array_key,
-    choice,
     read_only,
     real_column,
-    require_aligned,
-    switch,
-    whole_number,
 )
+from impprob.toolkit._arrays import require_aligned
 from impprob.toolkit._errors import InvalidValueError
+from impprob.toolkit._scalars import read_flag, read_option, whole_number
+from impprob.toolkit._types import Closed
 
 Flags: TypeAlias = tuple[bool | BoolArray, bool | BoolArray]
 """One flag, or one for each interval, for the left ends and for the right ends."""
@@ -105,14 +103,14 @@ class RandomIntervals(RealModel):
         if draws is not None:
             method, draws = "sampled", whole_number(draws, "draws", least=1)
         else:
-            choice(method, "method", ("exact", "outer"))
+            read_option(method, "method", ("exact", "outer"))
         self.__attrs_init__(
             read_only(lefts[order]),
             read_only(rights[order]),
             weights.take(order),
             compact(left_nudges[order]),
             compact(-right_nudges[order]),
-            switch(discrete, "discrete"),
+            read_flag(discrete, "discrete"),
             method,
             draws,
             tuple(sources),
@@ -160,8 +158,8 @@ class RandomIntervals(RealModel):
             _read_masses(masses, len(cuts) - 1),
             nudge,
             -nudge,
-            switch(discrete, "discrete"),
-            choice(method, "method", ("exact", "outer")),
+            read_flag(discrete, "discrete"),
+            read_option(method, "method", ("exact", "outer")),
             None,
             tuple(sources),
             cuts,

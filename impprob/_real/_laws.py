@@ -15,16 +15,9 @@ from numpy.typing import NDArray
 from impprob._algebra._intervals import ComplexArray, nudged
 from impprob._real._masses import Masses
 from impprob._real._search import bisect_floats, locate, search
-from impprob.toolkit import (
-    BoolArray,
-    FloatArray,
-    IntArray,
-    Number,
-    Value,
-    array_key,
-    read_only,
-    share_slack,
-)
+from impprob.toolkit import BoolArray, FloatArray, IntArray, Number, array_key, read_only
+from impprob.toolkit._rounding import proportion_slack
+from impprob.toolkit._values import Value
 
 Nudges: TypeAlias = int | NDArray[np.int8]
 """Where mass lies beside its value: 0 on it, ±OPEN or ±CENSORED just above or just below."""
@@ -50,7 +43,7 @@ class Law(Value, ABC):
     def quantile(self, levels: FloatArray, *, strictly: bool = False) -> FloatArray:
         """The infimum of the t at which the cdf reaches, or `strictly` passes, each level."""
         passing = strictly | (levels == 0)
-        eased = levels + np.where(passing, 1, -1) * share_slack(levels)
+        eased = levels + np.where(passing, 1, -1) * proportion_slack(levels)
 
         def reached(points: FloatArray, inclusive: bool = True) -> BoolArray:
             distinct, inverse = np.unique(points, return_inverse=True)

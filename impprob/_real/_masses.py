@@ -12,23 +12,15 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from impprob.toolkit import (
-    Data,
-    FloatArray,
-    IntArray,
-    Number,
-    Value,
-    array_key,
-    read_only,
-    real_column,
-    share_slack,
-)
+from impprob.toolkit import Data, FloatArray, IntArray, Number, array_key, read_only, real_column
 from impprob.toolkit._errors import InvalidValueError
+from impprob.toolkit._rounding import proportion_slack
+from impprob.toolkit._tolerances import SUM_TOLERANCE
+from impprob.toolkit._values import Value
 
 # Floats, int64, or Python integers in an object array; they all take the same arithmetic.
 Weights: TypeAlias = NDArray[np.float64]
 
-_SUM_TOLERANCE = 1e-9
 _INT64_ROOM = 2**62
 
 
@@ -57,7 +49,7 @@ class Masses(Value):
             raise InvalidValueError(f"{name}[{negative.argmax()}] is negative; masses cannot be")
         if raw.dtype.kind in "iu" and 0 < floats.sum() < _INT64_ROOM:
             return Masses.from_weights(raw.astype(np.int64).ravel())
-        if abs(floats.sum() - 1) > _SUM_TOLERANCE:
+        if abs(floats.sum() - 1) > SUM_TOLERANCE:
             raise InvalidValueError(
                 f"{name} sum to {floats.sum():.12g}; give probabilities that sum to 1, "
                 "or integer weights"
@@ -131,7 +123,7 @@ class Masses(Value):
 
     def reaching(self, levels: FloatArray, *, strictly: bool = False) -> IntArray:
         """The position at which the running sum first reaches, or passes, each level."""
-        slack = share_slack(levels) * (1 if self.exact else 256)  # float sums round as well
+        slack = proportion_slack(levels) * (1 if self.exact else 256)  # float sums round as well
         eased = levels + slack if strictly else levels - slack
         if self.weights is None:
             scaled = eased * self.size

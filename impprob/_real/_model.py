@@ -23,16 +23,11 @@ from impprob._algebra._results import (
 )
 from impprob._real._envelope import Envelope, mean_of
 from impprob._real._laws import Law
-from impprob.toolkit import (
-    Data,
-    FloatArray,
-    Method,
-    Number,
-    Side,
-    real_array,
-    tail_shares,
-)
+from impprob.toolkit import Data, FloatArray, Method, Number
+from impprob.toolkit._arrays import real_array
 from impprob.toolkit._errors import InvalidValueError
+from impprob.toolkit._scalars import tail_shares
+from impprob.toolkit._types import Side
 
 
 class RealModel(PredictiveModel[float]):
@@ -142,7 +137,7 @@ class RealModel(PredictiveModel[float]):
 
         Override it where the model can do better for a gamble that is not monotone.
         """
-        left, right, masses = self.envelope.slices
+        left, right, masses = self.envelope.focal_intervals
         extremes = gamble.extremes(left.real, right.real, left.imag > 0, right.imag < 0)
         exact = gamble.is_monotone and self.attains_envelope and self.envelope.steps[2]
         lower, upper = (mean_of(values, masses) for values in extremes)

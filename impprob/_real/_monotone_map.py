@@ -94,7 +94,7 @@ class MonotoneMap:
         """f on, or just to one side of, each point; and to which side of that value it then is."""
         values = self.function.at(points)
         for side in (-1, 1):
-            values[sides == side] = self.function._approach(points[sides == side], side * np.inf)
+            values[sides == side] = self.function.limit(points[sides == side], side * np.inf)
         probes = np.clip(self._beside(points, sides), *self.support)
         moved = self.sign * sides * (self.function.at(probes) != values)
         for end, limit in self._unreached:
@@ -133,10 +133,10 @@ class Composed(RealGamble):
         cuts, _ = self.inner.pull_back(turns, np.arange(len(turns)) % 2 == 1)
         return np.unique(cuts[np.isfinite(cuts)])
 
-    def _evaluate(self, points: FloatArray) -> FloatArray:
-        return self._approach(points, 0)
+    def evaluate(self, points: FloatArray) -> FloatArray:
+        return self.limit(points, 0)
 
-    def _approach(self, points: FloatArray, side: float) -> FloatArray:
+    def limit(self, points: FloatArray, side: float) -> FloatArray:
         points = np.clip(points, *self.inner.support)
         values, sides = self.inner.push(points, np.full(points.shape, np.sign(side)))
         if len(turns := self.outer.breaks):
@@ -145,10 +145,10 @@ class Composed(RealGamble):
             nearest = turns[np.abs(values[stray, None] - turns).argmin(axis=1)]
             passed = self.inner._is_near(points[stray], nearest)
             values[stray[passed]] = nearest[passed]
-        payoffs = self.outer._evaluate(values)
+        payoffs = self.outer.evaluate(values)
         for way in (-1, 1):
-            payoffs[sides == way] = self.outer._approach(values[sides == way], way * np.inf)
+            payoffs[sides == way] = self.outer.limit(values[sides == way], way * np.inf)
         return payoffs
 
-    def _affine(self, scale: float, shift: float) -> Gamble[float]:
-        return Composed(cast(RealGamble, self.outer._affine(scale, shift)), self.inner)
+    def affine(self, scale: float, shift: float) -> Gamble[float]:
+        return Composed(cast(RealGamble, self.outer.affine(scale, shift)), self.inner)

@@ -15,8 +15,9 @@ from impprob._algebra._real_gambles import RealGamble
 from impprob._algebra._results import LowerUpperExpectation
 from impprob._real._laws import Law
 from impprob._real._quadrature import integrate
-from impprob.toolkit import FloatArray, share_slack
+from impprob.toolkit import FloatArray
 from impprob.toolkit._errors import InvalidTypeError, InvalidValueError
+from impprob.toolkit._rounding import proportion_slack
 
 _Function = Callable[[FloatArray], FloatArray]
 _TOLERANCE = 1e-10
@@ -95,7 +96,7 @@ class ScipyLaw(Law):
 
     def quantile(self, levels: FloatArray, *, strictly: bool = False) -> FloatArray:
         least, greatest = np.array(self.distribution.support(), np.float64)
-        slack = 16 * share_slack(levels) * self.discrete
+        slack = 16 * proportion_slack(levels) * self.discrete
         inner = self._function("ppf", "icdf")(levels + slack if strictly else levels - slack)
         return np.where(levels == 0, least, np.where(levels == 1, greatest, inner))
 

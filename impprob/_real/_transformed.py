@@ -16,8 +16,10 @@ from impprob._real._envelope import Envelope, tails_at
 from impprob._real._laws import Law, Steps
 from impprob._real._model import RealModel
 from impprob._real._monotone_map import Composed, MonotoneMap
-from impprob.toolkit import FloatArray, Method, Number, share_slack, weakest
+from impprob.toolkit import FloatArray, Method, Number
 from impprob.toolkit._errors import InvalidTypeError, InvalidValueError
+from impprob.toolkit._rounding import proportion_slack
+from impprob.toolkit._types import weakest
 
 
 @attrs.frozen(repr=False)
@@ -160,8 +162,8 @@ class _Image(Law):
         start, end = self.map.support
         inner = np.flatnonzero((points > start) & (points < end))
         before, _ = tails_at(self.law, points[inner], np.full(len(inner), strictly))
-        beside = inner[np.abs(before - levels[inner]) <= 16 * share_slack(levels[inner])]
-        found[beside] = self.map.function._approach(points[beside], np.inf if strictly else -np.inf)
+        beside = inner[np.abs(before - levels[inner]) <= 16 * proportion_slack(levels[inner])]
+        found[beside] = self.map.function.limit(points[beside], np.inf if strictly else -np.inf)
         return found
 
     def grid(self, cells: int) -> FloatArray:

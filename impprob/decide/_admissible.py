@@ -12,11 +12,11 @@ from impprob._finite._vectors import or_one, to_unit_range
 from impprob.decide._problem import TableProblem
 from impprob.toolkit import BoolArray, FloatArray, require_size
 from impprob.toolkit._errors import SolverError
+from impprob.toolkit._tolerances import SOLVER_TOLERANCE
 
 T = TypeVar("T")
 
 # Tolerances are shares of the largest difference between two acts' pay-offs.
-_TOLERANCE = 1e-9
 _SLOPE_TOLERANCE = 1e-7
 _SLOPE_STEP = 1e-7
 _CAP, _NEGLIGIBLE = 1e4, 1e-100
@@ -47,7 +47,7 @@ def admissible(problem: TableProblem[T], maximal: BoolArray) -> BoolArray:
 def _can_meet(model: FiniteModel[T], constraints: LinearConstraints, leads: FloatArray) -> bool:
     """Whether one member of the set gives no row a negative expectation."""
     margin, masses, _ = constraints.best_margin(leads)
-    if abs(margin) > _TOLERANCE:
+    if abs(margin) > SOLVER_TOLERANCE:
         return margin > 0
     # A vast pay-off may hide a real shortfall. Look again at the size of the pay-offs that count,
     # and believe it only if the mixture of rows that it names does fall short.
@@ -55,7 +55,7 @@ def _can_meet(model: FiniteModel[T], constraints: LinearConstraints, leads: Floa
     if (is_small := (sizes > _NEGLIGIBLE) & (sizes < 1 / _CAP)).any():
         leads = leads / np.where(is_small, sizes, 1)[:, None]
         _, _, prices = constraints.best_margin(np.clip(leads, -_CAP, _CAP))
-        return model.lower_expectation(-prices @ leads) <= _TOLERANCE
+        return model.lower_expectation(-prices @ leads) <= SOLVER_TOLERANCE
     return True
 
 
@@ -66,7 +66,7 @@ class _Corners(Generic[T]):
         size = len(model.outcomes)
         require_size(size, _MOST_OUTCOMES, "outcomes", "give the model linear_constraints")
         self.model, self.rng = model, np.random.default_rng(0)
-        self.tolerance = _TOLERANCE if model.two_monotone else _SLOPE_TOLERANCE
+        self.tolerance = SOLVER_TOLERANCE if model.two_monotone else _SLOPE_TOLERANCE
         self.known = [self._minimiser(np.linspace(0, 1, size))]
 
     def can_meet(self, leads: FloatArray) -> bool:

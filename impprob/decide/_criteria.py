@@ -13,7 +13,7 @@ from impprob._real._box import Precise
 from impprob.decide._admissible import admissible
 from impprob.decide._problem import GambleProblem, Problem, TableProblem
 from impprob.decide._reading import Act, finite_form, read_problem
-from impprob.toolkit import BoolArray, Method, share
+from impprob.toolkit import BoolArray, Method, read_proportion
 from impprob.toolkit._errors import InvalidValueError
 
 Name = TypeVar("Name")
@@ -73,7 +73,7 @@ def hurwicz(
     model: PredictiveModel[T], acts: Mapping[Name, Act[T]], *, pessimism: float = 0.5
 ) -> Choice[Name]:
     """The acts with the greatest `pessimism * lower + (1 - pessimism) * upper` expectation."""
-    weight = share(pessimism, "pessimism")
+    weight = read_proportion(pessimism, "pessimism")
     problem = read_problem(model, acts)
     lower, upper = problem.bounds
     slack = float(weight) * problem.slack[0] + float(1 - weight) * problem.slack[1]

@@ -58,7 +58,7 @@ def intervals_of(model: object) -> RandomIntervals | None:
         inherited = type(model).real_expectation is IntervalModel.real_expectation
         return model._intervals if inherited or model.method == "exact" else None
     if isinstance(model, ProbabilityBox) and isinstance(model.envelope.lowest, Steps):
-        left, right, masses = model.envelope.slices
+        left, right, masses = model.envelope.focal_intervals
         closed = left.imag == 0, right.imag == 0
         return RandomIntervals(left.real, right.real, masses, closed=closed)
     return model if isinstance(model, RandomIntervals) else None

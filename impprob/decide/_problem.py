@@ -19,12 +19,12 @@ from impprob._finite._credal_set import CredalSet
 from impprob._finite._model import FiniteModel
 from impprob._finite._vectors import expectations
 from impprob._real._model import RealModel
-from impprob.toolkit import BoolArray, FloatArray, IntArray, Method, weakest
+from impprob.toolkit import BoolArray, FloatArray, IntArray, Method
+from impprob.toolkit._tolerances import LAST_DIGITS, PAYOFF_TOLERANCE
+from impprob.toolkit._types import weakest
 
 T = TypeVar("T")
 
-_ROUNDING = 1e-13  # as a share of a pay-off
-_SUMMING = 1e-15  # as a share of the pay-offs in a sum whose order is unknown
 _SEARCHING = 1e-9  # the most that a conditional model's search adds, as a share of a pay-off
 _MOST_WITNESSES = 256
 
@@ -78,7 +78,7 @@ class GambleProblem(Problem, Generic[T]):
     @cached_property
     def slack(self) -> FloatArray:
         sizes = np.where(np.isfinite(self.bounds), np.abs(self.bounds), 0)
-        return np.asarray(_ROUNDING * sizes + self._blurs)
+        return np.asarray(PAYOFF_TOLERANCE * sizes + self._blurs)
 
     def beats(self, act: int, rivals: IntArray) -> BoolArray:
         found = [self.model.expectation(self.gambles[act] - self.gambles[i]) for i in rivals]
@@ -117,14 +117,14 @@ class TableProblem(Problem, Generic[T]):
     def blurs(self) -> FloatArray:
         """How far each pay-off may be off. A vast one must not blur those at other outcomes."""
         model, sizes = self.model, np.abs(self.payoffs)
-        blurs = _ROUNDING * sizes + np.reshape(self.rounding, (-1, 1))
+        blurs = PAYOFF_TOLERANCE * sizes + np.reshape(self.rounding, (-1, 1))
         if isinstance(model, FiniteConditional):
             largest = sizes[:, model.inside].max(axis=1, keepdims=True)
-            blurs += np.minimum(_ROUNDING * largest, _SEARCHING * sizes)
+            blurs += np.minimum(PAYOFF_TOLERANCE * largest, _SEARCHING * sizes)
         if not isinstance(
             model.model if isinstance(model, FiniteConditional) else model, BatchModel
         ):
-            blurs -= _SUMMING * model.lower_expectations(-sizes)[:, None]
+            blurs -= LAST_DIGITS * model.lower_expectations(-sizes)[:, None]
         return np.asarray(blurs)
 
     @cached_property
@@ -169,4 +169,4 @@ def typical_rounding(model: PredictiveModel[T], gambles: Sequence[Gamble[T]]) ->
         sizes = np.abs(gamble.at(likely()))
         return float(sizes.max(initial=0, where=np.isfinite(sizes)))
 
-    return np.array([_ROUNDING * size(gamble) for gamble in gambles])
+    return np.array([PAYOFF_TOLERANCE * size(gamble) for gamble in gambles])

@@ -16,13 +16,14 @@ from impprob._finite._model import FiniteModel
 from impprob.decide._counts import MOST_COUNTS, as_counts
 from impprob.decide._intervals import as_table, intervals_of, is_one_form
 from impprob.decide._problem import GambleProblem, Problem, TableProblem
-from impprob.toolkit import Data, FloatArray, real_column, real_number
+from impprob.toolkit import Data, FloatArray, real_column
 from impprob.toolkit._errors import (
     ImpprobError,
     InvalidTypeError,
     InvalidValueError,
     UnsupportedError,
 )
+from impprob.toolkit._scalars import real_number
 
 T = TypeVar("T")
 Name = TypeVar("Name")

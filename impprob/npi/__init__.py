@@ -7,7 +7,7 @@ from impprob.npi._core._future import FutureValues
 from impprob.npi._core._joint_counts import JointCounts
 from impprob.npi._core._mean import FutureMean
 from impprob.npi._core._real_valued import RealValued
-from impprob.toolkit import on_first_use
+from impprob.toolkit._loading import on_first_use
 
 if TYPE_CHECKING:
     from impprob.npi import plot

@@ -26,15 +26,9 @@ from impprob.npi._censored._reading import (
 from impprob.npi._censored._right_censored import RightCensored, stopped
 from impprob.npi._core._future import FutureValues
 from impprob.npi._core._real_valued import WHOLE_LINE, RealValued
-from impprob.toolkit import (
-    Data,
-    IntArray,
-    NanPolicy,
-    label_column,
-    read_support,
-    real_column,
-    require_aligned,
-)
+from impprob.toolkit import Data, IntArray, NanPolicy, real_column
+from impprob.toolkit._arrays import read_support, require_aligned
+from impprob.toolkit._labels import label_column
 
 DataOrModel: TypeAlias = (
     Data | CensoredData | RealModel | FiniteModel[bool] | FiniteModel[int] | FiniteModel[float]

@@ -11,8 +11,9 @@ from impprob._algebra._events import Event
 from impprob._algebra._model import PredictiveModel
 from impprob.testing._events import trial_events
 from impprob.testing._laws import LAWS, Trial
-from impprob.toolkit import Seed, choice
+from impprob.toolkit import Seed
 from impprob.toolkit._errors import ImpprobError, InvalidTypeError, InvalidValueError
+from impprob.toolkit._scalars import read_option
 
 if TYPE_CHECKING:
     import pytest
@@ -49,7 +50,7 @@ def check_model(
     if not tried:
         raise InvalidValueError("events is empty; give at least one")
     trial = Trial(model, tried, generator, tolerance)
-    for name in LAWS if law is None else [choice(law, "law", LAWS)]:
+    for name in LAWS if law is None else [read_option(law, "law", LAWS)]:
         for counterexample in LAWS[name](trial):
             raise LawViolation(f"{model!r} breaks the law {name}: {counterexample}")
 

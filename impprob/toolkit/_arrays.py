@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from impprob.toolkit._errors import InvalidTypeError, InvalidValueError
-from impprob.toolkit._scalars import LOSSY_INTEGER, choice, fits_float, real_number
+from impprob.toolkit._scalars import LOSSY_INTEGER, fits_float, read_option, real_number
 from impprob.toolkit._types import BoolArray, Data, FloatArray, NanPolicy
 
 _EVERY_INTEGER_FITS = 2.0**53
@@ -91,7 +91,7 @@ def complete_rows(
 ) -> BoolArray | slice:
     """An index of the rows where no array has NaN. Unless omitting, such a row is an error."""
     if nan_policy is not None:
-        choice(nan_policy, "nan_policy", ("raise", "omit"))
+        read_option(nan_policy, "nan_policy", ("raise", "omit"))
     keep: BoolArray | None = None
     for name, array in arrays.items():
         absent = np.isnan(array)

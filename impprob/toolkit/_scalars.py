@@ -1,4 +1,4 @@
-"""Checks of single arguments, and the rules that say what a float stands for."""
+"""Checks of single arguments."""
 
 import math
 from collections.abc import Collection
@@ -10,7 +10,8 @@ from typing import TypeVar
 import numpy as np
 
 from impprob.toolkit._errors import InvalidTypeError, InvalidValueError, TooLargeError
-from impprob.toolkit._types import FloatArray, Side
+from impprob.toolkit._rounding import proportion_slack
+from impprob.toolkit._types import Side
 
 Choice = TypeVar("Choice", bound=str)
 
@@ -61,10 +62,10 @@ def whole_number(value: object, name: str, *, least: int = 0, most: int | None =
     return number
 
 
-def share(value: object, name: str, *, ends: bool = True) -> Fraction:
+def read_proportion(value: object, name: str, *, ends: bool = True) -> Fraction:
     """A number in [0, 1], or in (0, 1) without `ends`, as the simple fraction it stands for.
 
-    >>> share(0.28, "alpha"), share(1 - 0.7, "level")
+    >>> read_proportion(0.28, "alpha"), read_proportion(1 - 0.7, "level")
     (Fraction(7, 25), Fraction(3, 10))
     """
     number = real_number(value, name)
@@ -74,12 +75,12 @@ def share(value: object, name: str, *, ends: bool = True) -> Fraction:
     if isinstance(value, Fraction):
         return value
     simple = Fraction(number).limit_denominator(10**7)
-    return simple if abs(float(simple) - number) <= share_slack(number) else Fraction(number)
+    return simple if abs(float(simple) - number) <= proportion_slack(number) else Fraction(number)
 
 
 def tail_shares(level: object, side: Side) -> tuple[Fraction, Fraction]:
     """How much a prediction interval at `level` may leave out below it, and above it."""
-    missed, nothing = 1 - share(level, "level"), Fraction(0)
+    missed, nothing = 1 - read_proportion(level, "level"), Fraction(0)
     if missed == 1:
         raise InvalidValueError("level must be above 0")
     tails = {
@@ -87,49 +88,17 @@ def tail_shares(level: object, side: Side) -> tuple[Fraction, Fraction]:
         "lower": (missed, nothing),
         "upper": (nothing, missed),
     }
-    return tails[choice(side, "side", tails)]
+    return tails[read_option(side, "side", tails)]
 
 
-def share_slack(shares: float | FloatArray) -> FloatArray:
-    """How far rounding may have moved a share, as in `1 - 0.7`. Tiny shares stay as they are."""
-    return np.asarray(np.minimum(4.5e-16, 1e-9 * np.minimum(shares, 1 - shares)))
-
-
-def subtraction_slack(values: FloatArray, subtracted: float | FloatArray) -> FloatArray:
-    """How far `values - subtracted` may lie from a number that it equals in decimals.
-
-    Half a unit in the last place for each operand, for the difference and for its rival.
-    Subtracting zero rounds nothing, so it has no slack; nor has an infinite value.
-    """
-    if not np.any(subtracted):
-        return np.zeros_like(values)
-    finite = np.where(np.isfinite(values), values, 0.0)
-    operands = np.spacing(np.abs(finite)) + np.spacing(np.abs(subtracted))
-    return np.where(subtracted == 0, 0, operands / 2 + np.spacing(np.abs(finite - subtracted)))
-
-
-def in_whole_units(values: FloatArray, terms: int) -> tuple[FloatArray, float]:
-    """Decimal values as whole numbers, and how many of those make 1; else `values` and 1.
-
-    Sums of up to `terms` of the whole numbers are exact, so that 0.1 + 0.2 comes to 0.3.
-    """
-    largest = float(np.abs(values[np.isfinite(values)]).max(initial=1))
-    for unit in 10.0 ** np.arange(16):
-        if largest * terms * float(unit) >= 2**53:
-            break
-        if ((whole := np.round(values * unit)) / unit == values).all():
-            return whole, float(unit)
-    return values, 1.0
-
-
-def switch(value: object, name: str) -> bool:
+def read_flag(value: object, name: str) -> bool:
     """`value`, if it is true or false; text such as "no" would otherwise count as true."""
     if value is not True and value is not False and not isinstance(value, np.bool_):
         raise InvalidTypeError(f"{name} must be True or False, not {value!r:.40}")
     return bool(value)
 
 
-def choice(value: Choice, name: str, allowed: Collection[str]) -> Choice:
+def read_option(value: Choice, name: str, allowed: Collection[str]) -> Choice:
     """`value`, if it is one of the `allowed` options."""
     if not isinstance(value, str) or value not in allowed:
         options = ", ".join(map(repr, allowed))

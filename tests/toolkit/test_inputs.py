@@ -7,7 +7,9 @@ import polars as pl
 import pytest
 
 import impprob as ip
-from impprob.toolkit import label_column, real_column, real_columns, require_size, share
+from impprob.toolkit import read_proportion, real_column, require_size
+from impprob.toolkit._arrays import real_columns
+from impprob.toolkit._labels import label_column
 
 
 @pytest.mark.parametrize(
@@ -97,10 +99,10 @@ def test_labels(data, labels, codes):
 
 
 def test_shares():
-    assert share(1 - 0.9999, "a") == Fraction(1, 10_000)
-    assert share(1 / 3, "a") == Fraction(1, 3)
-    assert share(1e-20, "a") > 0
-    assert share(1 - 2**-53, "a") < 1
+    assert read_proportion(1 - 0.9999, "a") == Fraction(1, 10_000)
+    assert read_proportion(1 / 3, "a") == Fraction(1, 3)
+    assert read_proportion(1e-20, "a") > 0
+    assert read_proportion(1 - 2**-53, "a") < 1
 
 
 def test_a_size_that_prints_like_its_limit_is_said_to_be_over_it():

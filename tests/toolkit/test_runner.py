@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from impprob import InvalidTypeError, InvalidValueError, TooLargeError, npi
-from impprob.toolkit import fixed_seed, run_chunks, run_draws
+from impprob.toolkit import run_draws
+from impprob.toolkit._runner import fixed_seed, run_chunks
 
 
 def uniforms(size, generator):

@@ -19,8 +19,8 @@ from impprob._joint._named._claims import (
     winners,
 )
 from impprob._joint._named._logic import STRANGERS, conceivable
-from impprob.toolkit import real_number
 from impprob.toolkit._errors import InvalidTypeError, InvalidValueError, UnsupportedError
+from impprob.toolkit._scalars import real_number
 
 T = TypeVar("T")
 Name = TypeVar("Name", bound=Hashable)

@@ -31,17 +31,13 @@ from impprob._joint._named._winners import each_best, one_against_rest
 from impprob._joint._pair import real_view
 from impprob._real._envelope import Envelope
 from impprob._real._model import RealModel
-from impprob.toolkit import (
-    Method,
-    Number,
-    Value,
-    choice,
-    html_table,
-    is_missing,
-    text_table,
-    weakest,
-)
+from impprob.toolkit import Method, Number
+from impprob.toolkit._arrays import is_missing
 from impprob.toolkit._errors import InvalidTypeError, InvalidValueError
+from impprob.toolkit._reports import html_table, text_table
+from impprob.toolkit._scalars import read_option
+from impprob.toolkit._types import weakest
+from impprob.toolkit._values import Value
 
 _MOST_ROWS = 40
 
@@ -159,7 +155,7 @@ class NamedProduct(PredictiveModel[NamedValues]):
 
     def probability(self, event: Event[NamedValues]) -> LowerUpperProbability:
         lower, upper, exact = self._find(event)
-        return self._probability(lower, upper, exact=exact)
+        return self.as_probability(lower, upper, exact=exact)
 
     def summary(self, best: Literal["largest", "smallest"] = "largest") -> GroupSummary:
         """For every name, the probability that its value is the `best` of all.
@@ -167,7 +163,7 @@ class NamedProduct(PredictiveModel[NamedValues]):
         This takes a few times as long as one such probability, however many names there are,
         and as long again for each model that is not a step function.
         """
-        at_top = choice(best, "best", ("largest", "smallest")) == "largest"
+        at_top = read_option(best, "best", ("largest", "smallest")) == "largest"
         envelopes = [model.envelope for model in self._models]
         together = each_best(envelopes, at_top=at_top, real_ties=self._real_ties)
         found = (
@@ -175,7 +171,7 @@ class NamedProduct(PredictiveModel[NamedValues]):
             for i, name in enumerate(self.names)
         )
         results = (
-            self._probability(lower, upper, exact=exact and self._attained)
+            self.as_probability(lower, upper, exact=exact and self._attained)
             for lower, upper, exact in found
         )
         return GroupSummary(

@@ -17,19 +17,10 @@ from impprob.npi._bootstrap._splitting import Resampler
 from impprob.npi._core._real_valued import WHOLE_LINE
 from impprob.npi._core._samples import read_sample, repeat_sizes, sizes_text
 from impprob.npi._core._user_functions import SampleFunction
-from impprob.toolkit import (
-    Data,
-    IntArray,
-    Method,
-    NanPolicy,
-    Seed,
-    html_table,
-    read_support,
-    require_size,
-    run_draws,
-    text_table,
-    whole_number,
-)
+from impprob.toolkit import Data, IntArray, Method, NanPolicy, Seed, require_size, run_draws
+from impprob.toolkit._arrays import read_support
+from impprob.toolkit._reports import html_table, text_table
+from impprob.toolkit._scalars import whole_number
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor

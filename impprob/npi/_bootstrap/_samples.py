@@ -10,16 +10,9 @@ import numpy as np
 from impprob.npi._bootstrap._splitting import Resampler
 from impprob.npi._core._real_valued import WHOLE_LINE
 from impprob.npi._core._samples import read_sample, repeat_sizes
-from impprob.toolkit import (
-    Data,
-    FloatArray,
-    NanPolicy,
-    Seed,
-    read_support,
-    require_size,
-    run_draws,
-    whole_number,
-)
+from impprob.toolkit import Data, FloatArray, NanPolicy, Seed, require_size, run_draws
+from impprob.toolkit._arrays import read_support
+from impprob.toolkit._scalars import whole_number
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor

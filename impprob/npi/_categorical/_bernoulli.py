@@ -10,17 +10,11 @@ import numpy as np
 from impprob import InvalidValueError
 from impprob.npi._categorical._model import LatentLine
 from impprob.npi._core._flags import is_flag_array
-from impprob.toolkit import (
-    MOST_OBSERVATIONS,
-    Column,
-    NanPolicy,
-    declared_categories,
-    first_row,
-    label_column,
-    read_categories,
-    read_only,
-    whole_number,
-)
+from impprob.toolkit import NanPolicy, read_only
+from impprob.toolkit._counting import MOST_OBSERVATIONS, first_row, read_categories
+from impprob.toolkit._labels import declared_categories, label_column
+from impprob.toolkit._scalars import whole_number
+from impprob.toolkit._types import Column
 
 
 @attrs.frozen(init=False, repr=False)

@@ -13,7 +13,8 @@ import numpy as np
 
 from impprob import Event, FiniteModel, LinearConstraints, one_of
 from impprob.npi._core._count import FutureCount, future_size
-from impprob.toolkit import BoolArray, FloatArray, IntArray, Value, array_key
+from impprob.toolkit import BoolArray, FloatArray, IntArray, array_key
+from impprob.toolkit._values import Value
 
 T = TypeVar("T")
 

@@ -11,19 +11,10 @@ import numpy as np
 
 from impprob import InvalidTypeError, InvalidValueError, LinearConstraints
 from impprob.npi._categorical._model import CategoricalModel
-from impprob.toolkit import (
-    Column,
-    Counts,
-    FloatArray,
-    IntArray,
-    NanPolicy,
-    count_labels,
-    declared_categories,
-    read_categories,
-    read_counts,
-    read_only,
-    require_size,
-)
+from impprob.toolkit import FloatArray, IntArray, NanPolicy, read_only, require_size
+from impprob.toolkit._counting import Counts, count_labels, read_categories, read_counts
+from impprob.toolkit._labels import declared_categories
+from impprob.toolkit._types import Column
 
 T = TypeVar("T")
 Label = TypeVar("Label")

@@ -12,7 +12,10 @@ import numpy as np
 
 from impprob import Event, InvalidTypeError, InvalidValueError, RealModel, one_of
 from impprob.npi._categorical._model import LatentLine
-from impprob.toolkit import Column, NanPolicy, count_labels, declared_categories, read_counts
+from impprob.toolkit import NanPolicy
+from impprob.toolkit._counting import count_labels, read_counts
+from impprob.toolkit._labels import declared_categories
+from impprob.toolkit._types import Column
 
 T = TypeVar("T")
 

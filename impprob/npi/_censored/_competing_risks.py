@@ -27,22 +27,23 @@ from impprob.toolkit import (
     Data,
     FloatArray,
     IntArray,
-    Matrix,
     Method,
     NanPolicy,
     Number,
     array_key,
+    read_only,
+    require_size,
+)
+from impprob.toolkit._arrays import (
     column_with_gaps,
     complete_rows,
     is_missing,
-    label_column,
-    read_only,
     real_array,
     require_aligned,
     require_in_support,
-    require_size,
-    weakest,
 )
+from impprob.toolkit._labels import label_column
+from impprob.toolkit._types import Matrix, weakest
 
 Cause = TypeVar("Cause", bound=Hashable)
 

@@ -10,17 +10,14 @@ import numpy as np
 
 from impprob import InvalidValueError
 from impprob.npi._core._flags import is_flag_array
-from impprob.toolkit import (
-    BoolArray,
-    Column,
-    Data,
-    FloatArray,
-    NanPolicy,
+from impprob.toolkit import BoolArray, Data, FloatArray, NanPolicy
+from impprob.toolkit._arrays import (
     column_with_gaps,
     complete_rows,
     require_aligned,
     require_in_support,
 )
+from impprob.toolkit._types import Column
 
 HALF_LINE = (0.0, math.inf)
 

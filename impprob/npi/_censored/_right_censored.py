@@ -24,18 +24,9 @@ from impprob.npi._censored._reading import (
     read_lifetimes,
     unpack,
 )
-from impprob.toolkit import (
-    BoolArray,
-    Data,
-    FloatArray,
-    Method,
-    NanPolicy,
-    array_key,
-    read_only,
-    read_support,
-    real_number,
-    switch,
-)
+from impprob.toolkit import BoolArray, Data, FloatArray, Method, NanPolicy, array_key, read_only
+from impprob.toolkit._arrays import read_support
+from impprob.toolkit._scalars import read_flag, real_number
 
 
 @attrs.frozen(init=False, repr=False)
@@ -75,7 +66,7 @@ class RightCensored(IntervalModel):
                 "observed is needed: a flag for each time, true for an event and false for a "
                 "censoring, or True if all are events"
             )
-        support, discrete = read_support(support), switch(discrete, "discrete")
+        support, discrete = read_support(support), read_flag(discrete, "discrete")
         values, flags, keep = read_lifetimes(
             cast(Data, times), "times", observed, support, nan_policy
         )

@@ -10,7 +10,8 @@ import numpy as np
 
 from impprob import IntervalModel, InvalidValueError, RandomIntervals
 from impprob.npi._core._real_valued import WHOLE_LINE, RealValued
-from impprob.toolkit import Data, NanPolicy, real_number, whole_number
+from impprob.toolkit import Data, NanPolicy
+from impprob.toolkit._scalars import real_number, whole_number
 
 _MOST_COUNTED = 2**53
 

@@ -21,7 +21,10 @@ from impprob.npi._core._allocations import (
 from impprob.npi._core._count import FutureCount
 from impprob.npi._core._joint_counts import JointCounts, interval_kinds
 from impprob.npi._core._mean import FutureMean, can_enumerate
-from impprob.toolkit import IntArray, Seed, Value, fixed_seed, require_size, run_draws, whole_number
+from impprob.toolkit import IntArray, Seed, require_size, run_draws
+from impprob.toolkit._runner import fixed_seed
+from impprob.toolkit._scalars import whole_number
+from impprob.toolkit._values import Value
 
 if TYPE_CHECKING:
     from impprob.npi._core._real_valued import RealValued

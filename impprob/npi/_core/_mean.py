@@ -10,7 +10,8 @@ import numpy as np
 
 from impprob import IntervalModel, LowerUpperExpectation, Masses, RandomIntervals, RealGamble
 from impprob.npi._core._allocations import all_orderings, digits_of_orderings, sampled_orderings
-from impprob.toolkit import FloatArray, IntArray, Method, in_whole_units, require_size, run_draws
+from impprob.toolkit import FloatArray, IntArray, Method, require_size, run_draws
+from impprob.toolkit._rounding import in_whole_units
 
 _MOST_ENUMERATED_CELLS = 4 * 10**6
 _MOST_SAMPLED_CELLS = 10**9

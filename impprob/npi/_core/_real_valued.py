@@ -15,17 +15,9 @@ from impprob import (
 )
 from impprob.npi._core._count import future_size
 from impprob.npi._core._future import FutureValues
-from impprob.toolkit import (
-    Data,
-    FloatArray,
-    NanPolicy,
-    array_key,
-    read_only,
-    read_support,
-    real_column,
-    require_in_support,
-    switch,
-)
+from impprob.toolkit import Data, FloatArray, NanPolicy, array_key, read_only, real_column
+from impprob.toolkit._arrays import read_support, require_in_support
+from impprob.toolkit._scalars import read_flag
 
 WHOLE_LINE = (-math.inf, math.inf)
 
@@ -62,7 +54,7 @@ class RealValued(IntervalModel):
         if cuts[1] < cuts[0] or cuts[-2] > cuts[-1]:
             # Positions are the caller's, unless an iterator can no longer give them.
             require_in_support(values if isinstance(data, Iterator) else data, "data", support)
-        self.__attrs_init__(read_only(cuts), switch(discrete, "discrete"))
+        self.__attrs_init__(read_only(cuts), read_flag(discrete, "discrete"))
 
     @property
     def data(self) -> FloatArray:

@@ -6,7 +6,8 @@ import numpy as np
 
 from impprob import InvalidValueError
 from impprob.npi._core._count import future_size
-from impprob.toolkit import Data, FloatArray, NanPolicy, real_column, require_in_support
+from impprob.toolkit import Data, FloatArray, NanPolicy, real_column
+from impprob.toolkit._arrays import require_in_support
 
 
 def read_sample(

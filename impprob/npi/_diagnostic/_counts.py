@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 
 from impprob import InvalidTypeError, InvalidValueError
 from impprob.npi._core._count import future_size
-from impprob.toolkit import FloatArray, IntArray, Value, array_key
+from impprob.toolkit import FloatArray, IntArray, array_key
+from impprob.toolkit._values import Value
 
 Bound: TypeAlias = Literal["lower", "upper"]
 FutureSizes: TypeAlias = int | Iterable[int]

@@ -19,7 +19,8 @@ from impprob.npi._diagnostic._pair_search import near_best_pairs, undominated_ru
 from impprob.npi._diagnostic._search import Searchable, group_sizes
 from impprob.npi._diagnostic._stretches import Region, pair_counts, regions_of, threshold_runs
 from impprob.npi._diagnostic._tail_product import TailProduct, least_rival, probabilities
-from impprob.toolkit import BoolArray, FloatArray, IntArray, Number, choice, share
+from impprob.toolkit import BoolArray, FloatArray, IntArray, Number, read_proportion
+from impprob.toolkit._scalars import read_option
 
 Shares = Number | Iterable[Number]
 
@@ -45,8 +46,8 @@ class JointSuccess(Searchable):
     def __init__(self, m: FutureSizes, shares: Shares, *, bound: Bound = "lower") -> None:
         self.__attrs_init__(
             future_sizes(m),
-            one_or_each(shares, "shares", share),
-            choice(bound, "bound", ("lower", "upper")),
+            one_or_each(shares, "shares", read_proportion),
+            read_option(bound, "bound", ("lower", "upper")),
         )
 
     def __repr__(self) -> str:

@@ -5,14 +5,9 @@ from collections.abc import Hashable, Iterable
 import numpy as np
 
 from impprob import InvalidValueError
-from impprob.toolkit import (
-    FloatArray,
-    NanPolicy,
-    is_missing,
-    label_column,
-    real_columns,
-    require_aligned,
-)
+from impprob.toolkit import FloatArray, NanPolicy
+from impprob.toolkit._arrays import is_missing, real_columns, require_aligned
+from impprob.toolkit._labels import label_column
 
 _MOST_LABELS_SHOWN = 10
 

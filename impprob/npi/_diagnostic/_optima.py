@@ -11,7 +11,9 @@ import attrs
 from impprob import Event, Interval, IntervalSet, TupleEvent, below, one_of
 from impprob.npi._diagnostic._counts import Criterion
 from impprob.npi._diagnostic._report import Report, event_text
-from impprob.toolkit import FloatArray, Value, array_key, real_number
+from impprob.toolkit import FloatArray, array_key
+from impprob.toolkit._scalars import real_number
+from impprob.toolkit._values import Value
 
 if TYPE_CHECKING:
     from impprob.npi._diagnostic._two_groups import Diagnostic

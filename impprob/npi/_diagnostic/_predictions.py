@@ -17,7 +17,7 @@ from impprob.npi._diagnostic._counts import (
 from impprob.npi._diagnostic._joint import JointSuccess, Shares
 from impprob.npi._diagnostic._report import Report
 from impprob.npi._diagnostic._weighted import ExpectedCorrect
-from impprob.toolkit import Number, share
+from impprob.toolkit import Number, read_proportion
 
 
 def future_counts(
@@ -73,7 +73,7 @@ def predictive_values(
     sensitivity: LowerUpperProbability, specificity: LowerUpperProbability, prevalence: Number
 ) -> PredictiveValues:
     """Bayes' rule rises with both rates, so each bound comes from the same bound of the two."""
-    p = share(prevalence, "prevalence", ends=False)
+    p = read_proportion(prevalence, "prevalence", ends=False)
     rates = list(zip(sensitivity.ends, specificity.ends, strict=True))
     positive = (p * se / (p * se + (1 - p) * (1 - sp)) for se, sp in rates)
     negative = ((1 - p) * sp / ((1 - p) * sp + p * (1 - se)) for se, sp in rates)

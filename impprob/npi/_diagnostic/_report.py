@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 
 from impprob import IntervalSet, Result
-from impprob.toolkit import html_table, text_table
+from impprob.toolkit._reports import html_table, text_table
 
 _MOST_STRETCHES_SHOWN = 6
 

@@ -11,7 +11,8 @@ import numpy as np
 from impprob import InvalidValueError, LowerUpperProbability
 from impprob.npi._diagnostic._counts import observed_sizes, one_or_each
 from impprob.npi._diagnostic._report import Report
-from impprob.toolkit import FloatArray, IntArray, Method, Number, Value, array_key, share
+from impprob.toolkit import FloatArray, IntArray, Method, Number, array_key, read_proportion
+from impprob.toolkit._values import Value
 
 RateRange = Iterable[Number]
 
@@ -101,7 +102,7 @@ class RocBand(Report):
 
         The result is `"outer"` where a tie between a healthy and a diseased value moves one.
         """
-        rate = share(false_positive_rate, "false_positive_rate")
+        rate = read_proportion(false_positive_rate, "false_positive_rate")
         strip = math.floor(rate * self._strips)
         method = self._method(strip, strip + 1)
         return LowerUpperProbability(self.lower._at(rate), self.upper._at(rate), method=method)
@@ -154,7 +155,7 @@ class RocBand(Report):
 
 
 def _rate_range(rates: RateRange) -> tuple[Fraction, Fraction]:
-    ends = one_or_each(rates, "false_positive_rates", share)
+    ends = one_or_each(rates, "false_positive_rates", read_proportion)
     if not isinstance(ends, tuple) or len(ends) != 2 or ends[0] > ends[1]:
         raise InvalidValueError(
             f"false_positive_rates must be a start and a stop, such as (0, 0.1), not {rates!r}"

@@ -8,7 +8,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from impprob import IntervalSet
-from impprob.toolkit import BoolArray, Closed, FloatArray, IntArray, require_size
+from impprob.toolkit import BoolArray, FloatArray, IntArray, require_size
+from impprob.toolkit._types import Closed
 
 _MOST_REGIONS = 20_000
 

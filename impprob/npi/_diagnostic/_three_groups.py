@@ -25,7 +25,10 @@ from impprob.npi._diagnostic._stretches import Stretches, pool
 from impprob.npi._diagnostic._triple import CorrectTriple
 from impprob.npi._diagnostic._volume import empirical_volume, volume_bounds
 from impprob.npi._diagnostic._weighted import ExpectedCorrect
-from impprob.toolkit import Column, Data, NanPolicy, Value, real_column, real_number
+from impprob.toolkit import Data, NanPolicy, real_column
+from impprob.toolkit._scalars import real_number
+from impprob.toolkit._types import Column
+from impprob.toolkit._values import Value
 
 _EXPECTED_CORRECT = ExpectedCorrect()
 

@@ -29,18 +29,10 @@ from impprob.npi._diagnostic._search import searchable
 from impprob.npi._diagnostic._stretches import Stretches, pool
 from impprob.npi._diagnostic._weighted import ExpectedCorrect
 from impprob.npi._groups import TwoGroups
-from impprob.toolkit import (
-    Column,
-    Data,
-    IntArray,
-    NanPolicy,
-    Number,
-    Value,
-    choice,
-    read_only,
-    real_column,
-    real_number,
-)
+from impprob.toolkit import Data, IntArray, NanPolicy, Number, read_only, real_column
+from impprob.toolkit._scalars import read_option, real_number
+from impprob.toolkit._types import Column
+from impprob.toolkit._values import Value
 
 Direction: TypeAlias = Literal["higher", "lower"]
 
@@ -79,7 +71,7 @@ class Diagnostic(Value):
         self.__attrs_init__(
             RealValued(real_column(healthy, "healthy", nan_policy=nan_policy)),
             RealValued(real_column(diseased, "diseased", nan_policy=nan_policy)),
-            choice(diseased_is, "diseased_is", ("higher", "lower")),
+            read_option(diseased_is, "diseased_is", ("higher", "lower")),
         )
 
     @classmethod

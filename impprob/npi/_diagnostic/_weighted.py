@@ -21,7 +21,8 @@ from impprob.npi._diagnostic._counts import (
 )
 from impprob.npi._diagnostic._search import Searchable, group_sizes
 from impprob.npi._diagnostic._stretches import Region, Runs, grouped, regions_of, threshold_runs
-from impprob.toolkit import BoolArray, FloatArray, IntArray, choice
+from impprob.toolkit import BoolArray, FloatArray, IntArray
+from impprob.toolkit._scalars import read_option
 
 
 class _Sum(NamedTuple):
@@ -139,7 +140,7 @@ class ExpectedCorrect(_WeightedSum):
     bound: Bound
 
     def __init__(self, m: FutureSizes = 1, *, bound: Bound = "lower") -> None:
-        self.__attrs_init__(future_sizes(m), choice(bound, "bound", ("lower", "upper")))
+        self.__attrs_init__(future_sizes(m), read_option(bound, "bound", ("lower", "upper")))
 
     def _sum(self, sizes: tuple[int, ...]) -> _Sum:
         groups = len(sizes)

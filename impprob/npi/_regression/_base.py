@@ -9,7 +9,9 @@ import numpy as np
 from impprob import InvalidValueError, RandomIntervals
 from impprob.npi._regression._covariates import Covariates
 from impprob.npi._regression._rounding import recognise, tie
-from impprob.toolkit import BoolArray, Closed, FloatArray, Value, array_key
+from impprob.toolkit import BoolArray, FloatArray, array_key
+from impprob.toolkit._types import Closed
+from impprob.toolkit._values import Value
 
 
 @attrs.frozen(eq=False)

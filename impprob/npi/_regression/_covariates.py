@@ -8,17 +8,9 @@ import attrs
 import numpy as np
 
 from impprob import InvalidTypeError, InvalidValueError
-from impprob.toolkit import (
-    Data,
-    FloatArray,
-    Matrix,
-    NanPolicy,
-    complete_rows,
-    read_only,
-    real_array,
-    real_columns,
-    require_aligned,
-)
+from impprob.toolkit import Data, FloatArray, NanPolicy, read_only
+from impprob.toolkit._arrays import complete_rows, real_array, real_columns, require_aligned
+from impprob.toolkit._types import Matrix
 
 Table: TypeAlias = Data | Matrix | Mapping[str, Data | SupportsFloat]
 """One column, rows of numbers, a data frame, or a mapping from names to columns."""

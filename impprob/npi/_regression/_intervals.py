@@ -3,16 +3,10 @@
 import attrs
 
 from impprob import ArrayBounds, LowerUpperProbability, PredictionInterval
-from impprob.toolkit import (
-    BoolArray,
-    FloatArray,
-    Method,
-    Side,
-    array_key,
-    html_table,
-    read_only,
-    tail_shares,
-)
+from impprob.toolkit import BoolArray, FloatArray, Method, array_key, read_only
+from impprob.toolkit._reports import html_table
+from impprob.toolkit._scalars import tail_shares
+from impprob.toolkit._types import Side
 
 
 @attrs.frozen

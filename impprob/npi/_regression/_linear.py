@@ -18,7 +18,9 @@ from impprob.npi._regression._covariates import Point, Table, is_number, read_ro
 from impprob.npi._regression._intervals import PredictionIntervals, Ranks
 from impprob.npi._regression._least_squares import LeastSquares
 from impprob.npi._regression._linear_cuts import LinearCuts, squared_lengths
-from impprob.toolkit import BoolArray, Data, FloatArray, NanPolicy, Side, real_number, switch
+from impprob.toolkit import BoolArray, Data, FloatArray, NanPolicy
+from impprob.toolkit._scalars import read_flag, real_number
+from impprob.toolkit._types import Side
 
 
 @attrs.frozen(init=False, repr=False)
@@ -56,7 +58,10 @@ class Regression(RegressionBase):
         if (ridge := real_number(ridge, "ridge")) < 0:
             raise InvalidValueError(f"ridge must be zero or positive, not {ridge:g}")
         covariates, rows, responses = read_rows(x, y, nan_policy)
-        intercept, studentised = switch(intercept, "intercept"), switch(studentised, "studentised")
+        intercept, studentised = (
+            read_flag(intercept, "intercept"),
+            read_flag(studentised, "studentised"),
+        )
         self.__attrs_init__(rows, responses, covariates, intercept, ridge, studentised)
         _ = self._fit  # a design that cannot be fitted is refused now
 

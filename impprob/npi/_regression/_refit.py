@@ -16,17 +16,10 @@ from impprob.npi._regression._covariates import Point, Table, is_number, read_ro
 from impprob.npi._regression._fitter import Fit, Fitter
 from impprob.npi._regression._intervals import PredictionIntervals, Ranks
 from impprob.npi._regression._search import Search
-from impprob.toolkit import (
-    BoolArray,
-    Data,
-    FloatArray,
-    NanPolicy,
-    Side,
-    real_number,
-    require_size,
-    run_chunks,
-    share,
-)
+from impprob.toolkit import BoolArray, Data, FloatArray, NanPolicy, read_proportion, require_size
+from impprob.toolkit._runner import run_chunks
+from impprob.toolkit._scalars import real_number
+from impprob.toolkit._types import Side
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -75,7 +68,7 @@ class RefitRegression(RegressionBase):
     ) -> None:
         if not 1 <= (reach := real_number(reach, "reach")) <= 1e9:
             raise InvalidValueError(f"reach must be between 1 and 1e9, not {reach:g}")
-        tolerance = float(share(tolerance, "tolerance", ends=False))
+        tolerance = float(read_proportion(tolerance, "tolerance", ends=False))
         covariates, rows, responses = read_rows(x, y, nan_policy)
         fitter = Fitter.of(fit, x, covariates)
         self.__attrs_init__(rows, responses, covariates, fitter, reach, tolerance)

@@ -9,16 +9,10 @@ import numpy as np
 
 from impprob import InvalidValueError
 from impprob.npi._reproducibility._test import ExactTest, Support
-from impprob.toolkit import (
-    Data,
-    FloatArray,
-    NanPolicy,
-    real_array,
-    real_columns,
-    real_number,
-    require_in_support,
-    subtraction_slack,
-)
+from impprob.toolkit import Data, FloatArray, NanPolicy
+from impprob.toolkit._arrays import real_array, real_columns, require_in_support
+from impprob.toolkit._rounding import subtraction_slack
+from impprob.toolkit._scalars import real_number
 
 
 @attrs.frozen

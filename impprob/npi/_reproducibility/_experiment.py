@@ -20,7 +20,9 @@ from impprob.npi._core._allocations import (
     sampled_orderings,
 )
 from impprob.npi._reproducibility._cost import Cost
-from impprob.toolkit import FloatArray, IntArray, Seed, Value, require_size, run_chunks, run_draws
+from impprob.toolkit import FloatArray, IntArray, Seed, require_size, run_draws
+from impprob.toolkit._runner import run_chunks
+from impprob.toolkit._values import Value
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor

@@ -12,7 +12,10 @@ from impprob import Event, IntervalSet, LowerUpperProbability, RandomIntervals, 
 from impprob.npi._reproducibility._experiment import Experiment, Sizes
 from impprob.npi._reproducibility._marginals import Marginals, whole_numbers
 from impprob.npi._reproducibility._two_passes import TwoPasses
-from impprob.toolkit import Method, Seed, Value, choice, weakest, whole_number
+from impprob.toolkit import Method, Seed
+from impprob.toolkit._scalars import read_option, whole_number
+from impprob.toolkit._types import weakest
+from impprob.toolkit._values import Value
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -56,7 +59,7 @@ class RepeatLaw(Value):
         self, route: Route, draws: int | None, rng: Seed, executor: Executor | None, progress: bool
     ) -> RepeatLaw:
         """The law by this route; itself, if that would change nothing."""
-        choice(route, "method", ("auto", "exact", "sample"))
+        read_option(route, "method", ("auto", "exact", "sample"))
         draws = None if draws is None else whole_number(draws, "draws", least=1)
         if route == "auto" and self.chosen is not None and draws is None and rng is None:
             return self

@@ -16,7 +16,9 @@ from impprob.npi._reproducibility._evaluations import Evaluations, has_tie, with
 from impprob.npi._reproducibility._experiment import Experiment, Ranges, Sizes
 from impprob.npi._reproducibility._test import CriticalValues, StatisticalTest, Support
 from impprob.npi._reproducibility._two_passes import TwoPasses
-from impprob.toolkit import FloatArray, IntArray, Seed, fixed_seed, real_number
+from impprob.toolkit import FloatArray, IntArray, Seed
+from impprob.toolkit._runner import fixed_seed
+from impprob.toolkit._scalars import real_number
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor

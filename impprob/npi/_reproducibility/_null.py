@@ -8,9 +8,8 @@ import numpy as np
 import scipy
 
 from impprob.toolkit import FloatArray, IntArray
+from impprob.toolkit._tolerances import LEVEL_TOLERANCE
 
-# A tail of 1/20 meets a level of 0.05, whichever way the two were rounded.
-_ROUNDING = 1 + 1e-12
 # Past these sizes counting is slow, and the characteristic function dies out quickly.
 _MOST_RANKS_COUNTED = 300
 _MOST_RANKS_COUNTED_IN_A_SMALL_GROUP = 39
@@ -19,7 +18,7 @@ _MOST_PAIRS_COUNTED = 10_000
 
 def tail_length(cdf: Callable[[int], float], level: float, values: range) -> int:
     """How many of the values 0, 1, ... have `cdf(value) <= level`; the last lies in `values`."""
-    return values.start + bisect_right(values, level * _ROUNDING, key=cdf)
+    return values.start + bisect_right(values, level * (1 + LEVEL_TOLERANCE), key=cdf)
 
 
 def counted_tail(masses: FloatArray, level: float) -> int:
@@ -71,7 +70,7 @@ def _inverted_tail(above: IntArray, below: IntArray, level: float) -> int:
     """
     largest = int(np.sum(above - below))
     if level > 0.5:
-        return largest - _inverted_tail(above, below, (1 - level) / _ROUNDING**2)
+        return largest - _inverted_tail(above, below, (1 - level) / (1 + LEVEL_TOLERANCE) ** 2)
     deviation = math.sqrt(np.sum(above**2.0 - below**2.0) / 12)
     depth = max(1.0, -float(scipy.special.ndtri(level)))
     period = deviation * (45 - math.log(level)) / depth

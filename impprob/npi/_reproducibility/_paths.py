@@ -21,7 +21,8 @@ from numpy.typing import DTypeLike
 from impprob.npi._core._allocations import digits_of_orderings, log_count_masses, orderings
 from impprob.npi._reproducibility._cost import STEPS_PER_NUMPY_CALL, Cost
 from impprob.npi._reproducibility._marginals import NEGLIGIBLE, Marginals
-from impprob.toolkit import BoolArray, FloatArray, run_chunks
+from impprob.toolkit import BoolArray, FloatArray
+from impprob.toolkit._runner import run_chunks
 
 Moves: TypeAlias = list[tuple[FloatArray, FloatArray]]
 """For each k, views of table k + 1 and of table k that line up for adding."""

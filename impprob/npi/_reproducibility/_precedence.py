@@ -21,7 +21,9 @@ from impprob.npi._reproducibility._interleaving import Interleaving, interleave
 from impprob.npi._reproducibility._marginals import NEGLIGIBLE, Marginals
 from impprob.npi._reproducibility._null import counted_tail
 from impprob.npi._reproducibility._test import ExactTest, Support
-from impprob.toolkit import FloatArray, IntArray, run_chunks, whole_number
+from impprob.toolkit import FloatArray, IntArray
+from impprob.toolkit._runner import run_chunks
+from impprob.toolkit._scalars import whole_number
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor

@@ -21,17 +21,8 @@ from impprob.npi._core._samples import repeat_sizes, sizes_text
 from impprob.npi._reproducibility._law import RepeatLaw, Route
 from impprob.npi._reproducibility._report import Reproducibility
 from impprob.npi._reproducibility._test import Conclusion, CriticalValues, StatisticalTest
-from impprob.toolkit import (
-    Data,
-    FloatArray,
-    Method,
-    NanPolicy,
-    Number,
-    Seed,
-    array_key,
-    read_only,
-    read_support,
-)
+from impprob.toolkit import Data, FloatArray, Method, NanPolicy, Number, Seed, array_key, read_only
+from impprob.toolkit._arrays import read_support
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor

@@ -10,7 +10,7 @@ import attrs
 from impprob import LowerUpperProbability
 from impprob.npi._core._samples import sizes_text
 from impprob.npi._reproducibility._test import CriticalValues
-from impprob.toolkit import html_table, text_table
+from impprob.toolkit._reports import html_table, text_table
 
 if TYPE_CHECKING:
     from impprob.npi._reproducibility._repeated import RepeatedTest

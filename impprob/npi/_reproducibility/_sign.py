@@ -13,7 +13,9 @@ from impprob.npi._reproducibility._differences import OneSampleTest, centred, ch
 from impprob.npi._reproducibility._experiment import Experiment, Sizes
 from impprob.npi._reproducibility._null import binomial_tail
 from impprob.npi._reproducibility._test import Support
-from impprob.toolkit import FloatArray, IntArray, number_text, real_number, share
+from impprob.toolkit import FloatArray, IntArray, read_proportion
+from impprob.toolkit._reports import number_text
+from impprob.toolkit._scalars import real_number
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -48,7 +50,7 @@ def _checked_q(value: float) -> float:
 
 
 def _checked_p(value: float) -> float:
-    return float(share(value, "p", ends=False))
+    return float(read_proportion(value, "p", ends=False))
 
 
 @attrs.frozen

@@ -17,7 +17,8 @@ from impprob.npi._reproducibility._marginals import Marginals
 from impprob.npi._reproducibility._null import signed_rank_tail
 from impprob.npi._reproducibility._paths import Lattice, Moves
 from impprob.npi._reproducibility._test import Support
-from impprob.toolkit import BoolArray, FloatArray, IntArray, number_text
+from impprob.toolkit import BoolArray, FloatArray, IntArray
+from impprob.toolkit._reports import number_text
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor

@@ -11,16 +11,9 @@ import attrs
 from impprob import IntervalSet, InvalidTypeError, InvalidValueError, at_least, at_most
 from impprob.npi._core._samples import read_sample
 from impprob.npi._reproducibility._experiment import Experiment, Sizes
-from impprob.toolkit import (
-    Data,
-    FloatArray,
-    NanPolicy,
-    Value,
-    choice,
-    require_size,
-    share,
-    whole_number,
-)
+from impprob.toolkit import Data, FloatArray, NanPolicy, read_proportion, require_size
+from impprob.toolkit._scalars import read_option, whole_number
+from impprob.toolkit._values import Value
 
 Conclusion: TypeAlias = Literal["low", "none", "high"]
 
@@ -53,7 +46,7 @@ class CriticalValues(Value):
         """The values of the statistic that lead to this conclusion."""
         low = at_most(-math.inf if self.low is None else self.low)
         high = at_least(math.inf if self.high is None else self.high)
-        if choice(conclusion, "conclusion", ("low", "none", "high")) == "none":
+        if read_option(conclusion, "conclusion", ("low", "none", "high")) == "none":
             return ~(low | high)
         return low if conclusion == "low" else high
 
@@ -102,11 +95,11 @@ class StatisticalTest(Value, ABC):
 
 
 def _alternative(value: Alternative) -> Alternative:
-    return choice(value, "alternative", ("two-sided", "greater", "less"))
+    return read_option(value, "alternative", ("two-sided", "greater", "less"))
 
 
 def _alpha(value: float) -> float:
-    alpha = float(share(value, "alpha", ends=False))
+    alpha = float(read_proportion(value, "alpha", ends=False))
     if alpha < _LEAST_ALPHA:
         raise InvalidValueError(f"alpha must be at least {_LEAST_ALPHA}, not {alpha}")
     return alpha

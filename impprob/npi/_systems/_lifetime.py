@@ -23,7 +23,8 @@ from impprob.npi._core._real_valued import RealValued
 from impprob.npi._systems._failure_law import FailureLaws, require_fit
 from impprob.npi._systems._inputs import by_type
 from impprob.npi._systems._signature import SurvivalSignature
-from impprob.toolkit import Data, NanPolicy, Number, read_support, real_column, require_in_support
+from impprob.toolkit import Data, NanPolicy, Number, real_column
+from impprob.toolkit._arrays import read_support, require_in_support
 
 
 @attrs.frozen(init=False, repr=False)

@@ -11,20 +11,12 @@ import numpy as np
 
 from impprob import InvalidTypeError, InvalidValueError
 from impprob.npi._systems._structure import Component, Layout
-from impprob.toolkit import (
-    Column,
-    FloatArray,
-    Value,
-    array_key,
-    html_table,
-    read_only,
-    real_array,
-    real_number,
-    require_size,
-    share,
-    text_table,
-    whole_number,
-)
+from impprob.toolkit import FloatArray, array_key, read_only, read_proportion, require_size
+from impprob.toolkit._arrays import real_array
+from impprob.toolkit._reports import html_table, text_table
+from impprob.toolkit._scalars import real_number, whole_number
+from impprob.toolkit._types import Column
+from impprob.toolkit._values import Value
 
 Nested: TypeAlias = "Iterable[SupportsFloat | Nested]"
 Working = TypeVar("Working", bound=tuple[int, ...] | int)
@@ -149,7 +141,7 @@ class SurvivalSignature(Value):
 def whole_table(signature: SurvivalSignature) -> FloatArray:
     """The table as Python integers, out of its last entry."""
     levels, positions = np.unique(signature.table.ravel(), return_inverse=True)
-    fractions = [share(level, "probabilities") for level in levels.tolist()]
+    fractions = [read_proportion(level, "probabilities") for level in levels.tolist()]
     scale = math.lcm(*(fraction.denominator for fraction in fractions))
     whole = np.array([int(fraction * scale) for fraction in fractions], object)
     return whole[positions].reshape(signature.table.shape)

@@ -18,7 +18,9 @@ from impprob.npi._reproducibility._repeated import RepeatedTest
 from impprob.npi._reproducibility._sign import SignTest
 from impprob.npi._reproducibility._signed_rank import SignedRankTest
 from impprob.plot import axes, plain_text
-from impprob.toolkit import FloatArray, Method, Seed, fixed_seed, require_size, weakest
+from impprob.toolkit import FloatArray, Method, Seed, require_size
+from impprob.toolkit._runner import fixed_seed
+from impprob.toolkit._types import weakest
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -10,7 +10,7 @@ import numpy as np
 
 from impprob import InvalidTypeError, InvalidValueError, NamedProduct, RealModel, plot
 from impprob.npi._censored._right_censored import RightCensored
-from impprob.toolkit import switch
+from impprob.toolkit._scalars import read_flag
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -35,7 +35,7 @@ def survival(
     names to models. With `marks`, a tick on the upper curve shows each censoring time.
     `limits` is the range of times to show.
     """
-    bands, marks = _labelled(models, label), switch(marks, "marks")
+    bands, marks = _labelled(models, label), read_flag(marks, "marks")
     limits = _time_limits([model for _, model in bands]) if limits is None else limits
     ax = plot.axes(ax)
     for name, model in bands:

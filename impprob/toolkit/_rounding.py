@@ -1,0 +1,58 @@
+"""What a computed float stands for: a number is the decimal that it prints as."""
+
+import numpy as np
+
+from impprob.toolkit._types import FloatArray
+
+_EXACT_POWERS = 22  # 10^22 is the last power of ten that a float holds exactly
+_SEPARATION = 256
+
+
+def as_decimals(values: FloatArray, errors: FloatArray | float) -> FloatArray:
+    """Each computed value as the short decimal that lies within its own error, if one does.
+
+    So 0.1 + 0.2 becomes the float 0.3, and then equals the end of the event `above(0.3)`.
+    Only decimals that are `_SEPARATION` errors apart count, so that few are met by chance.
+
+    >>> as_decimals(np.array([0.1 + 0.2, 1 / 3]), 1e-16).tolist()
+    [0.3, 0.3333333333333333]
+    """
+    with np.errstate(all="ignore"):  # infinite values and errors of zero stay as they are
+        places = np.floor(-np.log10(_SEPARATION * np.asarray(errors)))
+        power = 10.0 ** np.minimum(np.abs(places), _EXACT_POWERS)
+        decimals = np.where(
+            places >= 0, np.round(values * power) / power, np.round(values / power) * power
+        )
+        return np.where(np.abs(decimals - values) <= errors, decimals, values)
+
+
+def proportion_slack(shares: float | FloatArray) -> FloatArray:
+    """How far rounding may have moved a share, as in `1 - 0.7`. Tiny shares stay as they are."""
+    return np.asarray(np.minimum(4.5e-16, 1e-9 * np.minimum(shares, 1 - shares)))
+
+
+def subtraction_slack(values: FloatArray, subtracted: float | FloatArray) -> FloatArray:
+    """How far `values - subtracted` may lie from a number that it equals in decimals.
+
+    Half a unit in the last place for each operand, for the difference and for its rival.
+    Subtracting zero rounds nothing, so it has no slack; nor has an infinite value.
+    """
+    if not np.any(subtracted):
+        return np.zeros_like(values)
+    finite = np.where(np.isfinite(values), values, 0.0)
+    operands = np.spacing(np.abs(finite)) + np.spacing(np.abs(subtracted))
+    return np.where(subtracted == 0, 0, operands / 2 + np.spacing(np.abs(finite - subtracted)))
+
+
+def in_whole_units(values: FloatArray, terms: int) -> tuple[FloatArray, float]:
+    """Decimal values as whole numbers, and how many of those make 1; else `values` and 1.
+
+    Sums of up to `terms` of the whole numbers are exact, so that 0.1 + 0.2 comes to 0.3.
+    """
+    largest = float(np.abs(values[np.isfinite(values)]).max(initial=1))
+    for unit in 10.0 ** np.arange(16):
+        if largest * terms * float(unit) >= 2**53:
+            break
+        if ((whole := np.round(values * unit)) / unit == values).all():
+            return whole, float(unit)
+    return values, 1.0
