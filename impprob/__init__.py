@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from impprob._algebra._dependence import DerivedModel
 from impprob._algebra._events import Event, LabelSet, one_of
 from impprob._algebra._gambles import Gamble, indicator, table
 from impprob._algebra._intervals import (
@@ -83,6 +84,7 @@ __all__ = [
     "Bounds",
     "CredalSet",
     "DependenceError",
+    "DerivedModel",
     "Envelope",
     "Event",
     "FiniteModel",

@@ -1,23 +1,59 @@
-"""What a model that is built from independent parts knows from its parts."""
+"""What a model that derives from others knows from them."""
 
-from collections.abc import Iterable, Mapping
-from typing import Protocol
+from abc import abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Protocol, TypeVar
 
 from impprob._algebra._model import PredictiveModel
+from impprob._algebra._results import Labelled, pooled_error
 from impprob.toolkit import Method
 from impprob.toolkit._errors import DependenceError, InvalidTypeError
 from impprob.toolkit._scalars import read_flag
+from impprob.toolkit._types import weakest
+
+T = TypeVar("T")
 
 
-class Part(Protocol):
+class Part(Labelled, Protocol):
     """Any model, whatever its outcomes."""
 
     @property
     def sources(self) -> tuple[object, ...]: ...
     @property
-    def method(self) -> Method: ...
-    @property
     def draws(self) -> float | None: ...
+
+
+class DerivedModel(PredictiveModel[T]):
+    """A model that is worked out from others. A subclass gives `parents`.
+
+    It takes from them its `method`, its `draws`, its `error` and its `sources`. List it before
+    the other base, as in `class Scaled(DerivedModel[float], RealModel)`.
+    """
+
+    @property
+    @abstractmethod
+    def parents(self) -> Sequence[Part]:
+        """The models that this one is worked out from."""
+
+    @property
+    def method(self) -> Method:
+        """The weakest method among the parents."""
+        return weakest(*[parent.method for parent in self.parents])
+
+    @property
+    def draws(self) -> float | None:
+        """The number of draws whose binomial error bounds that of all sampled parents together."""
+        return pooled_draws(self.parents)
+
+    @property
+    def error(self) -> float | None:
+        """The sum of the errors of the approximate parents."""
+        return pooled_error(self.parents)
+
+    @property
+    def sources(self) -> tuple[object, ...]:
+        """The sources of all the parents."""
+        return pooled_sources(self.parents)
 
 
 def require_independent(models: Mapping[str, Part], *, assume_independent: bool) -> None:

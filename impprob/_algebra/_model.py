@@ -46,6 +46,11 @@ class PredictiveModel(Value, ABC, Generic[T]):
         return None
 
     @property
+    def error(self) -> float | None:
+        """For an approximate model, the estimated absolute error of its probabilities."""
+        return None
+
+    @property
     def two_monotone(self) -> bool:
         """Whether every lower expectation is the Choquet integral of the lower probability.
 
@@ -71,8 +76,18 @@ class PredictiveModel(Value, ABC, Generic[T]):
     def as_probability(
         self, lower: Number, upper: Number, *, exact: bool = True
     ) -> LowerUpperProbability:
-        """Bounds as a result that says how good it is."""
+        """Bounds that this model has worked out, as a result that says how good it is.
+
+        Parameters
+        ----------
+        lower, upper
+            The two probabilities.
+        exact
+            False where these bounds may be wider than the model's best.
+        """
         method = self._method(exact)
+        if method == "approximate":
+            return LowerUpperProbability(lower, upper, method=method, error=self.error)
         errors = None
         if (draws := self.draws) is not None:
             low, high = (math.sqrt(max(p * (1 - p), 0) / draws) for p in (lower, upper))
@@ -106,7 +121,7 @@ class PredictiveModel(Value, ABC, Generic[T]):
         # Summing outwards from the pay-off nearest zero keeps rare extreme ones accurate.
         start = min(range(len(values)), key=lambda i: abs(values[i]))
         methods = [self._method(self.two_monotone or len(values) <= 2)]
-        total = LowerUpperExpectation(values[start], values[start])
+        total, error = LowerUpperExpectation(values[start], values[start]), 0.0
         for side in (slice(start, None), slice(start, None, -1)):
             for (near, far), top in zip(
                 pairwise(values[side]), top_sets(events[side]), strict=True
@@ -114,7 +129,14 @@ class PredictiveModel(Value, ABC, Generic[T]):
                 reached = self.probability(top)
                 methods.append(reached.method)
                 total += LowerUpperExpectation(reached.lower, reached.upper) * (far - near)
-        return LowerUpperExpectation(total.lower, total.upper, method=weakest(*methods))
+                error += (reached.error or 0) * abs(far - near)
+        method = weakest(*methods)
+        return LowerUpperExpectation(
+            total.lower,
+            total.upper,
+            method=method,
+            error=error if method == "approximate" else None,
+        )
 
 
 def top_sets(cells: Sequence[Event[T]]) -> list[Event[T]]:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
-from typing import NoReturn
+from typing import NoReturn, Protocol, cast
 
 import attrs
 import numpy as np
@@ -12,7 +13,7 @@ import numpy as np
 from impprob._algebra._intervals import IntervalSet, between
 from impprob.toolkit import FloatArray, Method, Number, array_key, read_only
 from impprob.toolkit._errors import InvalidTypeError, InvalidValueError
-from impprob.toolkit._reports import html_table
+from impprob.toolkit._reports import Report, Table
 from impprob.toolkit._scalars import read_option, real_number, reciprocal
 from impprob.toolkit._tolerances import SUM_TOLERANCE
 from impprob.toolkit._types import METHODS, weakest
@@ -21,8 +22,28 @@ from impprob.toolkit._values import Value
 _READABLE_DENOMINATOR = 10_000
 
 
-class Result(Value):
+class Result(Value, Report):
     """Base of all results. They have two ends, so they have no truth value."""
+
+    def to_dict(self) -> dict[str, object]:
+        """Plain Python values, for JSON or a data frame.
+
+        A result of many rows gives one list for each column. This is an export: the library
+        never reads it back.
+        """
+        return {
+            name: np.asarray(value).tolist()
+            if isinstance(value, np.ndarray | np.generic)
+            else value
+            for name, value in attrs.asdict(cast(attrs.AttrsInstance, self)).items()
+            if not name.startswith("_")
+        }
+
+    def _table(self, spec: str) -> Table:
+        return type(self).__name__, [
+            (name, format(value, spec) if isinstance(value, float) else value)
+            for name, value in self.to_dict().items()
+        ]
 
     def __bool__(self) -> NoReturn:
         raise InvalidTypeError(
@@ -32,16 +53,43 @@ class Result(Value):
 
 @attrs.frozen(repr=False)
 class Bounds(Result):
-    """A lower and an upper number."""
+    """A lower and an upper number, either of which may be infinite.
+
+    Parameters
+    ----------
+    lower, upper
+        The two ends.
+    method
+        How good they are: `"exact"`, `"outer"`, `"approximate"` or `"sampled"`.
+    error
+        For an approximate result, the estimated absolute error of either end, where it is known.
+    standard_errors
+        For a sampled result, the standard error of each end, where they are known.
+    """
 
     lower: float
     upper: float
     method: Method = attrs.field(default="exact", kw_only=True)
+    error: float | None = attrs.field(default=None, kw_only=True)
+    standard_errors: tuple[float, float] | None = attrs.field(default=None, kw_only=True)
+
+    def __attrs_post_init__(self) -> None:
+        low = real_number(self.lower, "lower", finite=False)
+        high = real_number(self.upper, "upper", finite=False)
+        if low > high and not math.isclose(low, high, rel_tol=SUM_TOLERANCE, abs_tol=SUM_TOLERANCE):
+            raise InvalidValueError(f"lower is {low}, above upper, {high}")
+        _require_label(self.method, self.error, self.standard_errors)
+        object.__setattr__(self, "lower", min(low, high) + 0.0)
+        object.__setattr__(self, "upper", high + 0.0)
 
     @property
     def imprecision(self) -> float:
         """The upper value minus the lower."""
         return 0.0 if self.lower == self.upper else self.upper - self.lower
+
+    def to_dict(self) -> dict[str, object]:
+        """`lower`, `upper` and `method`, with the error or the standard errors if there are any."""
+        return _exported(self.lower, self.upper, self.method, self.error, self.standard_errors)
 
     def __format__(self, spec: str) -> str:
         if not spec:
@@ -52,10 +100,40 @@ class Bounds(Result):
         return format(self, ".6g")
 
     def _remark(self) -> str:
+        if self.standard_errors is not None:
+            return " (sampled, standard errors {:.2g} and {:.2g})".format(*self.standard_errors)
+        if self.error is not None:
+            return f" (approximate, error {self.error:.2g})"
         return "" if self.method == "exact" else f" ({self.method})"
 
-    def _repr_html_(self) -> str:
-        return html_table(type(self).__name__, [[repr(self)]])
+    def _table(self, spec: str) -> Table:
+        return type(self).__name__, [[format(self, spec)]]
+
+
+def _require_label(method: Method, error: float | None, standard_errors: object) -> None:
+    """Refuse an unknown method, and errors that do not go with it."""
+    if method not in METHODS:
+        read_option(method, "method", METHODS)
+    if error is not None and (method != "approximate" or not error >= 0):
+        raise InvalidValueError('error must be 0 or more, and goes with method="approximate"')
+    if standard_errors is not None and method != "sampled":
+        raise InvalidValueError('standard_errors and method="sampled" go together')
+
+
+def _exported(
+    lower: object,
+    upper: object,
+    method: object,
+    error: object,
+    standard_errors: Sequence[object] | None,
+) -> dict[str, object]:
+    """The entries of `to_dict`, which are the same for one row and for many."""
+    entries = {"lower": lower, "upper": upper, "method": method}
+    if error is not None:
+        entries["error"] = error
+    if standard_errors is not None:
+        entries["lower_standard_error"], entries["upper_standard_error"] = standard_errors
+    return entries
 
 
 def _own_array(values: FloatArray) -> FloatArray:
@@ -64,11 +142,35 @@ def _own_array(values: FloatArray) -> FloatArray:
 
 @attrs.frozen(repr=False)
 class ArrayBounds(Result):
-    """Lower and upper arrays of one shape. An index gives the `Bounds` of one entry."""
+    """Lower and upper arrays of one shape. An index gives the `Bounds` of one entry.
+
+    Parameters
+    ----------
+    lower, upper
+        The two ends of each entry.
+    method, error
+        As for `Bounds`, and shared by all entries.
+    standard_errors
+        For a sampled result, the standard errors of `lower` stacked on those of `upper`.
+    """
 
     lower: FloatArray = attrs.field(eq=array_key, converter=_own_array)
     upper: FloatArray = attrs.field(eq=array_key, converter=_own_array)
     method: Method = attrs.field(default="exact", kw_only=True)
+    error: float | None = attrs.field(default=None, kw_only=True)
+    standard_errors: FloatArray | None = attrs.field(default=None, kw_only=True, eq=array_key)
+
+    def __attrs_post_init__(self) -> None:
+        lower, upper = self.lower, self.upper
+        if lower.shape != upper.shape:
+            raise InvalidValueError(f"lower has shape {lower.shape}, and upper {upper.shape}")
+        if not (in_order := lower <= upper).all():
+            wrong = ~(in_order | np.isclose(lower, upper, SUM_TOLERANCE, SUM_TOLERANCE))
+            if wrong.any():
+                raise InvalidValueError(
+                    f"lower is {lower[wrong][0]}, above upper, {upper[wrong][0]}"
+                )
+        _require_label(self.method, self.error, self.standard_errors)
 
     @property
     def imprecision(self) -> FloatArray:
@@ -76,41 +178,75 @@ class ArrayBounds(Result):
         widths = np.zeros(self.lower.shape)
         return np.subtract(self.upper, self.lower, out=widths, where=self.upper != self.lower)
 
+    def to_dict(self) -> dict[str, object]:
+        """The entries of `Bounds.to_dict` as columns, with one row for each entry."""
+        rows, errors = self.lower.size, self.standard_errors
+        return _exported(
+            self.lower.ravel().tolist(),
+            self.upper.ravel().tolist(),
+            [self.method] * rows,
+            None if self.error is None else [self.error] * rows,
+            None if errors is None else errors.reshape(2, rows).tolist(),
+        )
+
     def __len__(self) -> int:
         return len(self.lower)
 
     def __getitem__(self, index: int | tuple[int, ...]) -> Bounds:
-        return Bounds(float(self.lower[index]), float(self.upper[index]), method=self.method)
+        errors = self.standard_errors
+        return Bounds(
+            float(self.lower[index]),
+            float(self.upper[index]),
+            method=self.method,
+            error=self.error,
+            standard_errors=(
+                None if errors is None else (float(errors[0][index]), float(errors[1][index]))
+            ),
+        )
 
-    def _rows(self) -> list[tuple[str, str]]:
-        ends = {"lower": self.lower, "upper": self.upper}
-        rows = [
-            (name, np.array2string(end, precision=4, threshold=20)) for name, end in ends.items()
-        ]
-        return rows + [("method", self.method)] * (self.method != "exact")
+    def _table(self, spec: str) -> Table:
+        def text(values: FloatArray) -> str:
+            if not spec:
+                return np.array2string(values, precision=4, threshold=20)
+            return np.array2string(
+                values, threshold=20, formatter={"float": lambda x: f"{x:{spec}}"}
+            )
 
-    def __repr__(self) -> str:
-        return "\n".join(f"{name} {text}" for name, text in self._rows())
+        rows = [("lower", text(self.lower)), ("upper", text(self.upper))]
+        if self.method != "exact":
+            rows.append(("method", self.method))
+        if self.error is not None:
+            rows.append(("error", f"{self.error:.2g}"))
+        return type(self).__name__, rows
 
-    def _repr_html_(self) -> str:
-        return html_table(type(self).__name__, self._rows())
+    def __format__(self, spec: str) -> str:
+        return "\n".join(f"{name} {text}" for name, text in self._table(spec)[1])
 
 
 @attrs.frozen(init=False, repr=False)
 class LowerUpperProbability(Bounds):
     """The lower and the upper probability of an event.
 
-    `method` is `"exact"`, `"outer"` (valid, but perhaps wider than the best bounds) or
-    `"sampled"`, which comes with `standard_errors`. `fractions` is the exact pair where the
-    model has it cheaply, else `None`.
+    Parameters
+    ----------
+    lower, upper
+        The two probabilities. If both are `Fraction`s, they are kept as `fractions`.
+    method
+        `"exact"`; `"outer"`, which is valid but perhaps wider than the best bounds;
+        `"approximate"`, which needs `error`; or `"sampled"`, which needs `standard_errors`.
+    error
+        The estimated absolute error of either probability.
+    standard_errors
+        The standard error of each probability.
 
+    Examples
+    --------
     >>> p = LowerUpperProbability(Fraction(1, 5), Fraction(3, 5))
     >>> p, p.complement().lower
     ([1/5, 3/5] ≈ [0.2, 0.6], 0.4)
     """
 
     fractions: tuple[Fraction, Fraction] | None = attrs.field(eq=False)
-    standard_errors: tuple[float, float] | None
 
     def __init__(
         self,
@@ -118,6 +254,7 @@ class LowerUpperProbability(Bounds):
         upper: Number,
         *,
         method: Method = "exact",
+        error: float | None = None,
         standard_errors: tuple[float, float] | None = None,
     ) -> None:
         low, high = real_number(lower, "lower"), real_number(upper, "upper")
@@ -125,15 +262,25 @@ class LowerUpperProbability(Bounds):
             raise InvalidValueError(
                 f"0 <= lower <= upper <= 1 must hold, but they are {low} and {high}"
             )
-        if (read_option(method, "method", METHODS) == "sampled") != (standard_errors is not None):
+        if method == "sampled" and standard_errors is None:
             raise InvalidValueError('standard_errors and method="sampled" go together')
+        if method == "approximate" and error is None:
+            raise InvalidValueError('method="approximate" needs an error')
         fractions = None
-        if isinstance(lower, Fraction) and isinstance(upper, Fraction) and method != "sampled":
+        if type(lower) is type(upper) is Fraction and method in ("exact", "outer"):
             fractions = lower, upper
         high = min(max(0.0, high), 1.0)
         self.__attrs_init__(
-            min(max(0.0, low), high), high, fractions, standard_errors, method=method
+            min(max(0.0, low), high),
+            high,
+            fractions,
+            method=method,
+            error=error,
+            standard_errors=standard_errors,
         )
+
+    def __attrs_post_init__(self) -> None:
+        _require_label(self.method, self.error, self.standard_errors)  # the ends are checked
 
     @property
     def ends(self) -> tuple[Number, Number]:
@@ -145,7 +292,7 @@ class LowerUpperProbability(Bounds):
         lower, upper = self.ends
         errors = self.standard_errors and self.standard_errors[::-1]
         return LowerUpperProbability(
-            1 - upper, 1 - lower, method=self.method, standard_errors=errors
+            1 - upper, 1 - lower, method=self.method, error=self.error, standard_errors=errors
         )
 
     def __repr__(self) -> str:
@@ -157,10 +304,20 @@ class LowerUpperProbability(Bounds):
             text = f"[{self.fractions[0]}, {self.fractions[1]}] ≈ {text}"
         return text + self._remark()
 
-    def _remark(self) -> str:
-        if self.standard_errors is None:
-            return super()._remark()
-        return " (sampled, standard errors {:.2g} and {:.2g})".format(*self.standard_errors)
+
+class Labelled(Protocol):
+    """A result or a model: anything that says how good it is."""
+
+    @property
+    def method(self) -> Method: ...
+    @property
+    def error(self) -> float | None: ...
+
+
+def pooled_error(parts: Iterable[Labelled]) -> float | None:
+    """The sum of the approximate parts' errors; `None` if there is none, or one is unknown."""
+    errors = [part.error for part in parts if part.method == "approximate"]
+    return None if not errors or None in errors else math.fsum(filter(None, errors))
 
 
 def _probability_text(p: float) -> str:
@@ -180,30 +337,27 @@ class LowerUpperExpectation(Bounds):
     [-5, -1]
     """
 
-    def __attrs_post_init__(self) -> None:
-        low = real_number(self.lower, "lower", finite=False)
-        high = real_number(self.upper, "upper", finite=False)
-        if low > high and not math.isclose(low, high, rel_tol=SUM_TOLERANCE, abs_tol=SUM_TOLERANCE):
-            raise InvalidValueError(f"lower is {low}, above upper, {high}")
-        read_option(self.method, "method", METHODS)
-        object.__setattr__(self, "lower", min(low, high) + 0.0)
-        object.__setattr__(self, "upper", high + 0.0)
-
     def __add__(self, other: float | LowerUpperExpectation) -> LowerUpperExpectation:
         if not isinstance(other, LowerUpperExpectation):
             shift = real_number(other, "a shift")
             return attrs.evolve(self, lower=self.lower + shift, upper=self.upper + shift)
         lower, upper = self.lower + other.lower, self.upper + other.upper
+        method = weakest(self.method, other.method, "outer")
         return LowerUpperExpectation(
             -math.inf if math.isnan(lower) else lower,
             math.inf if math.isnan(upper) else upper,
-            method=weakest(self.method, other.method, "outer"),
+            method=method,
+            error=pooled_error([self, other]) if method == "approximate" else None,
         )
 
     def __mul__(self, factor: float) -> LowerUpperExpectation:
         factor = real_number(factor, "a factor")
         lower, upper = sorted((self.lower * factor, self.upper * factor)) if factor else (0, 0)
-        return attrs.evolve(self, lower=lower, upper=upper)
+        error, errors = self.error and self.error * abs(factor), self.standard_errors
+        if errors is not None:
+            low, high = errors if factor >= 0 else errors[::-1]
+            errors = low * abs(factor), high * abs(factor)
+        return attrs.evolve(self, lower=lower, upper=upper, error=error, standard_errors=errors)
 
     __radd__ = __add__
     __rmul__ = __mul__
@@ -236,6 +390,10 @@ class PredictionInterval(Bounds):
     def event(self) -> IntervalSet:
         """The interval as an event."""
         return between(self.lower, self.upper)
+
+    def to_dict(self) -> dict[str, object]:
+        """The entries of `Bounds.to_dict`, and `lower_probability`."""
+        return super().to_dict() | {"lower_probability": self.lower_probability}
 
     def __repr__(self) -> str:
         return f"{self:.6g} with lower probability {_probability_text(self.lower_probability)}"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property
 from typing import Generic, TypeVar
@@ -9,6 +10,7 @@ from typing import Generic, TypeVar
 import attrs
 import numpy as np
 
+from impprob._algebra._dependence import DerivedModel, Part
 from impprob._algebra._events import Event
 from impprob._algebra._intervals import IntervalSet
 from impprob._algebra._real_gambles import RealGamble
@@ -19,38 +21,30 @@ from impprob._real._envelope import Envelope
 from impprob._real._laws import Steps
 from impprob._real._masses import Masses
 from impprob._real._model import RealModel
-from impprob.toolkit import FloatArray, Method, Number, array_key
+from impprob.toolkit import FloatArray, Number, array_key
 from impprob.toolkit._tolerances import LAST_DIGITS
 
 T = TypeVar("T")
 
 
 @attrs.frozen(repr=False)
-class NumericOutcomes(RealModel, Generic[T]):
+class NumericOutcomes(DerivedModel[float], RealModel, Generic[T]):
     """A finite model whose outcomes stand for `numbers`."""
 
     model: FiniteModel[T]
     numbers: FloatArray = attrs.field(eq=array_key)
 
     @property
+    def parents(self) -> Sequence[Part]:
+        return (self.model,)
+
+    @property
     def discrete(self) -> bool:
         return True
 
     @property
-    def method(self) -> Method:
-        return self.model.method
-
-    @property
-    def draws(self) -> float | None:
-        return self.model.draws
-
-    @property
     def two_monotone(self) -> bool:
         return self.model.two_monotone
-
-    @property
-    def sources(self) -> tuple[object, ...]:
-        return self.model.sources
 
     def _outcomes_in(self, event: Event[float]) -> Event[T]:
         return event_of(self.model, IntervalSet.of(event).contains(self.numbers))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property
 from typing import TypeVar
@@ -9,13 +10,14 @@ from typing import TypeVar
 import attrs
 import numpy as np
 
+from impprob._algebra._dependence import DerivedModel, Part
 from impprob._algebra._events import Event
 from impprob._finite._base import BatchModel
 from impprob._finite._model import FiniteModel, event_of
 from impprob._finite._programmes import LinearConstraints
 from impprob._finite._vectors import in_chunks, to_unit_range
 from impprob._real._search import bisect_floats
-from impprob.toolkit import BoolArray, FloatArray, Method, Number, array_key, read_only
+from impprob.toolkit import BoolArray, FloatArray, Number, array_key, read_only
 
 T = TypeVar("T")
 
@@ -28,19 +30,19 @@ _RARE = 1e-6  # too small a probability for a linear programme to divide by
 
 
 @attrs.frozen(repr=False)
-class FiniteConditional(BatchModel[T]):
+class FiniteConditional(DerivedModel[T], BatchModel[T]):
     """The regular extension of `model` given that the outcome is one of those `inside`."""
 
     model: FiniteModel[T]
     inside: BoolArray = attrs.field(eq=array_key)
 
     @property
-    def outcomes(self) -> tuple[T, ...]:
-        return self.model.outcomes
+    def parents(self) -> Sequence[Part]:
+        return (self.model,)
 
     @property
-    def method(self) -> Method:
-        return self.model.method
+    def outcomes(self) -> tuple[T, ...]:
+        return self.model.outcomes
 
     @property
     def draws(self) -> float | None:
@@ -50,10 +52,6 @@ class FiniteConditional(BatchModel[T]):
     @property
     def two_monotone(self) -> bool:
         return bool(self.inside.sum() <= 2)
-
-    @property
-    def sources(self) -> tuple[object, ...]:
-        return self.model.sources
 
     @property
     def linear_constraints(self) -> LinearConstraints | None:

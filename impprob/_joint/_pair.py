@@ -10,7 +10,7 @@ from typing import Generic, TypeVar, cast
 
 import attrs
 
-from impprob._algebra._dependence import pooled_draws, pooled_sources, require_independent
+from impprob._algebra._dependence import DerivedModel, Part, require_independent
 from impprob._algebra._events import Event, one_of
 from impprob._algebra._gambles import Gamble, StepGamble, Table
 from impprob._algebra._intervals import IntervalSet
@@ -22,9 +22,8 @@ from impprob._joint._half_planes import exceeding
 from impprob._joint._regions import Region, region_bounds
 from impprob._joint._sum import Sum
 from impprob._real._model import RealModel
-from impprob.toolkit import Method, Number
+from impprob.toolkit import Number
 from impprob.toolkit._errors import UnsupportedError
-from impprob.toolkit._types import weakest
 
 A = TypeVar("A")
 B = TypeVar("B")
@@ -33,7 +32,7 @@ _Found = tuple[Number, Number, bool]  # lower, upper, and whether they are the b
 
 
 @attrs.frozen(init=False)
-class Pair(PredictiveModel[tuple[A, B]], Generic[A, B]):
+class Pair(DerivedModel[tuple[A, B]], Generic[A, B]):
     """The joint model of two unrelated quantities, X from `first` and Y from `second`.
 
     Rectangles are exact for any models. Events that grow with one quantity and shrink with
@@ -56,16 +55,8 @@ class Pair(PredictiveModel[tuple[A, B]], Generic[A, B]):
         object.__setattr__(self, "second", second)
 
     @property
-    def method(self) -> Method:
-        return weakest(self.first.method, self.second.method)
-
-    @property
-    def draws(self) -> float | None:
-        return pooled_draws([self.first, self.second])
-
-    @property
-    def sources(self) -> tuple[object, ...]:
-        return pooled_sources([self.first, self.second])
+    def parents(self) -> Sequence[Part]:
+        return self.first, self.second
 
     def lower_probability(self, event: Event[tuple[A, B]]) -> Number:
         return self._find(event)[0]

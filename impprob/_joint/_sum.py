@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import attrs
 import numpy as np
 
-from impprob._algebra._dependence import pooled_draws, pooled_sources
+from impprob._algebra._dependence import DerivedModel, Part
 from impprob._algebra._events import Event
 from impprob._algebra._intervals import IntervalSet
 from impprob._algebra._real_gambles import RealGamble
@@ -28,7 +29,7 @@ _CURVE_PAIRS = 10**6  # a continuous law is cut into as many cells as keep withi
 
 
 @attrs.frozen(repr=False)
-class Sum(RealModel):
+class Sum(DerivedModel[float], RealModel):
     """X + `sign` · Y. Its cdfs are exact for 2-monotone parts, and bound the other events."""
 
     first: RealModel
@@ -48,6 +49,10 @@ class Sum(RealModel):
                 "pairs of values",
                 "for X - Y ask first_larger(margin), which has no limit",
             )
+
+    @property
+    def parents(self) -> Sequence[Part]:
+        return self._parts
 
     @property
     def _parts(self) -> tuple[RealModel, RealModel]:
@@ -74,20 +79,12 @@ class Sum(RealModel):
         return weakest(self.first._method(exact), self.second.method)
 
     @property
-    def draws(self) -> float | None:
-        return pooled_draws(self._parts)
-
-    @property
     def attains_envelope(self) -> bool:
         return True  # or else `method` says so
 
     @property
     def discrete(self) -> bool:
         return self.first.discrete and self.second.discrete
-
-    @property
-    def sources(self) -> tuple[object, ...]:
-        return pooled_sources(self._parts)
 
     @cached_property
     def envelope(self) -> Envelope:

@@ -182,6 +182,10 @@ class Precise(BoxModel):
     def discrete(self) -> bool:
         return self._law.discrete
 
+    @property
+    def precise(self) -> bool:
+        return True
+
     @cached_property
     def envelope(self) -> Envelope:
         return Envelope(self._law, self._law)

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import attrs
 import numpy as np
 
+from impprob._algebra._dependence import DerivedModel, Part
 from impprob._algebra._events import Event
 from impprob._algebra._gambles import Gamble, StepGamble, indicator
 from impprob._algebra._intervals import IntervalSet, nudged
 from impprob._algebra._real_gambles import RealGamble
 from impprob._algebra._results import LowerUpperExpectation
-from impprob._real._box import Precise
 from impprob._real._concave_root import greatest_root
 from impprob._real._conditional_laws import conditional_envelope
 from impprob._real._envelope import Envelope
@@ -23,7 +24,7 @@ from impprob.toolkit._types import weakest
 
 
 @attrs.frozen(repr=False)
-class Conditional(RealModel):
+class Conditional(DerivedModel[float], RealModel):
     """The regular extension of `model` given `condition`."""
 
     model: RealModel
@@ -31,6 +32,10 @@ class Conditional(RealModel):
 
     def __attrs_post_init__(self) -> None:
         require_possible(self.model, self.condition)
+
+    @property
+    def parents(self) -> Sequence[Part]:
+        return (self.model,)
 
     @property
     def method(self) -> Method:
@@ -42,16 +47,21 @@ class Conditional(RealModel):
         return draws and max(1.0, draws * float(self.model.lower_probability(self.condition)))
 
     @property
+    def error(self) -> float | None:
+        error = self.model.error
+        return error and min(1.0, 2 * error / float(self.model.upper_probability(self.condition)))
+
+    @property
     def two_monotone(self) -> bool:
-        return isinstance(self.model, Precise)
+        return self.model.precise
+
+    @property
+    def precise(self) -> bool:
+        return self.model.precise
 
     @property
     def discrete(self) -> bool:
         return self.model.discrete
-
-    @property
-    def sources(self) -> tuple[object, ...]:
-        return self.model.sources
 
     @cached_property
     def envelope(self) -> Envelope:

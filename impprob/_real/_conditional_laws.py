@@ -8,9 +8,7 @@ import attrs
 import numpy as np
 
 from impprob._algebra._intervals import ComplexArray, IntervalSet, nudged
-from impprob._real._box import Precise
 from impprob._real._envelope import Envelope, tails_at
-from impprob._real._intervals import IntervalModel, RandomIntervals
 from impprob._real._laws import CENSORED, Law, Steps
 from impprob._real._masses import Masses
 from impprob._real._model import RealModel
@@ -18,13 +16,12 @@ from impprob.toolkit import BoolArray, FloatArray
 
 
 def conditional_envelope(model: RealModel, condition: IntervalSet) -> Envelope | None:
-    if isinstance(model, Precise):
+    if model.precise:
         lowest, highest = (
             _Truncated(model.envelope.lowest, condition, low) for low in (True, False)
         )
         return Envelope(lowest, highest)
-    intervals = model.intervals if isinstance(model, IntervalModel) else model
-    if not isinstance(intervals, RandomIntervals):
+    if (intervals := model.focal_elements) is None:
         return None
     inside, met = intervals.classify(condition)
     left = nudged(intervals.left, intervals.left_nudges)[met]

@@ -176,6 +176,10 @@ class RandomIntervals(RealModel):
         return True
 
     @property
+    def focal_elements(self) -> RandomIntervals:
+        return self
+
+    @property
     def sources(self) -> tuple[object, ...]:
         return self._sources or (self,)
 
@@ -284,6 +288,10 @@ class IntervalModel(RealModel):
     @property
     def draws(self) -> float | None:
         return self._intervals.draws
+
+    @property
+    def focal_elements(self) -> RandomIntervals | None:
+        return self._intervals
 
     @property
     def envelope(self) -> Envelope:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import cast, overload
+from typing import TYPE_CHECKING, cast, overload
 
 import attrs
 import numpy as np
@@ -23,11 +23,14 @@ from impprob._algebra._results import (
 )
 from impprob._real._envelope import Envelope, mean_of
 from impprob._real._laws import Law
-from impprob.toolkit import Data, FloatArray, Method, Number
+from impprob.toolkit import Data, FloatArray, Method, Number, read_only
 from impprob.toolkit._arrays import real_array
 from impprob.toolkit._errors import InvalidValueError
 from impprob.toolkit._scalars import tail_shares
 from impprob.toolkit._types import Side
+
+if TYPE_CHECKING:
+    from impprob._real._intervals import RandomIntervals
 
 
 class RealModel(PredictiveModel[float]):
@@ -52,6 +55,16 @@ class RealModel(PredictiveModel[float]):
         """Whether the model allows both extreme distributions, so that they bound it sharply."""
         return self.two_monotone
 
+    @property
+    def precise(self) -> bool:
+        """Whether the model is one distribution, which both laws of `envelope` then are."""
+        return False
+
+    @property
+    def focal_elements(self) -> RandomIntervals | None:
+        """Intervals with masses that give all of the model's bounds, where there are such."""
+        return None
+
     @cached_property
     def _queried_envelope(self) -> Envelope:
         lower, upper = self.lower_probability, self.upper_probability
@@ -66,7 +79,7 @@ class RealModel(PredictiveModel[float]):
         points = real_array(t, "t", finite=False)
         laws = self.envelope.highest, self.envelope.lowest
         ends = [law.mass_below(points.ravel(), inclusive=True) for law in laws]
-        return _bounds(points, ends, self.method)
+        return self._probabilities(points, ends)
 
     @overload
     def survival(self, t: float) -> Bounds: ...
@@ -77,7 +90,7 @@ class RealModel(PredictiveModel[float]):
         points = real_array(t, "t", finite=False)
         laws = self.envelope.lowest, self.envelope.highest
         ends = [law.mass_above(points.ravel(), inclusive=False) for law in laws]
-        return _bounds(points, ends, self.method)
+        return self._probabilities(points, ends)
 
     @overload
     def quantile(self, q: float) -> Bounds: ...
@@ -105,6 +118,15 @@ class RealModel(PredictiveModel[float]):
         (upper,) = self.envelope.highest.quantile(np.array([float(1 - high_tail)])).tolist()
         attained = self._attained(between(lower, upper))
         return PredictionInterval(lower, upper, attained, method=attained.method)
+
+    def _probabilities(self, points: FloatArray, ends: list[FloatArray]) -> Bounds | ArrayBounds:
+        """A lower and an upper probability for each point, with the errors that they have."""
+        method, draws, errors = self.method, self.draws, None
+        if draws is not None:
+            errors = np.sqrt(np.maximum(np.multiply(ends, np.subtract(1, ends)), 0) / draws)
+        return _bounds(
+            points, ends, method, self.error if method == "approximate" else None, errors
+        )
 
     def _attained(self, interval: IntervalSet) -> LowerUpperProbability:
         return self.probability(interval)
@@ -144,11 +166,29 @@ class RealModel(PredictiveModel[float]):
         return LowerUpperExpectation(lower, upper, method=self._method(exact))
 
 
-def _bounds(asked: FloatArray, ends: list[FloatArray], method: Method) -> Bounds | ArrayBounds:
+def _bounds(
+    asked: FloatArray,
+    ends: list[FloatArray],
+    method: Method,
+    error: float | None = None,
+    standard_errors: FloatArray | None = None,
+) -> Bounds | ArrayBounds:
+    """The two ends in the shape of what was asked: one `Bounds` for a single number."""
     lower, upper = np.minimum(*ends), ends[1]  # two routes to one number may round differently
     if asked.ndim == 0:
-        return Bounds(float(lower[0]), float(upper[0]), method=method)
-    return ArrayBounds(lower.reshape(asked.shape), upper.reshape(asked.shape), method=method)
+        pair = None if standard_errors is None else tuple(standard_errors[:, 0].tolist())
+        return Bounds(
+            float(lower[0]), float(upper[0]), method=method, error=error, standard_errors=pair
+        )
+    if standard_errors is not None:
+        standard_errors = read_only(standard_errors.reshape(2, *asked.shape))
+    return ArrayBounds(
+        lower.reshape(asked.shape),
+        upper.reshape(asked.shape),
+        method=method,
+        error=error,
+        standard_errors=standard_errors,
+    )
 
 
 @attrs.frozen

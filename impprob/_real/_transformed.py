@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import attrs
 import numpy as np
 
+from impprob._algebra._dependence import DerivedModel, Part
 from impprob._algebra._events import Event
 from impprob._algebra._intervals import IntervalSet, nudged
 from impprob._algebra._real_gambles import RealGamble
@@ -16,14 +18,14 @@ from impprob._real._envelope import Envelope, tails_at
 from impprob._real._laws import Law, Steps
 from impprob._real._model import RealModel
 from impprob._real._monotone_map import Composed, MonotoneMap
-from impprob.toolkit import FloatArray, Method, Number
+from impprob.toolkit import FloatArray, Number
 from impprob.toolkit._errors import InvalidTypeError, InvalidValueError
 from impprob.toolkit._rounding import proportion_slack
 from impprob.toolkit._types import weakest
 
 
 @attrs.frozen(repr=False)
-class Transformed(RealModel):
+class Transformed(DerivedModel[float], RealModel):
     """f(X). An event on it is answered by `model`, as the x that f takes into the event."""
 
     model: RealModel
@@ -43,12 +45,8 @@ class Transformed(RealModel):
             )
 
     @property
-    def method(self) -> Method:
-        return self.model.method
-
-    @property
-    def draws(self) -> float | None:
-        return self.model.draws
+    def parents(self) -> Sequence[Part]:
+        return (self.model,)
 
     @property
     def two_monotone(self) -> bool:
@@ -61,10 +59,6 @@ class Transformed(RealModel):
     @property
     def discrete(self) -> bool:
         return self.model.discrete
-
-    @property
-    def sources(self) -> tuple[object, ...]:
-        return self.model.sources
 
     @cached_property
     def _map(self) -> MonotoneMap:

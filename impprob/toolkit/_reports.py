@@ -1,6 +1,28 @@
 """How results print, in a terminal and in a notebook."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
+from typing import TypeAlias
+
+Table: TypeAlias = tuple[str, Sequence[Sequence[object]]]
+"""A title, and rows of cells."""
+
+
+class Report(ABC):
+    """Something that prints as a table. A format spec such as `.2f` applies to its numbers."""
+
+    @abstractmethod
+    def _table(self, spec: str) -> Table:
+        """The title and the rows, with numbers formatted by `spec`, or as usual if it is empty."""
+
+    def __format__(self, spec: str) -> str:
+        return text_table(*self._table(spec))
+
+    def __repr__(self) -> str:
+        return format(self, "")
+
+    def _repr_html_(self) -> str:
+        return html_table(*self._table(""))
 
 
 def number_text(value: float) -> str:

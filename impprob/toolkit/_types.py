@@ -37,8 +37,8 @@ Number: TypeAlias = float | Fraction
 Seed: TypeAlias = "int | np.random.Generator | np.random.SeedSequence | None"
 """What `rng=` takes."""
 
-Method: TypeAlias = Literal["exact", "outer", "sampled"]
-"""How good a result is."""
+Method: TypeAlias = Literal["exact", "outer", "approximate", "sampled"]
+"""How good a result is, from the strongest label to the weakest."""
 
 Closed: TypeAlias = Literal["both", "left", "right", "neither"]
 """Which ends belong to an interval."""
@@ -50,7 +50,7 @@ NanPolicy: TypeAlias = Literal["raise", "omit"]
 """What to do with missing entries."""
 
 
-METHODS: tuple[Method, ...] = ("exact", "outer", "sampled")
+METHODS: tuple[Method, ...] = ("exact", "outer", "approximate", "sampled")
 
 
 def weakest(*methods: Method) -> Method:

@@ -10,7 +10,7 @@ from typing import Literal, TypeAlias, cast
 
 import attrs
 
-from impprob._algebra._dependence import pooled_draws, pooled_sources, require_independent
+from impprob._algebra._dependence import DerivedModel, Part, pooled_draws, require_independent
 from impprob._algebra._events import Event
 from impprob._algebra._model import PredictiveModel
 from impprob._algebra._results import LowerUpperProbability
@@ -84,7 +84,7 @@ Quantity: TypeAlias = PredictiveModel[float] | PredictiveModel[int] | Predictive
 
 
 @attrs.frozen(init=False, repr=False)
-class NamedProduct(PredictiveModel[NamedValues]):
+class NamedProduct(DerivedModel[NamedValues]):
     """The joint model of unrelated numerical quantities, each with a name.
 
     `largest`, `includes_largest`, `smallest` and `includes_smallest` are exact for 2-monotone
@@ -117,6 +117,10 @@ class NamedProduct(PredictiveModel[NamedValues]):
         object.__setattr__(self, "names", tuple(models))
         object.__setattr__(self, "_models", tuple(views))
 
+    @property
+    def parents(self) -> Sequence[Part]:
+        return self._models
+
     @cached_property
     def models(self) -> Mapping[Hashable, RealModel]:
         """The real-valued model of each quantity, by name."""
@@ -137,10 +141,6 @@ class NamedProduct(PredictiveModel[NamedValues]):
     @property
     def draws(self) -> float | None:
         return self._pooled_draws
-
-    @property
-    def sources(self) -> tuple[object, ...]:
-        return pooled_sources(self._models)
 
     def example_events(self) -> Sequence[Event[NamedValues]]:
         first, last, two = self.names[0], self.names[-1], self.names[:2]

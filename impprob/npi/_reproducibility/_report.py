@@ -42,7 +42,7 @@ class Reproducibility(LowerUpperProbability):  # type: ignore[override]
     def _bounds(self) -> LowerUpperProbability:
         lower, upper = self.ends
         return LowerUpperProbability(
-            lower, upper, method=self.method, standard_errors=self.standard_errors
+            lower, upper, method=self.method, error=self.error, standard_errors=self.standard_errors
         )
 
     def __eq__(self, other: object) -> bool:
