@@ -1,8 +1,7 @@
 """Events on the real line: finite unions of intervals.
 
-A cut lies just before or just after a number. It is stored as the complex number
-`value + 0j` or `value + 1j`, because numpy sorts complex numbers by their real part first.
-An event is the sorted array of the cuts at which it begins and ends.
+An event is the sorted row of the cuts at which it begins and ends. A cut lies just before a
+number, with a nudge of 0, or just after it, with a nudge of 1; the number itself is at 1/2.
 """
 
 from __future__ import annotations
@@ -10,28 +9,25 @@ from __future__ import annotations
 import math
 from collections.abc import Hashable
 from numbers import Real
-from typing import TypeAlias
 
 import attrs
 import numpy as np
-from numpy.typing import NDArray
 
+from impprob._algebra._ends import Ends
 from impprob._algebra._events import Event, LabelSet, require_event
 from impprob.toolkit import BoolArray, Data, FloatArray, IntArray, read_only, real_column
 from impprob.toolkit._arrays import real_array, require_aligned
-from impprob.toolkit._errors import InvalidValueError, UnsupportedError
+from impprob.toolkit._errors import InvalidTypeError, InvalidValueError, UnsupportedError
 from impprob.toolkit._reports import number_text
 from impprob.toolkit._scalars import read_option, real_number
 from impprob.toolkit._types import Closed
 
-ComplexArray: TypeAlias = NDArray[np.complex128]
-
-_LINE_START, _LINE_END = complex(-math.inf, 1), complex(math.inf, 0)
+_LINE_START, _LINE_END = Ends.listed((-math.inf, 1)), Ends.listed((math.inf, 0))
 
 
 @attrs.frozen(repr=False)
 class Interval:
-    """One stretch of an `IntervalSet`."""
+    """One interval of an `IntervalSet`."""
 
     left: float
     right: float
@@ -58,10 +54,13 @@ class IntervalSet(Event[float]):
     [True, False, True]
     """
 
-    _cuts: ComplexArray
+    _cuts: Ends
 
     def __attrs_post_init__(self) -> None:
-        read_only(self._cuts)
+        if not isinstance(self._cuts, Ends):
+            raise InvalidTypeError(
+                "build an IntervalSet with above, between and their kin, or with from_intervals"
+            )
 
     @staticmethod
     def of(event: Event[float]) -> IntervalSet:
@@ -84,60 +83,66 @@ class IntervalSet(Event[float]):
         """The union of many intervals, which may overlap and come in any order."""
         lefts, rights = interval_ends(left, right)
         left_closed, right_closed = closed_ends(closed)
-        return IntervalSet._union(nudged(lefts, not left_closed), nudged(rights, right_closed))
+        return IntervalSet._union(Ends.of(lefts, not left_closed), Ends.of(rights, right_closed))
 
     @staticmethod
     def from_boundaries(values: FloatArray, after: BoolArray) -> IntervalSet:
-        """The event that has these `boundaries`. A stretch may be empty or touch the next."""
-        cuts = nudged(values, after)
+        """The event that has these `boundaries`. An interval may be empty or touch the next."""
+        cuts = Ends.of(values, after)
         return IntervalSet._union(cuts[::2], cuts[1::2])
 
     @staticmethod
-    def _union(starts: ComplexArray, stops: ComplexArray) -> IntervalSet:
-        starts, stops = np.maximum(starts, _LINE_START), np.minimum(stops, _LINE_END)
+    def _union(starts: Ends, stops: Ends) -> IntervalSet:
+        starts, stops = starts.maximum(_LINE_START), stops.minimum(_LINE_END)
         filled = starts < stops
-        order = starts[filled].argsort(kind="stable")  # linear when they come sorted
-        starts, reach = starts[filled][order], np.maximum.accumulate(stops[filled][order])
-        gaps = np.flatnonzero(starts[1:] > reach[:-1])
-        inner = np.column_stack([reach[gaps], starts[gaps + 1]]).ravel()
-        return IntervalSet(np.concatenate([starts[:1], inner, reach[-1:]]))
+        starts, stops = starts[filled], stops[filled]
+        if not starts.is_sorted:
+            order = starts.argsort()
+            starts, stops = starts[order], stops[order]
+        reach = stops.running_maximum()
+        gaps = np.flatnonzero(reach[:-1] < starts[1:])
+        inner = reach[gaps].interleaved(starts[gaps + 1])
+        return IntervalSet(Ends.joined([starts[:1], inner, reach[-1:]]))
 
     @property
     def intervals(self) -> tuple[Interval, ...]:
-        """The separate stretches, from left to right."""
-        pairs = self._cuts.reshape(-1, 2).tolist()
-        return tuple(Interval(a.real, b.real, not a.imag, bool(b.imag)) for a, b in pairs)
+        """The separate intervals, from left to right."""
+        values, after = self._cuts.values.tolist(), self._cuts.nudges.tolist()
+        return tuple(
+            Interval(values[i], values[i + 1], not after[i], bool(after[i + 1]))
+            for i in range(0, len(values), 2)
+        )
 
     @property
     def boundaries(self) -> tuple[FloatArray, BoolArray]:
         """Where the event begins and ends, in turn; and whether that is just after the value."""
-        return self._cuts.real, self._cuts.imag > 0
+        return read_only(self._cuts.values), self._cuts.nudges > 0
 
     def contains(self, values: Data) -> BoolArray:
         """Which of many values are in the event."""
-        points = nudged(real_array(values, "values", finite=False), 0.5)
+        points = Ends.of(real_array(values, "values", finite=False), 0.5)
         return np.asarray(self._cuts.searchsorted(points) % 2 == 1)
 
-    def _passed(self, points: ComplexArray) -> IntArray:
-        """How many boundaries lie before each nudged point: an odd number, if it is inside."""
+    def passed(self, points: Ends) -> IntArray:
+        """How many boundaries lie before each end: an odd number, if it is inside."""
         values, after = self.boundaries
         # An infinite point stands for the far reaches of the line, so those cuts lie beyond it.
-        cuts = nudged(values, np.where(np.isinf(values), 9 * np.sign(values), after - 0.5))
+        cuts = Ends.of(values, np.where(np.isinf(values), 9 * np.sign(values), after - 0.5))
         return cuts.searchsorted(points)
 
     def __contains__(self, value: float, /) -> bool:
-        point = complex(real_number(value, "value", finite=False), 0.5)
-        return bool(self._cuts.searchsorted(point) % 2)
+        point = Ends.listed((real_number(value, "value", finite=False), 0.5))
+        return bool(self._cuts.searchsorted(point)[0] % 2)
 
     def __invert__(self) -> IntervalSet:
-        cuts = np.concatenate(([_LINE_START], self._cuts, [_LINE_END]))
-        start = 2 if cuts[0] == cuts[1] else 0
-        stop = len(cuts) - 2 if cuts[-1] == cuts[-2] else len(cuts)
+        cuts = Ends.joined([_LINE_START, self._cuts, _LINE_END])
+        start = 2 if cuts.values[1] == -math.inf else 0
+        stop = len(cuts) - 2 if cuts.values[-2] == math.inf else len(cuts)
         return IntervalSet(cuts[start:stop])
 
     def __and__(self, other: Event[float], /) -> IntervalSet:
         mine, theirs = self._cuts, IntervalSet.of(other)._cuts
-        cuts = np.union1d(mine, theirs)
+        cuts = mine.union(theirs)
         inside = mine.searchsorted(cuts, "right") & theirs.searchsorted(cuts, "right") & 1
         return IntervalSet(cuts[np.diff(inside, prepend=0) != 0])
 
@@ -149,17 +154,10 @@ class IntervalSet(Event[float]):
         return not len(self._cuts)
 
     def _landmarks(self) -> frozenset[Hashable]:
-        return frozenset(filter(math.isfinite, self._cuts.real.tolist()))
+        return frozenset(filter(math.isfinite, self._cuts.values.tolist()))
 
     def __repr__(self) -> str:
         return " ∪ ".join(map(repr, self.intervals)) or "∅"
-
-
-def nudged(values: FloatArray, nudges: object) -> ComplexArray:
-    """Numbers moved by an infinitesimal, in a form that numpy compares and sorts."""
-    points = values.astype(np.complex128)
-    points.imag = np.asarray(nudges)
-    return points
 
 
 def closed_ends(closed: Closed) -> tuple[bool, bool]:
@@ -189,8 +187,7 @@ def between(a: float, b: float, closed: Closed = "both") -> IntervalSet:
     left_closed, right_closed = closed_ends(closed)
     start = a, not left_closed or a == -math.inf
     stop = b, right_closed and b != math.inf
-    cuts = [complex(*start), complex(*stop)] if start < stop else []
-    return IntervalSet(np.array(cuts, dtype=np.complex128))
+    return IntervalSet(Ends.listed(start, stop) if start < stop else Ends.listed())
 
 
 def above(c: float) -> IntervalSet:

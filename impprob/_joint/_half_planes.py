@@ -4,8 +4,9 @@ from fractions import Fraction
 
 import numpy as np
 
+from impprob._algebra._ends import CENSORED, OPEN
 from impprob._real._envelope import Envelope
-from impprob._real._laws import CENSORED, OPEN, Law, Steps
+from impprob._real._laws import Law, Steps
 from impprob._real._search import locate
 from impprob.toolkit import FloatArray, IntArray, Number
 from impprob.toolkit._rounding import subtraction_slack

@@ -6,10 +6,10 @@ from itertools import product
 
 import numpy as np
 
-from impprob._algebra._intervals import ComplexArray, Interval, IntervalSet, between, nudged
+from impprob._algebra._ends import CENSORED, OPEN, Ends
+from impprob._algebra._intervals import Interval, IntervalSet, between
 from impprob._algebra._tuples import Side, TupleEvent
 from impprob._real._envelope import Envelope
-from impprob._real._laws import CENSORED, OPEN
 from impprob.toolkit import FloatArray
 from impprob.toolkit._rounding import subtraction_slack
 
@@ -31,18 +31,18 @@ def region_bounds(
 
 
 def _mass_meeting(x: Envelope, y: Envelope, region: Region, blurred: bool) -> float:
-    """The mass of the pairs of slices, one from each envelope, that meet the region."""
+    """The mass of the pairs of focal intervals, one from each envelope, that meet the region."""
     x_left, x_right, masses = x.focal_intervals
     y_lowest, y_highest, _ = y.steps
     starts, stops = [], []
     for difference, first, second in _convex_parts(region):
-        low, high = np.maximum(x_left, _ends(first)[0]), np.minimum(x_right, _ends(first)[1])
+        low, high = x_left.maximum(_ends(first)[0]), x_right.minimum(_ends(first)[1])
         least, greatest = _ends(difference)
-        start = np.maximum(_minus(low, greatest, 1, blurred), _ends(second)[0])
-        stop = np.minimum(_minus(high, least, -1, blurred), _ends(second)[1])
-        # The slices of Y that reach into [start, stop] are those between two levels.
-        missed = y_highest.rank(start.real, start.imag.astype(np.int8) - 1)
-        reached = y_lowest.rank(stop.real, stop.imag.astype(np.int8))
+        start = _minus(low, greatest, 1, blurred).maximum(_ends(second)[0])
+        stop = _minus(high, least, -1, blurred).minimum(_ends(second)[1])
+        # The focal intervals of Y that reach into [start, stop] are those between two levels.
+        missed = y_highest.rank(start.values, start.nudges.astype(np.int8) - 1)
+        reached = y_lowest.rank(stop.values, stop.nudges.astype(np.int8))
         starts.append(y_highest.masses.cumulative[missed])
         stops.append(y_lowest.masses.cumulative[reached] * ((low <= high) & (start <= stop)))
     return (
@@ -55,25 +55,25 @@ def _convex_parts(region: Region) -> Iterator[tuple[Interval, ...]]:
         yield from product(*(IntervalSet.of(side).intervals for side in box))
 
 
-def _ends(interval: Interval) -> tuple[complex, complex]:
-    """Nudged ends; infinite ones are put beyond every other, so that they cut nothing off."""
+def _ends(interval: Interval) -> tuple[Ends, Ends]:
+    """The two ends; infinite ones are put beyond every other, so that they cut nothing off."""
     left = -CENSORED if math.isinf(interval.left) else OPEN * (not interval.left_closed)
     right = CENSORED if math.isinf(interval.right) else -OPEN * (not interval.right_closed)
-    return complex(interval.left, left), complex(interval.right, right)
+    return Ends.listed((interval.left, left)), Ends.listed((interval.right, right))
 
 
-def _minus(ends: ComplexArray, margin: complex, inwards: int, blurred: bool) -> ComplexArray:
+def _minus(ends: Ends, margin: Ends, inwards: int, blurred: bool) -> Ends:
     """One end of the range of x - d. Blurring moves it outwards, past tied values."""
-    if math.isinf(margin.real):
-        return np.full_like(ends, complex(-margin.real, -inwards))
+    if np.isinf(margin.values):
+        return Ends.of(np.repeat(-margin.values, len(ends)), -inwards)
     if blurred:
-        nudges = np.where(np.abs(ends.imag) == CENSORED, inwards, -inwards)
+        nudges = np.where(np.abs(ends.nudges) == CENSORED, inwards, -inwards)
     else:
-        nudges = inwards * ((ends.imag != 0) | (margin.imag != 0))
-    slack = subtraction_slack(ends.real, margin.real) * np.where(
+        nudges = inwards * ((ends.nudges != 0) | (margin.nudges != 0))
+    slack = subtraction_slack(ends.values, margin.values) * np.where(
         nudges == inwards, inwards, -inwards
     )
-    return nudged(ends.real - margin.real + slack, nudges)
+    return Ends.of(ends.values - margin.values + slack, nudges)
 
 
 def _union_length(starts: FloatArray, stops: FloatArray) -> FloatArray:

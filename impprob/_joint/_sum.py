@@ -9,12 +9,13 @@ import attrs
 import numpy as np
 
 from impprob._algebra._dependence import DerivedModel, Part
+from impprob._algebra._ends import compact
 from impprob._algebra._events import Event
 from impprob._algebra._intervals import IntervalSet
 from impprob._algebra._real_gambles import RealGamble
 from impprob._algebra._results import LowerUpperExpectation, LowerUpperProbability
 from impprob._real._envelope import Envelope
-from impprob._real._laws import Law, Steps, compact
+from impprob._real._laws import Law, Steps
 from impprob._real._masses import Masses, Weights
 from impprob._real._model import RealModel
 from impprob.toolkit import Method, Number, require_size
@@ -104,7 +105,7 @@ class Sum(DerivedModel[float], RealModel):
         whole, unit = in_whole_units(np.concatenate([x.values, self.sign * y.values]), 2)
         x_values, y_values = np.split(whole, [len(x.values)])
         values = np.add.outer(x_values, y_values).ravel() / unit
-        x_nudges, y_nudges = (law.points.imag.astype(np.int8) for law in (x, y))
+        x_nudges, y_nudges = (law.points.nudges.astype(np.int8) for law in (x, y))
         nudges = np.sign(np.add.outer(x_nudges, self.sign * y_nudges))
         nudges = (nudges * np.maximum.outer(np.abs(x_nudges), np.abs(y_nudges))).ravel()
         order = values.argsort() if (nudges == nudges[0]).all() else np.lexsort((nudges, values))

@@ -8,12 +8,13 @@ from functools import cached_property
 import attrs
 import numpy as np
 
+from impprob._algebra._ends import OPEN, Ends
 from impprob._algebra._events import Event
-from impprob._algebra._intervals import ComplexArray, IntervalSet, nudged
+from impprob._algebra._intervals import IntervalSet
 from impprob._algebra._real_gambles import RealGamble
 from impprob._algebra._results import LowerUpperExpectation
 from impprob._real._envelope import Envelope
-from impprob._real._laws import OPEN, Law, Steps
+from impprob._real._laws import Law, Steps
 from impprob._real._masses import Masses
 from impprob._real._model import RealModel
 from impprob._real._scipy_law import Distribution, ScipyLaw
@@ -97,8 +98,8 @@ class ProbabilityBox(BoxModel):
                 f"no cdf fits at points[{crossed.argmax()}]: it must be at least "
                 f"{low[crossed][0]:g} and at most {high[crossed][0]:g}; widen the bounds"
             )
-        lefts = nudged(np.r_[start, at], np.r_[0, np.full(len(at), OPEN)])
-        return _box(_steps(lefts, high), _steps(nudged(np.r_[at, end], 0), low))
+        lefts = Ends.of(np.r_[start, at], np.r_[0, np.full(len(at), OPEN)])
+        return _box(_steps(lefts, high), _steps(Ends.of(np.r_[at, end], 0), low))
 
     def real_expectation(self, gamble: RealGamble) -> LowerUpperExpectation:
         laws = self.envelope.lowest, self.envelope.highest
@@ -123,7 +124,7 @@ def _box(lowest: Law, highest: Law) -> ProbabilityBox:
     return box
 
 
-def _steps(points: ComplexArray, cdf: FloatArray) -> Steps:
+def _steps(points: Ends, cdf: FloatArray) -> Steps:
     masses = np.diff(cdf, prepend=0, append=1)
     return Steps.from_points(points[masses > 0], Masses.from_weights(masses[masses > 0]))
 

@@ -9,9 +9,10 @@ import attrs
 import numpy as np
 
 from impprob._algebra._dependence import DerivedModel, Part
+from impprob._algebra._ends import Ends
 from impprob._algebra._events import Event
 from impprob._algebra._gambles import Gamble, StepGamble, indicator
-from impprob._algebra._intervals import IntervalSet, nudged
+from impprob._algebra._intervals import IntervalSet
 from impprob._algebra._real_gambles import RealGamble
 from impprob._algebra._results import LowerUpperExpectation
 from impprob._real._concave_root import greatest_root
@@ -165,7 +166,7 @@ class _CalledOff(RealGamble):
         return self.limit(points, 0)
 
     def limit(self, points: FloatArray, side: float) -> FloatArray:
-        inside = self.condition._passed(nudged(points, np.sign(side))) % 2 == 1
+        inside = self.condition.passed(Ends.of(points, np.sign(side))) % 2 == 1
         chosen = points[inside]
         payoffs = np.zeros(points.shape)
         found = self.gamble.limit(chosen, side) if side else self.gamble.evaluate(chosen)

@@ -7,9 +7,10 @@ from functools import cached_property
 import attrs
 import numpy as np
 
-from impprob._algebra._intervals import ComplexArray, IntervalSet, nudged
+from impprob._algebra._ends import CENSORED, Ends
+from impprob._algebra._intervals import IntervalSet
 from impprob._real._envelope import Envelope, tails_at
-from impprob._real._laws import CENSORED, Law, Steps
+from impprob._real._laws import Law, Steps
 from impprob._real._masses import Masses
 from impprob._real._model import RealModel
 from impprob.toolkit import BoolArray, FloatArray
@@ -24,15 +25,15 @@ def conditional_envelope(model: RealModel, condition: IntervalSet) -> Envelope |
     if (intervals := model.focal_elements) is None:
         return None
     inside, met = intervals.classify(condition)
-    left = nudged(intervals.left, intervals.left_nudges)[met]
-    right = nudged(intervals.right, intervals.right_nudges)[met]
+    left = Ends.of(intervals.left, intervals.left_nudges)[met]
+    right = Ends.of(intervals.right, intervals.right_nudges)[met]
     # Move each end inwards to the nearest point of the condition, which it is known to obey.
     values, after = condition.boundaries
-    starts = nudged(values[::2], CENSORED * after[::2])
-    stops = nudged(values[1::2], -CENSORED * ~after[1::2])
-    first, last = condition._passed(left), condition._passed(right)
-    left = np.where(first % 2, left, starts.take(first // 2, mode="clip"))
-    right = np.where(last % 2, right, stops.take(last // 2 - 1, mode="clip"))
+    starts = Ends.of(values[::2], CENSORED * after[::2])
+    stops = Ends.of(values[1::2], -CENSORED * ~after[1::2])
+    first, last = condition.passed(left), condition.passed(right)
+    left = left.where(first % 2 == 1, starts[np.minimum(first // 2, len(starts) - 1)])
+    right = right.where(last % 2 == 1, stops[np.maximum(last // 2 - 1, 0)])
     masses, sure = intervals.masses[met], inside[met]
     mirrored = _lowest(-right, masses, sure)
     return Envelope(
@@ -40,11 +41,9 @@ def conditional_envelope(model: RealModel, condition: IntervalSet) -> Envelope |
     )
 
 
-def _lowest(
-    ends: ComplexArray, masses: FloatArray, sure: BoolArray
-) -> tuple[ComplexArray, FloatArray]:
+def _lowest(ends: Ends, masses: FloatArray, sure: BoolArray) -> tuple[Ends, FloatArray]:
     """For each t, mass that can lie below t obeys the condition, and the rest only if it must."""
-    order = ends.argsort(kind="stable")
+    order = ends.argsort()
     ends, masses, sure = ends[order], masses[order], sure[order]
     below = np.r_[0, masses.cumsum()]
     beyond = np.r_[(masses * sure)[::-1].cumsum()[::-1], 0]
@@ -56,8 +55,8 @@ def _lowest(
     return ends[:kept], rises[:kept]
 
 
-def _steps(points: ComplexArray, masses: FloatArray) -> Steps:
-    return Steps.from_points(points + 0.0, Masses.from_weights(masses))
+def _steps(points: Ends, masses: FloatArray) -> Steps:
+    return Steps.from_points(points, Masses.from_weights(masses))
 
 
 @attrs.frozen

@@ -9,7 +9,8 @@ from functools import cached_property
 import attrs
 import numpy as np
 
-from impprob._algebra._intervals import ComplexArray, IntervalSet
+from impprob._algebra._ends import Ends
+from impprob._algebra._intervals import IntervalSet
 from impprob._real._laws import Law, Steps
 from impprob._real._masses import Masses
 from impprob.toolkit import BoolArray, FloatArray, Number, array_key
@@ -39,8 +40,8 @@ class Envelope(Value):
         return lowest, highest, low_exact and high_exact
 
     @cached_property
-    def focal_intervals(self) -> tuple[ComplexArray, ComplexArray, Masses]:
-        """Intervals, with nudged ends, that join the two step laws level by level."""
+    def focal_intervals(self) -> tuple[Ends, Ends, Masses]:
+        """The ends and masses of intervals that join the two step laws level by level."""
         lowest, highest, _ = self.steps
         if lowest.masses is highest.masses:
             return lowest.points, highest.points, lowest.masses
@@ -52,7 +53,7 @@ class Envelope(Value):
         )
         # Rounding in the running sums can leave a sliver whose ends are swapped.
         masses = Masses.from_weights(np.r_[0.0, np.diff(levels), 0.0])
-        return np.minimum(left, right), np.maximum(left, right), masses
+        return left.minimum(right), left.maximum(right), masses
 
     def mass(self, event: IntervalSet, *, greatest: bool) -> Number:
         """The least, or the greatest, mass that a distribution between the laws gives the event."""

@@ -10,12 +10,13 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
+from impprob._algebra._ends import CENSORED, OPEN, Ends, Nudges, compact
 from impprob._algebra._events import Event
-from impprob._algebra._intervals import IntervalSet, closed_ends, interval_ends, nudged
+from impprob._algebra._intervals import IntervalSet, closed_ends, interval_ends
 from impprob._algebra._real_gambles import RealGamble
 from impprob._algebra._results import LowerUpperExpectation
 from impprob._real._envelope import Envelope, mean_of
-from impprob._real._laws import CENSORED, OPEN, Nudges, Steps, compact, rising, sorting
+from impprob._real._laws import Steps
 from impprob._real._masses import Masses
 from impprob._real._model import RealModel
 from impprob.toolkit import (
@@ -94,10 +95,10 @@ class RandomIntervals(RealModel):
         ends = zip(closed, censored, strict=True)
         left_nudges, right_nudges = (_nudges(*flags, has_length) for flags in ends)
 
-        starts, stops = nudged(lefts, left_nudges), nudged(rights, -right_nudges)
+        starts, stops = Ends.of(lefts, left_nudges), Ends.of(rights, -right_nudges)
         order = np.arange(len(lefts))
-        if not (rising(starts) and rising(stops)):
-            order = sorting(starts, then=stops)
+        if not (starts.is_sorted and stops.is_sorted):
+            order = starts.argsort(then=stops)
         if not isinstance(masses, Masses) and weights.weights is not None:
             order = order[weights.weights[order] > 0]
         if draws is not None:
@@ -194,8 +195,8 @@ class RandomIntervals(RealModel):
     def classify(self, event: Event[float]) -> tuple[BoolArray, BoolArray]:
         """For each interval, whether it lies inside the event, and whether it meets it."""
         event = IntervalSet.of(event)
-        first = event._passed(nudged(self.left, self.left_nudges))
-        last = event._passed(nudged(self.right, self.right_nudges))
+        first = event.passed(Ends.of(self.left, self.left_nudges))
+        last = event.passed(Ends.of(self.right, self.right_nudges))
         starts_inside = first % 2 == 1
         return starts_inside & (first == last), starts_inside | (first != last)
 

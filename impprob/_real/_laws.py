@@ -6,27 +6,18 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
-from typing import ClassVar, TypeAlias
+from typing import ClassVar
 
 import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from impprob._algebra._intervals import ComplexArray, nudged
+from impprob._algebra._ends import CENSORED, OPEN, Ends, Nudges, compact
 from impprob._real._masses import Masses
 from impprob._real._search import bisect_floats, locate, search
-from impprob.toolkit import BoolArray, FloatArray, IntArray, Number, array_key, read_only
+from impprob.toolkit import BoolArray, FloatArray, IntArray, Number, array_key
 from impprob.toolkit._rounding import proportion_slack
 from impprob.toolkit._values import Value
-
-Nudges: TypeAlias = int | NDArray[np.int8]
-"""Where mass lies beside its value: 0 on it, ±OPEN or ±CENSORED just above or just below."""
-
-OPEN = 1
-"""An open end. Against an equal measurement of another quantity, its order is unknown."""
-
-CENSORED = 2
-"""An open end that is known to lie beyond an equal value of any quantity."""
 
 
 class Law(Value, ABC):
@@ -110,17 +101,17 @@ class Steps(Law):
         return Steps(values[filled], Masses.read([falls[i] for i in filled]))
 
     @staticmethod
-    def from_points(points: ComplexArray, masses: Masses) -> Steps:
+    def from_points(points: Ends, masses: Masses) -> Steps:
         """The law on nudged values that come in any order."""
-        if not rising(points):
-            order = sorting(points)
+        if not points.is_sorted:
+            order = points.argsort()
             points, masses = points[order], masses.take(order)
-        return Steps(points.real.copy(), masses, compact(points.imag.astype(np.int8)))
+        return Steps(points.values.copy(), masses, compact(points.nudges.astype(np.int8)))
 
     @cached_property
-    def points(self) -> ComplexArray:
-        """The values with their nudges as imaginary parts, which sort in the right order."""
-        return nudged(self.values, self.nudges)
+    def points(self) -> Ends:
+        """The values with their nudges."""
+        return Ends.of(self.values, self.nudges)
 
     def rank(self, points: FloatArray, most_nudge: int | NDArray[np.integer]) -> IntArray:
         """How many values lie below each point, or on it with a nudge of at most `most_nudge`."""
@@ -151,7 +142,7 @@ class Steps(Law):
         if len(several := tied[ends - first[tied] > 1]):
             values = self.values[last[several] - 1 if top else first[several]]
             limits = np.broadcast_to(most_nudge, first.shape)[several]
-            ranks[several] = self.points.searchsorted(nudged(values, limits), "right")
+            ranks[several] = self.points.searchsorted(Ends.of(values, limits), "right")
         return ranks
 
     def mass_below(self, points: FloatArray, *, inclusive: bool) -> FloatArray:
@@ -165,20 +156,3 @@ class Steps(Law):
 
     def rounded(self, direction: int, cells: int = 0) -> tuple[Steps, bool]:
         return self, True
-
-
-def compact(nudges: NDArray[np.int8]) -> Nudges:
-    """One number in place of equal nudges, which lets searches skip the ties."""
-    return int(nudges[0]) if (nudges == nudges[0]).all() else read_only(nudges)
-
-
-def rising(points: ComplexArray) -> bool:
-    return bool((points[:-1] <= points[1:]).all())
-
-
-def sorting(points: ComplexArray, then: ComplexArray | None = None) -> IntArray:
-    """The order that sorts nudged points, and equal ones by `then`."""
-    order = points.real.argsort()  # several times faster, and enough where no value repeats
-    if (points.real[order[:-1]] < points.real[order[1:]]).all():
-        return order
-    return points.argsort(kind="stable") if then is None else np.lexsort((then, points))

@@ -160,7 +160,7 @@ class RealModel(PredictiveModel[float]):
         Override it where the model can do better for a gamble that is not monotone.
         """
         left, right, masses = self.envelope.focal_intervals
-        extremes = gamble.extremes(left.real, right.real, left.imag > 0, right.imag < 0)
+        extremes = gamble.extremes(left.values, right.values, left.nudges > 0, right.nudges < 0)
         exact = gamble.is_monotone and self.attains_envelope and self.envelope.steps[2]
         lower, upper = (mean_of(values, masses) for values in extremes)
         return LowerUpperExpectation(lower, upper, method=self._method(exact))

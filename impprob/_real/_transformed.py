@@ -9,8 +9,9 @@ import attrs
 import numpy as np
 
 from impprob._algebra._dependence import DerivedModel, Part
+from impprob._algebra._ends import Ends
 from impprob._algebra._events import Event
-from impprob._algebra._intervals import IntervalSet, nudged
+from impprob._algebra._intervals import IntervalSet
 from impprob._algebra._real_gambles import RealGamble
 from impprob._algebra._results import LowerUpperExpectation, LowerUpperProbability
 from impprob._real._conditional import Conditional, require_possible
@@ -95,9 +96,9 @@ class Transformed(DerivedModel[float], RealModel):
     def _image(self, law: Law) -> Law:
         if not isinstance(law, Steps):
             return _Image(law, self._map)
-        nudges = law.points.imag
+        nudges = law.points.nudges
         values, sides = self._map.push(law.values, np.sign(nudges))
-        points = nudged(values, sides * np.maximum(np.abs(nudges), Steps.OPEN))
+        points = Ends.of(values, sides * np.maximum(np.abs(nudges), Steps.OPEN))
         order = np.arange(len(points))[:: self._map.sign]
         return Steps.from_points(points[order], law.masses.take(order))
 

@@ -59,8 +59,8 @@ def intervals_of(model: object) -> RandomIntervals | None:
         return model._intervals if inherited or model.method == "exact" else None
     if isinstance(model, ProbabilityBox) and isinstance(model.envelope.lowest, Steps):
         left, right, masses = model.envelope.focal_intervals
-        closed = left.imag == 0, right.imag == 0
-        return RandomIntervals(left.real, right.real, masses, closed=closed)
+        closed = left.nudges == 0, right.nudges == 0
+        return RandomIntervals(left.values, right.values, masses, closed=closed)
     return model if isinstance(model, RandomIntervals) else None
 
 

@@ -10,8 +10,9 @@ from itertools import pairwise
 import attrs
 import numpy as np
 
+from impprob._algebra._ends import CENSORED, OPEN, Nudges
 from impprob._real._envelope import Envelope
-from impprob._real._laws import CENSORED, OPEN, Law, Nudges, Steps
+from impprob._real._laws import Law, Steps
 from impprob._real._masses import Masses, Weights
 from impprob.toolkit import FloatArray, IntArray
 

@@ -66,7 +66,8 @@ def test_the_envelope_is_that_of_the_intervals(rows, discrete):
     for direct, general in zip(
         model.envelope.steps[:2], model.intervals.envelope.steps, strict=False
     ):
-        np.testing.assert_array_equal(direct.points, general.points)
+        np.testing.assert_array_equal(direct.values, general.values)
+        np.testing.assert_array_equal(direct.points.nudges, general.points.nudges)
         assert direct.masses == general.masses
 
 
