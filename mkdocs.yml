@@ -29,7 +29,7 @@ plugins:
             show_signature_annotations: true
             separate_signature: true
             merge_init_into_class: true
-            docstring_style: google
+            docstring_style: numpy
 nav:
   - Overview: index.md
   - Basics: [start.md, bounds.md, events.md, rules.md]

@@ -6,10 +6,13 @@ import os
 import platform
 import sys
 from importlib.metadata import version
+from pathlib import Path
 
 from benchmarks.harness import best_times, peak_megabytes
 
-TOPICS = ["core", "reproducibility", "diagnostic", "regression", "groups", "categorical", "credal"]
+TOPICS = sorted(
+    path.stem.removeprefix("speed_") for path in Path(__file__).parent.glob("speed_*.py")
+)
 
 
 def duration(seconds):

@@ -7,18 +7,18 @@ from pathlib import Path
 import pytest
 
 _HERE = Path(__file__).parent
-_PUBLISHED = _HERE.parent.parent / "shared" / "cases" / "published.json"
+_SHARED = _HERE.parent.parent / "shared" / "cases"
 
 
 def enumerated(topic):
     return json.loads((_HERE / "enumerated.json").read_text())[topic]
 
 
-def published(table):
+def published(table, file="published.json"):
     """One published table by its id. The calling test skips where the file is absent."""
-    if not _PUBLISHED.exists():
-        pytest.skip("the published tables (../shared/cases/published.json) are not redistributed")
-    return next(entry for entry in json.loads(_PUBLISHED.read_text()) if entry["id"] == table)
+    if not (path := _SHARED / file).exists():
+        pytest.skip(f"the published tables (../shared/cases/{file}) are not redistributed")
+    return next(entry for entry in json.loads(path.read_text()) if entry["id"] == table)
 
 
 def fractions(case):

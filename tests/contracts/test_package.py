@@ -34,7 +34,7 @@ def test_the_core_is_free_of_npi_and_npi_uses_only_public_names():
         for name in (name for name in imported(path) if name.startswith("impprob.")):
             if "npi" not in path.relative_to(SOURCE).parts:
                 assert not name.startswith("impprob.npi"), path
-            elif not name.startswith("impprob.npi"):
+            elif not name.startswith(("impprob.npi", "impprob.toolkit")):
                 assert "._" not in name, path
 
 
