@@ -1,4 +1,4 @@
-"""Test reproducibility and the NPI bootstrap, from raw data to the answer.
+"""Test reproducibility, from raw data to the answer.
 
 Without this library one would run scipy's vectorised test on 10,000 resampled data sets for each
 of the two bounds, which is good to about ±0.01. The baseline gets scipy's fastest, asymptotic,
@@ -38,10 +38,6 @@ def resampled_tests(test, data):
         np.mean(result.pvalue <= 0.05)
 
 
-def t_test(x, y, axis):
-    return stats.ttest_ind(x, y, axis=axis).pvalue <= 0.05
-
-
 def races():
     for name, test, peer, groups, goals in (
         ("signed-rank", SIGNED_RANK, stats.wilcoxon, 1, {10: None, 30: 10, 200: 2}),
@@ -58,15 +54,6 @@ def races():
                 partial(resampled_tests, peer, data),
                 goals[n],
             )
-    for n, goal in ((10, None), (100, 0.2)):
-        (x,) = samples(n, 1)
-        yield Race(
-            f"10,000 NPI bootstrap means, n = m = {n}",
-            lambda x=x: npi.bootstrap(x, draws=DRAWS, rng=0).mean(axis=1),
-            "scipy bootstrap",
-            partial(stats.bootstrap, (x,), np.mean, n_resamples=DRAWS, method="percentile", rng=0),
-            goal,
-        )
 
 
 def timed(work, call, groups, sizes, most_megabytes=None, *, tied=False):
@@ -113,12 +100,5 @@ def scaling():
     )
     yield Scaling(
         "SignedRankTest.critical_values", lambda n: partial(SIGNED_RANK.critical_values, n), large
-    )
-    yield timed("bootstrap, 100 draws", lambda d: npi.bootstrap(d[0], draws=100, rng=0), 1, large)
-    yield timed(
-        "bootstrap_reproducibility of a t-test, 1,000 draws",
-        lambda data: npi.bootstrap_reproducibility(t_test, *data, draws=1000, rng=0),
-        2,
-        (20, 500, 5000),
     )
     yield timed("npi.plot.reproducibility", picture, 1, (20, 200, 2000))

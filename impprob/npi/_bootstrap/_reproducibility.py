@@ -15,8 +15,8 @@ from impprob import InvalidTypeError, InvalidValueError, Result
 from impprob.npi._bootstrap._samples import MOST_INTERVALS
 from impprob.npi._bootstrap._splitting import Resampler
 from impprob.npi._core._real_valued import WHOLE_LINE
-from impprob.npi._core._samples import read_sample, repeat_sizes, sizes_text
 from impprob.npi._core._user_functions import SampleFunction
+from impprob.npi._samples import read_sample, repeat_sizes, sizes_text
 from impprob.toolkit import Data, IntArray, Method, NanPolicy, Seed, require_size, run_draws
 from impprob.toolkit._arrays import read_support
 from impprob.toolkit._reports import html_table, text_table
@@ -106,7 +106,7 @@ def bootstrap_reproducibility(
     columns, resamplers = [], []
     for position, ends in enumerate(_supports(support, len(samples))):
         name = f"samples[{position}]"
-        columns.append(read_sample(samples[position], name, ends, nan_policy))
+        columns.append(read_sample(samples[position], name, ends, nan_policy).values)
         resamplers.append(Resampler.fit(columns[-1], ends, name))
     n = tuple(map(len, columns))
     sizes, draws = repeat_sizes(m, n), whole_number(draws, "draws", least=1)

@@ -9,7 +9,7 @@ import numpy as np
 
 from impprob.npi._bootstrap._splitting import Resampler
 from impprob.npi._core._real_valued import WHOLE_LINE
-from impprob.npi._core._samples import read_sample, repeat_sizes
+from impprob.npi._samples import read_sample, repeat_sizes
 from impprob.toolkit import Data, FloatArray, NanPolicy, Seed, require_size, run_draws
 from impprob.toolkit._arrays import read_support
 from impprob.toolkit._scalars import whole_number
@@ -43,7 +43,7 @@ def bootstrap(
     ((1000, 5), True)
     """
     support = read_support(support)
-    values = read_sample(data, "data", support, nan_policy)
+    values = read_sample(data, "data", support, nan_policy).values
     resampler = Resampler.fit(values, support, "data")
     (size,) = repeat_sizes(m, [len(values)])
     draws, cells = whole_number(draws, "draws", least=1), len(values) + size

@@ -17,10 +17,10 @@ from impprob import (
     RealModel,
 )
 from impprob.npi._core._real_valued import WHOLE_LINE
-from impprob.npi._core._samples import repeat_sizes, sizes_text
 from impprob.npi._reproducibility._law import RepeatLaw, Route
 from impprob.npi._reproducibility._report import Reproducibility
 from impprob.npi._reproducibility._test import Conclusion, CriticalValues, StatisticalTest
+from impprob.npi._samples import repeat_sizes, sizes_text
 from impprob.toolkit import Data, FloatArray, Method, NanPolicy, Number, Seed, array_key, read_only
 from impprob.toolkit._arrays import read_support
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, TypeAlias
 import attrs
 
 from impprob import LowerUpperProbability
-from impprob.npi._core._samples import sizes_text
 from impprob.npi._reproducibility._test import CriticalValues
+from impprob.npi._samples import sizes_text
 from impprob.toolkit._reports import html_table, text_table
 
 if TYPE_CHECKING:

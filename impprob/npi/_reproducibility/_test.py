@@ -9,8 +9,8 @@ from typing import ClassVar, Literal, TypeAlias
 import attrs
 
 from impprob import IntervalSet, InvalidTypeError, InvalidValueError, at_least, at_most
-from impprob.npi._core._samples import read_sample
 from impprob.npi._reproducibility._experiment import Experiment, Sizes
+from impprob.npi._samples import read_sample
 from impprob.toolkit import Data, FloatArray, NanPolicy, read_proportion, require_size
 from impprob.toolkit._scalars import read_option, whole_number
 from impprob.toolkit._values import Value
@@ -91,7 +91,9 @@ class StatisticalTest(Value, ABC):
         if y is None and 1 not in self._SAMPLES:
             raise InvalidTypeError(f"{type(self).__name__} compares two samples; pass y too")
         named = {"x": x} if y is None else {"x": x, "y": y}
-        return tuple(read_sample(data, name, support, nan_policy) for name, data in named.items())
+        return tuple(
+            read_sample(data, name, support, nan_policy).values for name, data in named.items()
+        )
 
 
 def _alternative(value: Alternative) -> Alternative:

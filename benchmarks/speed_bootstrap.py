@@ -1,0 +1,37 @@
+"""The NPI bootstrap, from raw data to the answer."""
+
+from functools import partial
+
+import numpy as np
+from scipy import stats
+
+from benchmarks.harness import Race
+from benchmarks.speed_reproducibility import DRAWS, samples, timed
+from impprob import npi
+
+
+def t_test(x, y, axis):
+    return stats.ttest_ind(x, y, axis=axis).pvalue <= 0.05
+
+
+def races():
+    for n, goal in ((10, None), (100, 0.2)):
+        (x,) = samples(n, 1)
+        yield Race(
+            f"10,000 NPI bootstrap means, n = m = {n}",
+            lambda x=x: npi.bootstrap(x, draws=DRAWS, rng=0).mean(axis=1),
+            "scipy bootstrap",
+            partial(stats.bootstrap, (x,), np.mean, n_resamples=DRAWS, method="percentile", rng=0),
+            goal,
+        )
+
+
+def scaling():
+    large = (20, 10_000, 100_000)
+    yield timed("bootstrap, 100 draws", lambda d: npi.bootstrap(d[0], draws=100, rng=0), 1, large)
+    yield timed(
+        "bootstrap_reproducibility of a t-test, 1,000 draws",
+        lambda data: npi.bootstrap_reproducibility(t_test, *data, draws=1000, rng=0),
+        2,
+        (20, 500, 5000),
+    )

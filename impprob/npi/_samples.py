@@ -1,0 +1,114 @@
+"""An experiment's samples, given as data or as models of those data, and the sizes of a repeat."""
+
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from numbers import Real
+from typing import Any, TypeAlias
+
+import attrs
+import numpy as np
+
+from impprob import InvalidTypeError, InvalidValueError, PredictiveModel
+from impprob.npi._categorical import Bernoulli, Ordinal
+from impprob.npi._core._count import future_size
+from impprob.npi._core._real_valued import RealValued
+from impprob.toolkit import Data, FloatArray, NanPolicy, real_column, require_size
+from impprob.toolkit._arrays import require_in_support
+
+SampleData: TypeAlias = Data | Bernoulli | Ordinal[Any] | RealValued
+"""One column of numbers, or the model of one."""
+
+Support: TypeAlias = tuple[float, float]
+
+_MOST_LISTED = 10**8
+
+
+@attrs.frozen(eq=False)
+class Sample:
+    """One sample's observations, and what its column or model says about them."""
+
+    values: FloatArray
+    """May share memory with the caller's data. A model's are sorted: it has no rows to pair."""
+    support: Support
+    discrete: bool | None = None
+    """What a model declares. A column of numbers leaves it open."""
+    sources: tuple[object, ...] = ()
+    """The sources of a model; none for a column."""
+    scale: tuple[Hashable, ...] | None = None
+    """The ordered categories, where `values` are only positions among them, from 1."""
+
+
+def read_sample(
+    data: SampleData,
+    name: str,
+    support: Support,
+    nan_policy: NanPolicy,
+    *,
+    order_only: bool = False,
+) -> Sample:
+    """The sample in a column or a model, which must lie in `support`.
+
+    A model's own support narrows the one given. Categories that are not rising numbers become
+    their positions on the scale if the caller needs their `order_only`, and are refused if not.
+    """
+    if isinstance(data, PredictiveModel):
+        sample = _of_model(data, name)
+        data = sample.values
+    else:
+        data = list(data) if isinstance(data, Iterator) else data
+        sample = Sample(real_column(data, name, nan_policy=nan_policy), support)
+    if sample.scale is not None and not order_only:
+        raise InvalidTypeError(
+            f"{name} has ordered categories, but its values matter here and not only their "
+            "order; give each category a number that rises along the scale"
+        )
+    values = sample.values
+    if len(values) and not support[0] <= values.min() <= values.max() <= support[1]:
+        require_in_support(data, name, support)
+    (low, high), (own_low, own_high) = support, sample.support
+    return attrs.evolve(sample, support=(max(low, own_low), min(high, own_high)))
+
+
+def require_one_scale(samples: Mapping[str, Sample]) -> None:
+    """Refuse samples whose positions on a scale do not mean the same."""
+    (first_name, first), *others = samples.items()
+    for name, sample in others:
+        if sample.scale != first.scale:
+            one, other = (f"{s.scale or 'numbers'}" for s in (first, sample))
+            raise InvalidValueError(
+                f"{first_name} is on the scale {one:.100} and {name} on {other:.100}; "
+                "give both the same categories in the same order"
+            )
+
+
+def _of_model(model: PredictiveModel[Any], name: str) -> Sample:
+    if isinstance(model, RealValued):
+        return Sample(model.data, model.support, model.discrete, model.sources)
+    if not isinstance(model, Bernoulli | Ordinal):
+        raise InvalidTypeError(
+            f"{name} is a {type(model).__name__}, which is not a sample; "
+            "pass a column, or a RealValued, Bernoulli or Ordinal model"
+        )
+    require_size(model.n, _MOST_LISTED, "observations", "use a smaller sample")
+    labels, counts = model.outcomes, list(model.counts.values())
+    is_numeric = all(isinstance(label, Real) for label in labels) and sorted(labels) == [*labels]
+    levels = np.array(labels, np.float64) if is_numeric else np.arange(1.0, len(labels) + 1)
+    support = float(levels[0]), float(levels[-1])
+    scale = None if is_numeric else labels
+    return Sample(levels.repeat(counts), support, True, model.sources, scale)
+
+
+def repeat_sizes(m: int | Sequence[int] | None, sizes: Sequence[int]) -> tuple[int, ...]:
+    """A size for each sample: the original ones, one for all, or those listed."""
+    if m is None:
+        return tuple(max(size, 1) for size in sizes)
+    given = np.array(m, dtype=object)
+    listed = list(given) if given.ndim else [m] * len(sizes)
+    if len(listed) != len(sizes):
+        raise InvalidValueError(
+            f"m has {len(listed)} sizes, but {len(sizes)} are needed; give one for each sample"
+        )
+    return tuple(map(future_size, listed))
+
+
+def sizes_text(sizes: tuple[int, ...]) -> str:
+    return " + ".join(map(str, sizes))
