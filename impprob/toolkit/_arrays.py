@@ -1,18 +1,40 @@
 """Users' lists, arrays and data-frame columns as checked float arrays."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
+from itertools import pairwise
 from numbers import Real
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
 
+from impprob.toolkit._decimals import SHORT_FLOATS, as_printed
 from impprob.toolkit._errors import InvalidTypeError, InvalidValueError
-from impprob.toolkit._scalars import LOSSY_INTEGER, fits_float, read_option, real_number
+from impprob.toolkit._frames import (
+    as_frame,
+    as_series,
+    declared_categories,
+    row_index,
+    series_values,
+)
+from impprob.toolkit._scalars import (
+    LOSSY_INTEGER,
+    fits_float,
+    printed_float,
+    read_option,
+    real_number,
+    refuse_time,
+    time_error,
+)
 from impprob.toolkit._types import BoolArray, Data, FloatArray, NanPolicy
 
+if TYPE_CHECKING:
+    import narwhals as nw
+
 _EVERY_INTEGER_FITS = 2.0**53
+_PLAIN = frozenset([float, int, bool, np.float64, np.int64, type(None)])
 
 
 def real_column(
@@ -55,22 +77,17 @@ def real_array(
 
 def _read(data: object, name: str, *, finite: bool) -> tuple[FloatArray, bool]:
     """The numbers, with NaN where absent, and whether all are present and of ordinary size."""
-    data = _rereadable(data, name)
-    try:
-        raw = np.asarray(data)
-    except ValueError:
-        raise InvalidValueError(f"{name} has rows of different lengths; make them equal") from None
+    raw, source = _as_array(data, name)
     if raw.dtype.kind in "mM":
-        raise InvalidTypeError(f"{name} holds dates or durations; convert them to numbers first")
-    if raw.dtype.kind in "fiub":
-        values = raw.astype(np.float64, copy=False)
-        if raw is not data and isinstance(data, np.ndarray) and np.ma.is_masked(data):
-            values = np.where(np.ma.getmaskarray(data), np.nan, values)
+        raise time_error(name, "holds durations" if raw.dtype.kind == "m" else "holds dates")
+    if raw.dtype.kind not in "fiub":
+        values = _read_entries(_entries(source), name)
+    elif type(source) is not np.ndarray and isinstance(source, np.ndarray):
+        values = np.where(np.ma.getmaskarray(source), np.nan, as_printed(raw))
     else:
-        values = _read_entries(_entries(data), name)
-    if not values.size or (
-        values.min() > -_EVERY_INTEGER_FITS and values.max() < _EVERY_INTEGER_FITS
-    ):
+        values = as_printed(raw)
+    # One pass settles the usual case: a NaN, an infinity or a huge value shows in the squares.
+    if np.vdot(values, values) < _EVERY_INTEGER_FITS**2:
         return values, True
 
     infinite = np.isinf(values)
@@ -80,10 +97,78 @@ def _read(data: object, name: str, *, finite: bool) -> tuple[FloatArray, bool]:
             "so remove or replace it"
         )
     huge = (np.abs(values) >= _EVERY_INTEGER_FITS) & ~infinite
-    if huge.any() and not (isinstance(data, np.ndarray) and raw.dtype.kind == "f"):
+    if huge.any() and not (isinstance(source, np.ndarray) and raw.dtype.kind == "f"):
         # A column with nulls, or a mixed list, has been rounded already: read it again.
-        _read_entries(_entries(data), name)
+        _read_entries(_entries(source), name)
     return values, False
+
+
+def _as_array(data: Any, name: str) -> tuple[NDArray[Any], object]:
+    """`data` as numpy sees it, and something from which its entries can be read again."""
+    if isinstance(data, np.ndarray):
+        return np.asarray(data), data
+    if not isinstance(data, list | tuple):
+        if (frame := as_frame(data, name)) is not None:
+            return (matrix := _frame_values(frame, name)), matrix
+        if (series := as_series(data)) is not None:
+            _refuse_other_order(series, name)
+            raw = series_values(series)
+            return raw, series if series.dtype.is_integer() else raw
+        if isinstance(data, str | bytes | Mapping):
+            raise InvalidTypeError(
+                f"{name} must hold numbers, not {type(data).__name__} {data!r:.40}"
+            )
+        if isinstance(data, Iterable) and not hasattr(data, "__array__"):
+            data = list(data)
+    if isinstance(data, list | tuple) and not _PLAIN.issuperset(map(type, data)):
+        data = _printed_entries(data)
+    try:
+        return np.asarray(data), data
+    except ValueError:
+        raise InvalidValueError(f"{name} has rows of different lengths; make them equal") from None
+
+
+def _frame_values(frame: "nw.DataFrame[Any]", name: str) -> FloatArray:
+    """A frame as a matrix. Each column is read by its own type, with NaN where absent."""
+    columns = [
+        _read(column, name if frame.shape[1] == 1 else f"{name}[{column.name!r}]", finite=False)[0]
+        for column in frame.iter_columns()
+    ]
+    return np.array(columns).reshape(frame.shape[::-1]).T
+
+
+def _printed_entries(entry: Any) -> Any:
+    """Nested lists with short floats as they print; numpy would widen them beside others."""
+    if isinstance(entry, list | tuple):
+        return entry if _PLAIN.issuperset(map(type, entry)) else list(map(_printed_entries, entry))
+    if isinstance(entry, SHORT_FLOATS):
+        return printed_float(entry)
+    if getattr(entry, "dtype", None) is not None and np.asarray(entry).dtype.type in SHORT_FLOATS:
+        return as_printed(np.asarray(entry))
+    return entry
+
+
+def _refuse_other_order(series: "nw.Series[Any]", name: str) -> None:
+    """Refuse a column whose declared order is not that of rising numbers."""
+    levels = declared_categories(series, ordered=True)
+    if levels is not None and not are_rising_numbers(levels):
+        raise InvalidValueError(
+            f"{name} has the declared order {order_text(levels)}, but this needs numbers that "
+            "rise with it; map each level to a number, or use npi.Ordinal.from_labels"
+        )
+
+
+def are_rising_numbers(levels: Sequence[Any]) -> bool:
+    """Whether the levels of a declared order are numbers in their own order."""
+    return all(
+        isinstance(level, Real | Decimal) and not isinstance(level, np.timedelta64)
+        for level in levels
+    ) and all(low < high for low, high in pairwise(levels))
+
+
+def order_text(levels: Sequence[object]) -> str:
+    """A declared order for a message, cut short if it is long."""
+    return " < ".join([f"{level!r:.40}" for level in levels[:8]] + ["…"] * (len(levels) > 8))
 
 
 def complete_rows(
@@ -112,9 +197,7 @@ def require_aligned(columns: Mapping[str, object], lengths: Iterable[int]) -> No
         listed = ", ".join(f"{name} has {size}" for name, size in sizes.items())
         raise InvalidValueError(f"paired arguments must have the same length, but {listed}")
     indexed = [
-        (name, index)
-        for name, data in columns.items()
-        if hasattr(index := getattr(data, "index", None), "equals") and index is not None
+        (name, index) for name, data in columns.items() if (index := row_index(data)) is not None
     ]
     for name, index in indexed[1:]:
         first_name, first = indexed[0]
@@ -131,43 +214,51 @@ def is_missing(value: object) -> bool:
     """Whether one entry is `None`, NaN, `pd.NA`, `pd.NaT` or masked."""
     if isinstance(value, float | np.floating):
         return math.isnan(value)
+    if isinstance(value, np.datetime64 | np.timedelta64):
+        return bool(np.isnat(value))
     return value is None or type(value).__name__ in ("NAType", "NaTType", "MaskedConstant")
 
 
-def _rereadable(data: object, name: str) -> object:
-    if hasattr(data, "__array__") or isinstance(data, list | tuple):
-        return data
-    if isinstance(data, str | bytes | Mapping):
-        raise InvalidTypeError(f"{name} must hold numbers, not {type(data).__name__} {data!r:.40}")
-    return list(data) if isinstance(data, Iterable) else data
-
-
-def _entries(data: object) -> NDArray[np.object_]:
-    if isinstance(data, np.ma.MaskedArray):
-        return np.array(data.tolist(), dtype=object)
-    return np.array(data.to_list() if hasattr(data, "to_list") else data, dtype=object)
+def _entries(source: Any) -> NDArray[np.object_]:
+    if isinstance(source, np.ma.MaskedArray):
+        return np.array(source.tolist(), dtype=object)
+    return np.array(source.to_list() if hasattr(source, "to_list") else source, dtype=object)
 
 
 def _read_entries(entries: NDArray[np.object_], name: str) -> FloatArray:
-    def place(position: int) -> str:
-        return _place(name, np.arange(entries.size).reshape(entries.shape) == position)
-
+    """Python objects as floats, one by one, so that an error can name the entry at fault."""
     values = np.empty(entries.size)
     for position, entry in enumerate(entries.flat):
-        if isinstance(entry, int | np.integer) and not fits_float(int(entry)):
-            raise InvalidValueError(f"{place(position)} is {entry}, {LOSSY_INTEGER}")
-        if isinstance(entry, float | int | Real | Decimal | np.bool_):
-            values[position] = float(entry)
+        if _is_number(entry):
+            values[position] = printed_float(entry)
         elif is_missing(entry):
             values[position] = np.nan
-        elif hasattr(entry, "cdf"):
-            raise InvalidTypeError(f"{place(position)} is a distribution; wrap it in Precise")
         else:
-            kind = "text" if isinstance(entry, str | bytes) else type(entry).__name__
-            raise InvalidTypeError(
-                f"{place(position)} is {kind} {entry!r:.40}; convert {name} to numbers first"
-            )
+            offending = np.arange(entries.size).reshape(entries.shape) == position
+            _refuse_entry(entry, _place(name, offending), name)
     return values.reshape(entries.shape)
+
+
+def _is_number(entry: object) -> bool:
+    if isinstance(entry, int | np.integer):
+        return not isinstance(entry, np.timedelta64) and fits_float(int(entry))
+    return isinstance(entry, float | Real | Decimal | np.bool_)
+
+
+def _refuse_entry(entry: object, place: str, name: str) -> NoReturn:
+    refuse_time(entry, place)
+    kind = "text" if isinstance(entry, str | bytes) else type(entry).__name__
+    if isinstance(entry, int | np.integer):
+        raise InvalidValueError(f"{place} is {entry}, {LOSSY_INTEGER}")
+    if hasattr(entry, "probability") or hasattr(entry, "future"):
+        raise InvalidTypeError(
+            f"{place} is a model, {kind}, but this needs observed numbers; pass the data themselves"
+        )
+    if hasattr(entry, "cdf"):
+        raise InvalidTypeError(
+            f"{place} is a distribution, not data; where a model is taken, wrap it in Precise"
+        )
+    raise InvalidTypeError(f"{place} is {kind} {entry!r:.40}; convert {name} to numbers first")
 
 
 def _one_column(values: FloatArray, name: str) -> FloatArray:

@@ -4,19 +4,24 @@ from collections.abc import Hashable, Iterable, Mapping
 from typing import Protocol, SupportsIndex, TypeVar, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
-from impprob.toolkit._arrays import is_missing
+from impprob.toolkit._arrays import column_with_gaps, complete_rows, is_missing, require_aligned
 from impprob.toolkit._errors import InvalidTypeError, InvalidValueError
-from impprob.toolkit._labels import label_column
+from impprob.toolkit._frames import column_name, row_index
+from impprob.toolkit._labels import label_column, plain_label
 from impprob.toolkit._scalars import require_size, whole_number
-from impprob.toolkit._types import IntArray, NanPolicy
-from impprob.toolkit._values import read_only
+from impprob.toolkit._types import BoolArray, IntArray, NanPolicy
+from impprob.toolkit._values import Scalar, read_only
 
 T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
 
 MOST_OBSERVATIONS = 2**53 - 1
 """Floats add whole numbers exactly up to here."""
+
+MOST_REPEATED = 10**8
+"""The most rows that `counts=` may stand for where each is stored: 800 MB a column."""
 
 
 class Counts(Protocol[T_co]):
@@ -32,6 +37,11 @@ def read_counts(counts: Counts[T], model: str) -> tuple[tuple[T, ...], IntArray]
             f"counts must map each category to its count, not be a {type(counts).__name__}; "
             f"for raw observations use {model}.from_labels"
         )
+    if _has_only_row_numbers(counts):
+        raise InvalidTypeError(
+            "counts is a column indexed by row numbers, so it looks like raw observations; "
+            f"use {model}.from_labels, or pass counts.to_dict() if its entries are counts"
+        )
     pairs = list(counts.items())
     categories = read_categories([label for label, _ in pairs], "counts")
     numbers = [
@@ -40,6 +50,20 @@ def read_counts(counts: Counts[T], model: str) -> tuple[tuple[T, ...], IntArray]
     ]
     require_size(sum(numbers), MOST_OBSERVATIONS, "observations", "check the counts")
     return categories, read_only(np.array(numbers, np.int64))
+
+
+def _has_only_row_numbers(counts: object) -> bool:
+    """Whether a pandas series has an unnamed index of integers, as a frame's column has.
+
+    What `value_counts` and `groupby` return is told apart by its name or that of its index.
+    """
+    index = row_index(counts)
+    return (
+        index is not None
+        and index.dtype.kind in "iu"
+        and index.name is None
+        and column_name(counts) != "count"
+    )
 
 
 def read_categories(categories: Iterable[T], name: str) -> tuple[T, ...]:
@@ -59,26 +83,73 @@ def read_categories(categories: Iterable[T], name: str) -> tuple[T, ...]:
                 f"the category at position {position} of {name}, {label!r}, {fault}; "
                 "remove or rename it"
             )
-        labels[cast(T, label.item()) if isinstance(label, np.generic) else label] = None
+        labels[cast(T, plain_label(label))] = None
     return tuple(labels)
 
 
 def count_labels(
-    labels: object, categories: Iterable[T] | None, nan_policy: NanPolicy
+    labels: object, categories: Iterable[T] | None, nan_policy: NanPolicy, counts: object = None
 ) -> Mapping[T, int]:
     """How often each of `categories` occurs; with none given, each label of the column."""
-    found, codes = label_column(labels, "labels", nan_policy=nan_policy)
-    tallies = np.bincount(codes + 1, minlength=len(found) + 1)[1:].tolist()  # -1 is missing
-    counts = dict(zip(cast(tuple[T, ...], found), tallies, strict=True))
+    declared = () if categories is None else read_categories(categories, "categories")
+    found, codes = label_column(labels, "labels", nan_policy=nan_policy, declared=declared)
+    repeats = row_counts(counts, {"labels": labels}, len(codes), nan_policy)
+    totals = dict(zip(cast(tuple[T, ...], found), tally(codes, len(found), repeats), strict=True))
     if categories is None:
-        return counts
-    listed = {label: counts.get(label, 0) for label in read_categories(categories, "categories")}
+        return totals
+    listed = {label: totals.get(label, 0) for label in declared}
     if (row := first_row(codes, [label not in listed for label in found])) is not None:
         raise InvalidValueError(
             f"labels[{row}] is {found[codes[row]]!r}, which is not among the categories; "
             "add it to them or correct it"
         )
     return listed
+
+
+def tally(codes: IntArray, size: int, repeats: IntArray | None = None) -> list[int]:
+    """How often each of `size` codes occurs, leaving out -1, which is a missing label."""
+    return list(np.bincount(codes + 1, repeats, minlength=size + 1)[1:].astype(np.int64).tolist())
+
+
+def row_counts(
+    counts: object, columns: Mapping[str, object], size: int, nan_policy: NanPolicy | None
+) -> IntArray | None:
+    """How often each of the caller's `size` rows occurred, or `None` if `counts` is.
+
+    `columns` are the caller's other arguments, with which `counts` must be aligned. Where
+    missing entries are omitted, a row whose count is missing gets 0.
+
+    >>> row_counts([2, None, 1], {"data": [5, 6, 7]}, 3, "omit")
+    array([2, 0, 1])
+    """
+    if counts is None:
+        return None
+    numbers = column_with_gaps(counts, "counts")
+    require_aligned({**columns, "counts": counts}, [*[size] * len(columns), len(numbers)])
+    complete_rows({"counts": numbers}, nan_policy)
+    numbers = np.nan_to_num(numbers)
+    if (improper := (numbers < 0) | (numbers != np.floor(numbers))).any():
+        row = improper.argmax()
+        raise InvalidValueError(
+            f"counts[{row}] is {numbers[row]:g}, but a count is a whole number from 0; "
+            "give how often each row occurred, not a weight or a share"
+        )
+    require_size(numbers.sum(), MOST_OBSERVATIONS, "observations", "check the counts")
+    return numbers.astype(np.int64)
+
+
+def repeat_rows(
+    array: NDArray[Scalar], counts: IntArray | None, keep: BoolArray | slice = slice(None)
+) -> NDArray[Scalar]:
+    """The rows of `array` in `keep`, each as often as `row_counts` says.
+
+    >>> repeat_rows(np.array([5, 6, 7]), np.array([2, 0, 1]))
+    array([5, 5, 7])
+    """
+    if counts is None:
+        return array[keep]
+    require_size(int(counts[keep].sum()), MOST_REPEATED, "rows", "check the counts")
+    return np.repeat(array[keep], counts[keep], axis=0)
 
 
 def first_row(codes: IntArray, offending: list[bool]) -> int | None:

@@ -1,22 +1,35 @@
 """Users' columns of labels as integer codes."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from numbers import Number
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from impprob.toolkit._arrays import complete_rows, is_missing
+from impprob.toolkit._decimals import SHORT_FLOATS, as_printed
 from impprob.toolkit._errors import InvalidTypeError, InvalidValueError
+from impprob.toolkit._frames import as_series, dictionary, is_categorical
+from impprob.toolkit._frames import declared_categories as declared_categories
+from impprob.toolkit._scalars import printed_float
 from impprob.toolkit._types import IntArray, NanPolicy
+
+_MOST_SHOWN = 10
 
 
 def label_column(
-    data: object, name: str, *, nan_policy: NanPolicy | None = None
+    data: object,
+    name: str,
+    *,
+    nan_policy: NanPolicy | None = None,
+    declared: Collection[Hashable] = (),
 ) -> tuple[tuple[Hashable, ...], IntArray]:
     """The distinct labels, and for each row its label's position among them, or -1 if missing.
 
-    Labels come sorted where they can be, else in order of appearance. A pandas categorical
-    or a polars Enum gives its declared categories in their order, used or not.
+    Labels come sorted where they can be, else in order of appearance. A column whose type
+    lists its categories gives them in their order, used or not. Labels that differ only in
+    case, space or type are refused, unless the type lists them or they are `declared`.
 
     >>> label_column(["b", None, "a", "b"], "kinds", nan_policy="omit")
     (('a', 'b'), array([ 1, -1,  0,  1]))
@@ -24,48 +37,116 @@ def label_column(
     if isinstance(data, str | bytes | Mapping) or not isinstance(data, Iterable):
         raise InvalidTypeError(f"{name} must be a list or column of labels, not {data!r:.40}")
     try:
-        labels, codes = _codes(data, name)
+        labels, codes, is_listed = _codes(data, name)
     except TypeError as error:
         raise InvalidTypeError(f"{name} must hold one label a row, but: {error}") from error
-    declared = declared_categories(data)
-    kept = [label for label in labels if not is_missing(label)]
-    order = _sorted_if_possible(kept) if declared is None else declared
+    order = list(dict.fromkeys(label for label in labels if not is_missing(label)))
+    if not is_listed:
+        order = _sorted_if_possible(order)
+        _refuse_lookalikes(order, name, declared)
     position = {label: code for code, label in enumerate(order)}
     recoded = [-1 if is_missing(label) else position[label] for label in labels]
     if recoded != list(range(len(labels))):
-        codes = np.array(recoded, dtype=np.int64)[codes]
-    complete_rows({name: np.where(codes < 0, np.nan, 0) if -1 in recoded else _NONE}, nan_policy)
-    return tuple(order), codes
+        codes = np.array([*recoded, -1])[codes]
+    has_gaps = codes.min(initial=0) < 0
+    complete_rows({name: np.where(codes < 0, np.nan, 0)} if has_gaps else {}, nan_policy)
+    return tuple(order), codes.astype(np.int64, copy=False)
 
 
-_NONE = np.empty(0)
+def find_label(label: object, labels: Sequence[Hashable], name: str) -> int | None:
+    """The position among `labels` of the one that argument `name` gives; `None` if it is absent.
+
+    An absent label is refused if it differs from one of them only in case or space, or is of
+    another type than they are.
+    """
+    if not isinstance(label, Hashable) or is_missing(label):
+        raise InvalidValueError(f"{name} is {label!r}, but must be one of {labels_text(labels)}")
+    label = plain_label(label)
+    if label in labels:
+        return labels.index(label)
+    if labels and (
+        _spelling(label) in map(_spelling, labels) or _family(label) not in map(_family, labels)
+    ):
+        raise InvalidValueError(
+            f"{name} is {label!r}, which is not among the labels {labels_text(labels)}; "
+            "write it as they are written, in the same type"
+        )
+    return None
 
 
-def _codes(data: Iterable[object], name: str) -> tuple[list[Hashable], IntArray]:
-    categorical = getattr(data, "array", data)
-    if hasattr(categorical, "codes") and hasattr(categorical, "categories"):
-        found, codes = categorical.categories.tolist(), np.asarray(categorical.codes)
-        return [*found, *[None] * bool(codes.min(initial=0) < 0)], codes.astype(
-            np.int64
-        )  # -1 is last
-    if hasattr(data, "factorize"):  # pandas does this without a Python object for each row
-        codes, found = data.factorize(use_na_sentinel=False)
-        return list(found.tolist()), np.asarray(codes, np.int64)
-    column = _as_array(data, name)
-    return _number_codes(column) if column.dtype.kind in "biuf" else _object_codes(column.tolist())
+def labels_text(labels: Iterable[Hashable]) -> str:
+    """Labels for a message, cut short if they are many."""
+    texts = [f"{label!r:.40}" for label in labels]
+    return ", ".join(texts[:_MOST_SHOWN] + ["…"] * (len(texts) > _MOST_SHOWN)) or "none"
 
 
-def _as_array(data: Iterable[object], name: str) -> NDArray[np.generic]:
+def plain_label(label: Hashable) -> Hashable:
+    """A numpy scalar as the Python value that prints alike; any other label as it is."""
+    if isinstance(label, SHORT_FLOATS):
+        return printed_float(label)
+    if isinstance(label, np.datetime64 | np.timedelta64):
+        label = label.astype(f"{label.dtype.kind}8[us]")  # finer units give bare integers
+    return label.item() if isinstance(label, np.generic) else label
+
+
+def _refuse_lookalikes(labels: list[Hashable], name: str, declared: Collection[Hashable]) -> None:
+    if not any(isinstance(label, str) for label in labels):
+        return
+    spellings: dict[Hashable, list[Hashable]] = {}
+    for label in labels:
+        spellings.setdefault(_spelling(label), []).append(label)
+    for alike in spellings.values():
+        if len(alike) > 1 and not all(label in declared for label in alike):
+            raise InvalidValueError(
+                f"{name} has {labels_text(alike)}, which differ only in case, space or type; "
+                "spell them alike, or declare them as categories if they do differ"
+            )
+
+
+def _spelling(label: Hashable) -> Hashable:
+    """What is left of a label without its case, its surrounding space and its type."""
+    if isinstance(label, float) and label.is_integer():
+        label = int(label)
+    return str(label).strip().casefold() if isinstance(label, str | Number) else label
+
+
+def _family(label: Hashable) -> type:
+    return Number if isinstance(label, Number) else str if isinstance(label, str) else object
+
+
+def _codes(data: Iterable[Any], name: str) -> tuple[list[Hashable], IntArray, bool]:
+    """Labels in any order, each row's position among them or -1, and if the type lists them."""
+    series = as_series(data)
+    if series is None:
+        column = _as_array(data, name)
+    elif is_categorical(series) or str(series.dtype) == "String":
+        labels, codes, declares = dictionary(series)
+        if declares is None:  # an Arrow dictionary outlives the rows that used it
+            is_used = np.bincount(codes + np.int64(1), minlength=len(labels) + 1)[1:] > 0
+            labels = [label if used else None for label, used in zip(labels, is_used, strict=True)]
+        return labels, codes, declares is not None
+    elif (
+        series.dtype.is_float()
+        or (series.dtype.is_numeric() and not series.null_count())
+        or (str(series.dtype) == "Boolean" and not series.null_count())
+    ):
+        column = series.to_numpy()
+    else:
+        column = np.fromiter(series.to_list(), dtype=object)
+    if column.dtype.kind in "biuf":
+        return *_number_codes(column), False
+    return *_object_codes(column.tolist()), False
+
+
+def _as_array(data: Iterable[object], name: str) -> NDArray[Any]:
     if not hasattr(data, "__array__"):
         return np.fromiter(data, dtype=object)
+    column = np.asarray(data)
+    if column.dtype.kind in "mM":  # finer units would come out as bare integers
+        column = column.astype(f"{column.dtype.kind}8[us]")
     if isinstance(data, np.ma.MaskedArray):
-        column = np.array(data.tolist(), dtype=object)
-    else:
-        column = np.asarray(data)
-        if column.dtype.kind in "mM":  # finer units would come out as bare integers
-            column = column.astype(f"{column.dtype.kind}8[us]")
-        if column.dtype.kind == "f" and hasattr(data, "to_list") and np.isnan(column).any():
-            column = np.array(data.to_list(), dtype=object)  # nulls had made integers floats
+        present = as_printed(column) if column.dtype.kind == "f" else column
+        column = np.where(np.ma.getmaskarray(data), None, present.astype(object))  # type: ignore[call-overload]
     if column.ndim == 2 and column.shape[1] == 1:
         return column[:, 0]
     if column.ndim != 1:
@@ -73,7 +154,7 @@ def _as_array(data: Iterable[object], name: str) -> NDArray[np.generic]:
     return column
 
 
-def _number_codes(column: NDArray[np.generic]) -> tuple[list[Hashable], IntArray]:
+def _number_codes(column: NDArray[Any]) -> tuple[list[Hashable], IntArray]:
     if column.size and column.dtype.kind != "f":
         least, greatest = int(column.min()), int(column.max())
         if 0 <= least <= greatest < 2**16:  # counting is several times faster than sorting
@@ -82,22 +163,14 @@ def _number_codes(column: NDArray[np.generic]) -> tuple[list[Hashable], IntArray
             found = np.flatnonzero(present).astype(column.dtype)
             return found.tolist(), (np.cumsum(present) - 1)[small]
     found = np.unique(column)
-    return found.tolist(), np.searchsorted(found, column)
+    labels = as_printed(found) if column.dtype.kind == "f" else found
+    return labels.tolist(), np.searchsorted(found, column)
 
 
 def _object_codes(entries: list[Hashable]) -> tuple[list[Hashable], IntArray]:
     position = {label: code for code, label in enumerate(dict.fromkeys(entries))}
     codes = np.fromiter(map(position.__getitem__, entries), np.int64, len(entries))
-    return [label.item() if isinstance(label, np.generic) else label for label in position], codes
-
-
-def declared_categories(data: object, *, ordered: bool = False) -> list[Hashable] | None:
-    """The categories of a pandas categorical or a polars Enum, if need be `ordered`; or `None`."""
-    dtype = getattr(data, "dtype", None)
-    categories = getattr(dtype, "categories", None)
-    if categories is None or not hasattr(categories, "to_list"):
-        return None
-    return None if ordered and not getattr(dtype, "ordered", True) else list(categories.to_list())
+    return list(map(plain_label, position)), codes
 
 
 def _sorted_if_possible(labels: list[Hashable]) -> list[Hashable]:

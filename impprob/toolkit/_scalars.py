@@ -1,14 +1,16 @@
 """Checks of single arguments."""
 
+import datetime
 import math
 from collections.abc import Collection
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Integral, Real
-from typing import TypeVar
+from typing import SupportsFloat, TypeVar
 
 import numpy as np
 
+from impprob.toolkit._decimals import SHORT_FLOATS
 from impprob.toolkit._errors import InvalidTypeError, InvalidValueError, TooLargeError
 from impprob.toolkit._rounding import proportion_slack
 from impprob.toolkit._types import Side
@@ -23,14 +25,43 @@ def real_number(value: object, name: str, *, finite: bool = True) -> float:
     """`value` as a float; NaN is refused, and so is infinity unless `finite` is false."""
     if type(value) is float and math.isfinite(value):
         return value
+    refuse_time(value, name)
     if not isinstance(value, _NUMBERS):
         raise InvalidTypeError(f"{name} must be a number, not {type(value).__name__} {value!r}")
     if isinstance(value, _INTEGERS) and not fits_float(int(value)):
         raise InvalidValueError(f"{name} is {value}, {LOSSY_INTEGER}")
-    number = float(value)
+    number = printed_float(value)
     if math.isnan(number) or (finite and math.isinf(number)):
         raise InvalidValueError(f"{name} must be a {'finite ' * finite}number, not {number}")
     return number
+
+
+def printed_float(value: SupportsFloat) -> float:
+    """A number as the float that prints alike, so that the float32 0.1 is 0.1."""
+    if isinstance(value, SHORT_FLOATS):
+        return float(np.format_float_scientific(value))
+    return float(value)
+
+
+def refuse_time(value: object, name: str) -> None:
+    """Refuse a duration or a date, which is a number only once a unit is chosen."""
+    if isinstance(value, np.timedelta64 | datetime.timedelta):
+        raise time_error(name, "is a duration")
+    if isinstance(value, np.datetime64 | datetime.date):
+        raise time_error(name, "is a date")
+
+
+def time_error(name: str, fault: str) -> InvalidTypeError:
+    """The refusal of durations or dates, with the way to make numbers of them."""
+    numbers = (
+        'np.array(x, "timedelta64[ns]")'
+        if "duration" in fault
+        else '(np.array(x, "datetime64[us]") - np.datetime64("2000-01-01"))'
+    )
+    return InvalidTypeError(
+        f"{name} {fault}; convert dates or durations to numbers first, "
+        f'such as days with {numbers} / np.timedelta64(1, "D")'
+    )
 
 
 LOSSY_INTEGER = (
@@ -51,7 +82,7 @@ def reciprocal(divisor: object) -> float:
 
 def whole_number(value: object, name: str, *, least: int = 0, most: int | None = None) -> int:
     """`value` as an int between `least` and `most`. 5.0 passes; 5.5 and `True` do not."""
-    if isinstance(value, bool) or not isinstance(value, int | Real):
+    if isinstance(value, bool | np.timedelta64) or not isinstance(value, int | Real):
         raise InvalidTypeError(f"{name} must be a whole number, not {value!r}")
     if not isinstance(value, int | Integral) and not float(value).is_integer():
         raise InvalidValueError(f"{name} must be a whole number, not {value!r}")

@@ -1,0 +1,176 @@
+"""Data frames and their columns, from any library that narwhals knows."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Hashable, Mapping
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from impprob.toolkit._decimals import as_printed
+from impprob.toolkit._errors import InvalidValueError
+from impprob.toolkit._types import IntArray
+
+if TYPE_CHECKING:
+    import narwhals as nw
+
+Kind: TypeAlias = Literal["number", "category", "text"]
+"""What a column holds, by its type."""
+
+
+def named_columns(table: object, name: str) -> dict[Hashable, Any] | None:
+    """The columns of a data frame or a mapping, as they are; `None` for anything else.
+
+    >>> named_columns({"dose": [1, 2]}, "x"), named_columns([[1, 2]], "x")
+    ({'dose': [1, 2]}, None)
+    """
+    if isinstance(table, Mapping):
+        return dict(table)
+    if (frame := as_frame(table, name)) is None:
+        return None
+    return {column.name: column.to_native() for column in frame.iter_columns()}
+
+
+def column_name(data: object) -> str | None:
+    """The name of a series or of a frame's only column, as text; `None` if it has none."""
+    series = as_series(data)
+    return None if series is None or series.name in (None, "") else str(series.name)
+
+
+def column_kind(data: object) -> Kind:
+    """Whether a column is categorical, holds text, or is to be read as numbers.
+
+    >>> column_kind([1, None]), column_kind(["a", None])
+    ('number', 'text')
+    """
+    if (series := as_series(data)) is not None and is_categorical(series):
+        return "category"
+    values = np.asarray(data) if series is None else series_values(series)
+    is_text = values.dtype.kind in "UST" or (
+        values.dtype == object and any(isinstance(entry, str | bytes) for entry in values.flat)
+    )
+    return "text" if is_text else "number"
+
+
+def declared_categories(data: object, *, ordered: bool = False) -> list[Hashable] | None:
+    """The categories that a column's type lists, used or not; `None` if it lists none.
+
+    With `ordered`, the type must also say that they run from the lowest to the highest.
+    """
+    series = as_series(data)
+    if series is None or not is_categorical(series):
+        return None
+    categories, _, declares = dictionary(series)
+    return categories if declares == "order" or (declares and not ordered) else None
+
+
+def row_index(data: object) -> Any:
+    """The index of a pandas series or frame; `None` for anything else."""
+    if not hasattr(data, "index") or not _may_be_frame(data):
+        return None
+    import narwhals as nw
+
+    return nw.maybe_get_index(nw.from_native(data, allow_series=True, pass_through=True))
+
+
+def as_frame(data: object, name: str) -> nw.DataFrame[Any] | None:
+    """`data` as a narwhals frame, computed if it is lazy; `None` if it is no frame."""
+    if not (_may_be_frame(data) or hasattr(type(data), "collect")):
+        return None
+    import narwhals as nw
+
+    try:
+        frame = nw.from_native(data, pass_through=True)
+    except nw.exceptions.DuplicateError:
+        names = Counter(getattr(data, "column_names", None) or list(data))  # type: ignore[call-overload]
+        raise InvalidValueError(
+            f"{name} has two columns named {names.most_common(1)[0][0]!r}; rename or drop one"
+        ) from None
+    if isinstance(frame, nw.LazyFrame):
+        return frame.collect()
+    return frame if isinstance(frame, nw.DataFrame) else None
+
+
+def as_series(data: Any) -> nw.Series[Any] | None:
+    """A column of a frame library, or a frame's only column, as a narwhals series; or `None`."""
+    if not _may_be_frame(data):
+        return None
+    import narwhals as nw
+
+    if isinstance(data, nw.Series):
+        return data
+    # narwhals takes these bare arrays only inside a series.
+    pandas, arrow = nw.dependencies.get_pandas(), nw.dependencies.get_pyarrow()
+    if pandas and isinstance(data, pandas.Index | pandas.api.extensions.ExtensionArray):
+        data = pandas.Series(data)
+    elif arrow and isinstance(data, arrow.Array):
+        data = arrow.chunked_array([data])
+    elif hasattr(type(data), "compute"):
+        data = data.compute()
+    if len(shape := getattr(data, "shape", ())) == 2:
+        frame = as_frame(data, "the frame") if shape[1] == 1 else None
+        return None if frame is None else next(frame.iter_columns())
+    series = nw.from_native(data, series_only=True, pass_through=True)
+    return series if isinstance(series, nw.Series) else None
+
+
+def _may_be_frame(data: object) -> bool:
+    """False for lists, numpy arrays and models, so that they never load narwhals."""
+    return hasattr(data, "__array__") and not isinstance(data, np.ndarray | np.generic)
+
+
+def is_categorical(series: nw.Series[Any]) -> bool:
+    """Whether the series keeps each entry as a code into a list of categories."""
+    import narwhals as nw
+
+    return isinstance(series.dtype, nw.Categorical | nw.Enum)
+
+
+def series_values(series: nw.Series[Any]) -> NDArray[Any]:
+    """The entries as a numpy array, with NaN or `None` where one is missing."""
+    if is_categorical(series):
+        categories, codes, _ = dictionary(series)
+        if all(type(label) in (float, int, bool) and abs(label) < 2**53 for label in categories):  # type: ignore[arg-type]
+            return np.array([*categories, np.nan])[codes]
+        return np.fromiter([*categories, None], object)[codes]
+    return series.to_numpy()
+
+
+def dictionary(
+    series: nw.Series[Any],
+) -> tuple[list[Hashable], IntArray, Literal["order", "categories"] | None]:
+    """The categories, each row's position among them or -1, and what the type declares.
+
+    The series is categorical or text. narwhals gives neither codes nor unused categories, so
+    each library is asked for its own.
+    """
+    import narwhals as nw
+
+    if series.implementation.is_polars():
+        is_enum = isinstance(series.dtype, nw.Enum)
+        if not is_enum:
+            series = series.cast(nw.Enum(series.unique().drop_nulls().to_list()))
+        native = series.to_native()
+        codes = native.to_physical().cast(int).fill_null(-1).to_numpy()
+        return native.dtype.categories.to_list(), codes, "order" if is_enum else None
+    native = series.to_native()
+    if series.implementation.is_pyarrow() or hasattr(native.dtype, "pyarrow_dtype"):
+        arrow = series.to_arrow()
+        coded = arrow.combine_chunks() if hasattr(arrow, "chunks") else arrow
+        coded = coded.dictionary_encode()
+        codes = coded.indices.cast("int64").fill_null(-1).to_numpy()
+        categories = _listed(coded.dictionary, coded.dictionary.to_pylist())
+        return categories, codes, "order" if coded.type.ordered else None
+    coded = native.astype("category").array
+    declares = None if not is_categorical(series) else "order" if coded.ordered else "categories"
+    categories = _listed(coded.categories, coded.categories.tolist())
+    return categories, coded.codes, declares  # type: ignore[return-value]
+
+
+def _listed(categories: object, labels: list[Hashable]) -> list[Hashable]:
+    """The `labels` of an array of categories, with short floats as they print."""
+    if labels and isinstance(labels[0], float):
+        return list(as_printed(np.asarray(categories)).tolist())
+    return labels
