@@ -62,6 +62,7 @@ if TYPE_CHECKING:
         largest,
         smallest,
     )
+    from impprob._joint._pair_model import PairModel
     from impprob._real._box import Precise, ProbabilityBox
 else:
     __getattr__, __dir__ = on_first_use(
@@ -75,6 +76,7 @@ else:
         "_finite._belief",
         "_finite._credal_set",
         "_finite._assessments",
+        "_joint._pair_model",
     )
 
 __all__ = [
@@ -107,6 +109,7 @@ __all__ = [
     "NamedEvent",
     "NamedProduct",
     "Pair",
+    "PairModel",
     "Precise",
     "PredictionInterval",
     "PredictiveModel",
