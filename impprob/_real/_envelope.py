@@ -14,21 +14,39 @@ from impprob._algebra._intervals import IntervalSet
 from impprob._real._laws import Law, Steps
 from impprob._real._masses import Masses
 from impprob.toolkit import BoolArray, FloatArray, Number, array_key
-from impprob.toolkit._errors import InvalidValueError
+from impprob.toolkit._errors import InvalidTypeError, InvalidValueError
 from impprob.toolkit._values import Value
 
 
 @attrs.frozen(repr=False)
 class Envelope(Value):
-    """`lowest` has the upper cdf and `highest` the lower: all mass at left, or at right, ends.
+    """The two extreme distributions of a real-valued model, whose cdfs form its p-box.
 
-    `cut_points` are given where equal masses lie between neighbours among them, as in A(n).
-    One search then serves both laws.
+    Parameters
+    ----------
+    lowest
+        The law with the upper cdf: all mass at the left ends of the focal elements.
+    highest
+        The law with the lower cdf: all mass at the right ends.
+    cut_points
+        Given where equal masses lie between neighbours among them, as in A(n). One search then
+        serves both laws.
     """
 
     lowest: Law
     highest: Law
     cut_points: FloatArray | None = attrs.field(default=None, eq=array_key)
+
+    def __attrs_post_init__(self) -> None:
+        # Only what costs nothing is checked here; `check_model` compares the whole cdfs.
+        lowest, highest = self.lowest, self.highest
+        if isinstance(lowest, Steps) and isinstance(highest, Steps):
+            if lowest.values[0] > highest.values[0] and lowest.values[-1] > highest.values[-1]:
+                raise InvalidValueError("lowest lies above highest; swap them")
+            if self.cut_points is not None and len(self.cut_points) != len(lowest.values) + 1:
+                raise InvalidValueError("cut_points must hold one more value than each law")
+        elif not (isinstance(lowest, Law) and isinstance(highest, Law)):
+            raise InvalidTypeError("lowest and highest must each be a Law, such as Steps")
 
     @cached_property
     def steps(self) -> tuple[Steps, Steps, bool]:
@@ -56,7 +74,20 @@ class Envelope(Value):
         return left.minimum(right), left.maximum(right), masses
 
     def mass(self, event: IntervalSet, *, greatest: bool) -> Number:
-        """The least, or the greatest, mass that a distribution between the laws gives the event."""
+        """A bound on an event's probability, over all distributions between the two laws.
+
+        Parameters
+        ----------
+        event
+            A union of intervals.
+        greatest
+            True for the upper bound, and false for the lower.
+
+        Returns
+        -------
+        Fraction or float
+            The bound, which is exact where both laws have exact masses.
+        """
         values, after = event.boundaries
         begins, ends = (self.highest, self.lowest) if greatest else (self.lowest, self.highest)
         if (
@@ -68,7 +99,7 @@ class Envelope(Value):
             return _exact_mass(begins, ends, values, after)
         start, start_left = tails_at(begins, values[::2], after[::2])
         stop, stop_left = tails_at(ends, values[1::2], after[1::2])
-        # Each stretch of the event takes a stretch of levels, and no level counts twice.
+        # Each interval of the event takes an interval of levels, and no level counts twice.
         start[1:] = np.maximum(start[1:], stop[:-1])
         start_left[1:] = np.minimum(start_left[1:], stop_left[:-1])
         # Subtract the smaller tail, so that small masses keep their digits.
@@ -84,9 +115,9 @@ def _exact_mass(begins: Steps, ends: Steps, values: FloatArray, after: BoolArray
         ]
         for i, law in enumerate((begins, ends))
     )
-    stretches = zip(starts, stops, [Fraction(0), *stops], strict=False)
+    levels = zip(starts, stops, [Fraction(0), *stops], strict=False)
     return sum(
-        (max(stop - max(start, taken), Fraction(0)) for start, stop, taken in stretches),
+        (max(stop - max(start, taken), Fraction(0)) for start, stop, taken in levels),
         Fraction(0),
     )
 

@@ -15,8 +15,19 @@ from numpy.typing import NDArray
 from impprob._algebra._ends import CENSORED, OPEN, Ends, Nudges, compact
 from impprob._real._masses import Masses
 from impprob._real._search import bisect_floats, locate, search
-from impprob.toolkit import BoolArray, FloatArray, IntArray, Number, array_key
+from impprob.toolkit import (
+    BoolArray,
+    Data,
+    FloatArray,
+    IntArray,
+    Number,
+    array_key,
+    read_only,
+    real_column,
+)
+from impprob.toolkit._errors import InvalidTypeError, InvalidValueError
 from impprob.toolkit._rounding import proportion_slack
+from impprob.toolkit._tolerances import LAST_DIGITS
 from impprob.toolkit._values import Value
 
 
@@ -73,16 +84,29 @@ class Law(Value, ABC):
         filled = masses > 0
         # A tail too thin for a float still decides whether an expectation is finite.
         filled[[0, -1]] |= np.isinf(self.quantile(np.array([0.0, 1.0])))
-        steps = Steps(values[filled], Masses.from_weights(masses[filled]), nudges[filled])
+        steps = Steps.unchecked(values[filled], Masses.from_weights(masses[filled]), nudges[filled])
         return steps, not (filled & is_cell).any()
 
 
-@attrs.frozen(repr=False)
+@attrs.frozen(init=False, repr=False)
 class Steps(Law):
-    """Masses on finitely many `values`, sorted by value and then by nudge.
+    """A law with masses on finitely many values, whose cdf is a step function.
 
-    A nudge of 0 puts mass on its value. `±Steps.OPEN` puts it just above or just below, as at
-    an open end; `±Steps.CENSORED` does so even against an equal value of another quantity.
+    Parameters
+    ----------
+    values
+        Where the masses lie, sorted by value and then by nudge. They may be infinite.
+    masses
+        One mass for each value.
+    nudges
+        One for all values, or one for each. 0 puts a mass on its value. `±Steps.OPEN` puts it just
+        above or just below, as at an open end; `±Steps.CENSORED` does so even against an equal
+        value of another quantity.
+
+    Examples
+    --------
+    >>> Steps([1, 2, 4], Masses(3)).quantile(np.array([0.5])).tolist()
+    [2.0]
     """
 
     OPEN: ClassVar[int] = OPEN
@@ -90,23 +114,81 @@ class Steps(Law):
 
     values: FloatArray = attrs.field(eq=array_key)
     masses: Masses
-    nudges: Nudges = attrs.field(default=0, eq=array_key)
+    nudges: Nudges = attrs.field(eq=array_key)
+
+    def __init__(self, values: Data, masses: Masses, nudges: Nudges = 0) -> None:
+        places = read_only(real_column(values, "values", finite=False).copy())
+        if not isinstance(masses, Masses):
+            raise InvalidTypeError("masses must be Masses; pass Masses.read(masses)")
+        if masses.size != len(places):
+            raise InvalidValueError(f"there are {len(places)} values, but {masses.size} masses")
+        sides = np.asarray(nudges)
+        if sides.shape not in ((), places.shape) or np.abs(sides).max() > CENSORED:
+            raise InvalidValueError(
+                "nudges must be 0, ±Steps.OPEN or ±Steps.CENSORED: one, or one for each value"
+            )
+        nudges = read_only(sides.astype(np.int8)) if sides.ndim else int(sides)
+        self.__attrs_init__(places, masses, nudges)
+
+    @staticmethod
+    def unchecked(values: FloatArray, masses: Masses, nudges: Nudges = 0) -> Steps:
+        """The law on values that a model has sorted itself, at no cost for checks or copies.
+
+        Parameters
+        ----------
+        values, masses, nudges
+            As for `Steps`. The arrays must not change afterwards.
+
+        Returns
+        -------
+        Steps
+            The law.
+        """
+        steps = object.__new__(Steps)
+        steps.__attrs_init__(values, masses, nudges)
+        return steps
 
     @staticmethod
     def from_tails(values: FloatArray, tails: Sequence[Number]) -> Steps:
-        """The law on sorted `values` that has P(X ≥ value) as given; the first is 1."""
+        """The law with the given upper tails.
+
+        Parameters
+        ----------
+        values
+            Sorted values.
+        tails
+            P(X ≥ value) for each; the first is 1. `Fraction`s stay exact.
+
+        Returns
+        -------
+        Steps
+            The law on those values that have mass.
+        """
         falls = [a - b for a, b in pairwise([*tails, 0])]
-        rounding = [1e-15 * tail if isinstance(tail, float) else 0 for tail in tails]
+        rounding = [LAST_DIGITS * tail if isinstance(tail, float) else 0 for tail in tails]
         filled = [i for i, fall in enumerate(falls) if fall > abs(rounding[i])]
         return Steps(values[filled], Masses.read([falls[i] for i in filled]))
 
     @staticmethod
     def from_points(points: Ends, masses: Masses) -> Steps:
-        """The law on nudged values that come in any order."""
+        """The law on ends of intervals that come in any order.
+
+        Parameters
+        ----------
+        points
+            The values with their nudges.
+        masses
+            One mass for each.
+
+        Returns
+        -------
+        Steps
+            The law.
+        """
         if not points.is_sorted:
             order = points.argsort()
             points, masses = points[order], masses.take(order)
-        return Steps(points.values.copy(), masses, compact(points.nudges.astype(np.int8)))
+        return Steps.unchecked(points.values.copy(), masses, compact(points.nudges.astype(np.int8)))
 
     @cached_property
     def points(self) -> Ends:
@@ -114,7 +196,20 @@ class Steps(Law):
         return Ends.of(self.values, self.nudges)
 
     def rank(self, points: FloatArray, most_nudge: int | NDArray[np.integer]) -> IntArray:
-        """How many values lie below each point, or on it with a nudge of at most `most_nudge`."""
+        """Count the values that lie below each point.
+
+        Parameters
+        ----------
+        points
+            Where to count.
+        most_nudge
+            A value that equals a point counts if its nudge is at most this.
+
+        Returns
+        -------
+        ndarray
+            One count for each point.
+        """
         if isinstance(self.nudges, int) and isinstance(most_nudge, int):
             ranks = search(self.values, points, on_too=self.nudges <= most_nudge)
         else:
@@ -131,7 +226,23 @@ class Steps(Law):
         *,
         top: bool = False,
     ) -> IntArray:
-        """`rank` for points that tie with `values[first:last]`, as with the least or `top` one."""
+        """Finish `rank` for points whose ties with the values have been found.
+
+        Parameters
+        ----------
+        first, last
+            Each point ties with `values[first:last]`.
+        most_nudge
+            As for `rank`.
+        top
+            Where tied values differ by rounding, whether the point equals the greatest of them,
+            not the least.
+
+        Returns
+        -------
+        ndarray
+            One count for each point.
+        """
         if isinstance(self.nudges, int):
             return np.where(self.nudges <= most_nudge, last, first)
         tied = np.flatnonzero(first != last)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import cached_property
 from typing import TypeAlias
@@ -13,8 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from impprob.toolkit import Data, FloatArray, IntArray, Number, array_key, read_only, real_column
-from impprob.toolkit._errors import InvalidValueError
+from impprob.toolkit._arrays import real_array
+from impprob.toolkit._errors import InvalidTypeError, InvalidValueError
 from impprob.toolkit._rounding import proportion_slack
+from impprob.toolkit._scalars import whole_number
 from impprob.toolkit._tolerances import SUM_TOLERANCE
 from impprob.toolkit._values import Value
 
@@ -24,54 +26,129 @@ Weights: TypeAlias = NDArray[np.float64]
 _INT64_ROOM = 2**62
 
 
-@attrs.frozen(repr=False)
+def mass_functions(masses: object, name: str, keys: Sequence[object] | None = None) -> FloatArray:
+    """A checked copy of one mass function, or of one in each row, that sums to 1.
+
+    Errors name a mass by its position, or by its entry in `keys`.
+    """
+    floats = real_array(masses, name)
+    if not floats.size:
+        raise InvalidValueError(f"{name} is empty; give at least one mass")
+    if floats.min() < 0:
+        place = np.argwhere(floats < 0)[0].tolist()
+        shown = place if keys is None else [keys[place[0]]]
+        raise InvalidValueError(
+            f"{name}{shown} is negative, {floats[tuple(place)]}; a mass cannot be"
+        )
+    totals = floats.sum(axis=-1, keepdims=True)
+    missed = np.abs(totals - 1)
+    if missed.max() > SUM_TOLERANCE and (wrong := missed > _sum_tolerance(masses)).any():
+        summed = f"{name}[{wrong.argmax()}] sums" if floats.ndim == 2 else f"{name} sum"
+        raise InvalidValueError(f"{summed} to {totals[wrong][0]:.12g}, not 1; divide by that sum")
+    return np.asarray(floats / totals)
+
+
+def _sum_tolerance(masses: object) -> float:
+    """How far from 1 the masses may sum: further in float32, where three thirds do not make 1."""
+    kind = np.asarray(masses).dtype
+    return max(SUM_TOLERANCE, 4 * float(np.finfo(kind).eps) if kind.kind == "f" else 0)
+
+
+@attrs.frozen(init=False, repr=False)
 class Masses(Value):
-    """The masses `weights / total`. Integer weights give exact results; `None` means all ones.
+    """Probability masses in a row, in proportion to `weights`.
 
     Every listed mass counts as positive, even if its float has underflowed to zero.
+
+    Parameters
+    ----------
+    size
+        The number of masses.
+    weights
+        One non-negative number for each mass; equal if left out. Integers give exact results.
+
+    Examples
+    --------
+    >>> Masses(4).probabilities.tolist(), Masses.read([1, 3]).probabilities.tolist()
+    ([0.25, 0.25, 0.25, 0.25], [0.25, 0.75])
     """
 
     size: int
-    weights: Weights | None = attrs.field(default=None, eq=array_key)
+    weights: Weights | None = attrs.field(eq=array_key)
+
+    def __init__(self, size: int, weights: Weights | None = None) -> None:
+        if type(size) is not int or size < 1:
+            size = whole_number(size, "size", least=1)
+        if weights is not None:
+            if not isinstance(weights, np.ndarray) or weights.shape != (size,):
+                raise InvalidTypeError(
+                    f"weights must be an array of {size} numbers; Masses.read takes any column"
+                )
+            if not (weights.min() >= 0 and 0 < weights.max() < math.inf):
+                raise InvalidValueError("weights must be finite, none negative, and not all zero")
+            weights = read_only(weights.copy())
+        self.__attrs_init__(size, weights)
 
     @staticmethod
     def from_weights(weights: NDArray[np.generic]) -> Masses:
-        """Masses in proportion to non-negative weights, which are neither checked nor copied."""
-        return Masses(len(weights), read_only(weights))  # type: ignore[arg-type]
+        """Masses in proportion to weights that a model has computed.
+
+        Parameters
+        ----------
+        weights
+            Non-negative numbers. The array is locked, and is neither checked nor copied.
+
+        Returns
+        -------
+        Masses
+            One mass for each weight.
+        """
+        masses = object.__new__(Masses)
+        masses.__attrs_init__(len(weights), read_only(weights))  # type: ignore[arg-type]
+        return masses
 
     @staticmethod
     def read(masses: Data, name: str = "masses") -> Masses:
-        """A user's probabilities, which sum to one, or whole-number weights."""
+        """Check and copy the masses that a user gave.
+
+        Parameters
+        ----------
+        masses
+            Probabilities that sum to 1, or integer weights. Integers and `Fraction`s stay exact.
+        name
+            What error messages call them.
+
+        Returns
+        -------
+        Masses
+            The masses, in the order given.
+        """
         masses = masses if hasattr(masses, "__len__") else list(masses)
-        raw = np.asarray(masses)
         floats = real_column(masses, name)
-        if (negative := floats < 0).any():
-            raise InvalidValueError(f"{name}[{negative.argmax()}] is negative; masses cannot be")
-        if raw.dtype.kind in "iu" and 0 < floats.sum() < _INT64_ROOM:
-            return Masses.from_weights(raw.astype(np.int64).ravel())
-        if abs(floats.sum() - 1) > SUM_TOLERANCE:
-            raise InvalidValueError(
-                f"{name} sum to {floats.sum():.12g}; give probabilities that sum to 1, "
-                "or integer weights"
-            )
+        raw = np.asarray(masses).ravel()
+        if raw.dtype.kind in "iu" and 0 < floats.sum() < _INT64_ROOM and floats.min() >= 0:
+            return Masses.from_weights(raw.astype(np.int64))
+        probabilities = mass_functions(raw, name)
         if raw.dtype == object and all(isinstance(mass, Fraction | int) for mass in raw.flat):
             scale = math.lcm(*(mass.denominator for mass in raw.flat))
             return Masses.from_weights(np.array([int(mass * scale) for mass in raw.flat], object))
-        return Masses.from_weights(floats.copy())
+        return Masses.from_weights(probabilities)
 
     @property
     def exact(self) -> bool:
+        """Whether the weights are integers, so that sums of masses are fractions."""
         return self.weights is None or self.weights.dtype.kind != "f"
 
     @property
     def total(self) -> int:
-        """What `before` and `after` are out of."""
+        """The weight of all the masses, as `before` and `after` count it."""
         if self.weights is None:
             return self.size
         return int(self._before[-1]) if self.exact else 1
 
     @cached_property
     def probabilities(self) -> FloatArray:
+        """The masses as floats that sum to 1."""
         if self.weights is None:
             return np.broadcast_to(1 / self.size, self.size)
         return read_only(np.asarray(self.weights / self.weights.sum(), np.float64))
@@ -87,24 +164,82 @@ class Masses(Value):
         return _running(self.weights[::-1])[::-1]
 
     def before(self, ranks: IntArray) -> Weights:
-        """The weight of the first `ranks` masses."""
+        """The running sum of the weights, from the start.
+
+        Parameters
+        ----------
+        ranks
+            Numbers of masses, from 0 to `size`.
+
+        Returns
+        -------
+        ndarray
+            For each rank, the weight of that many masses at the start, out of `total`.
+        """
         return ranks if self.weights is None else self._before[ranks]  # type: ignore[return-value]
 
     def after(self, ranks: IntArray) -> Weights:
-        """The weight of all but the first `ranks` masses, summed from the far end."""
+        """The running sum of the weights from the far end, which keeps small tails accurate.
+
+        Parameters
+        ----------
+        ranks
+            Numbers of masses, from 0 to `size`.
+
+        Returns
+        -------
+        ndarray
+            For each rank, the weight of all but that many masses at the start, out of `total`.
+        """
         return self.size - ranks if self.weights is None else self._after[ranks]  # type: ignore[return-value]
 
     def as_floats(self, weights: Weights) -> FloatArray:
+        """Turn sums of weights into probabilities.
+
+        Parameters
+        ----------
+        weights
+            Results of `before` or `after`.
+
+        Returns
+        -------
+        ndarray
+            The weights divided by `total`.
+        """
         return np.asarray(weights / self.total, np.float64)
 
     def floats(self, side: Callable[[IntArray], Weights], ranks: IntArray) -> FloatArray:
-        """`before` or `after` as probabilities, dividing no more big integers than it must."""
+        """Running sums as probabilities, dividing no more big integers than needed.
+
+        Parameters
+        ----------
+        side
+            This object's `before` or `after`.
+        ranks
+            Numbers of masses, from 0 to `size`.
+
+        Returns
+        -------
+        ndarray
+            One probability for each rank.
+        """
         if len(ranks) > self.size:
             return self.as_floats(side(np.arange(self.size + 1)))[ranks]
         return self.as_floats(side(ranks))
 
     def within(self, starts: IntArray, stops: IntArray) -> Number:
-        """The probability of the disjoint runs `starts[i]:stops[i]`; reversed runs are empty."""
+        """The probability of some runs of neighbouring masses.
+
+        Parameters
+        ----------
+        starts, stops
+            The disjoint runs `starts[i]:stops[i]`. A run that stops before it starts is empty.
+
+        Returns
+        -------
+        Fraction or float
+            Their whole mass.
+        """
         stops = np.maximum(starts, stops)
         runs = self.before(stops) - self.before(starts)
         if self.exact:
@@ -113,7 +248,18 @@ class Masses(Value):
         return float(np.where(self.before(starts) <= self.after(stops), runs, from_top).sum())
 
     def average(self, values: Weights | IntArray, out_of: int = 1) -> Number:
-        """The mean of `values / out_of`, all in [0, 1]: exact if they and the weights are whole."""
+        """The mean of one probability for each mass.
+
+        Parameters
+        ----------
+        values, out_of
+            The probabilities are `values / out_of`.
+
+        Returns
+        -------
+        Fraction or float
+            The mean, which is exact if the values and the weights are integers.
+        """
         if not self.exact or values.dtype.kind == "f":
             return float(self.probabilities @ np.asarray(values / out_of, np.float64))
         if self.total * out_of >= _INT64_ROOM:
@@ -122,7 +268,20 @@ class Masses(Value):
         return Fraction(int(weighted), self.total * out_of)
 
     def reaching(self, levels: FloatArray, *, strictly: bool = False) -> IntArray:
-        """The position at which the running sum first reaches, or passes, each level."""
+        """Where the running sum of the masses first reaches each level.
+
+        Parameters
+        ----------
+        levels
+            Probabilities.
+        strictly
+            Whether the sum must pass the level.
+
+        Returns
+        -------
+        ndarray
+            The position of one mass for each level.
+        """
         slack = proportion_slack(levels) * (1 if self.exact else 256)  # float sums round as well
         eased = levels + slack if strictly else levels - slack
         if self.weights is None:
@@ -139,7 +298,18 @@ class Masses(Value):
         return self.as_floats(self.before(np.arange(self.size + 1)))
 
     def take(self, positions: IntArray) -> Masses:
-        """Some of the masses, or all in another order."""
+        """Some of the masses, or all of them in another order.
+
+        Parameters
+        ----------
+        positions
+            The masses to keep.
+
+        Returns
+        -------
+        Masses
+            Those masses, scaled to sum to 1.
+        """
         if self.weights is None:
             return Masses(len(positions))
         return Masses.from_weights(self.weights[positions])
