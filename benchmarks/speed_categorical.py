@@ -1,4 +1,4 @@
-"""Bernoulli, multinomial and ordinal data, and systems."""
+"""Bernoulli, multinomial and ordinal data."""
 
 import numpy as np
 import pandas as pd
@@ -6,7 +6,7 @@ import scipy
 from matplotlib.figure import Figure
 
 from benchmarks.harness import Race, Scaling
-from impprob import at_least, between, first_larger, npi, one_of, plot
+from impprob import at_least, first_larger, npi, one_of, plot
 
 ROWS = (100, 10**5, 10**6)
 CATEGORIES = (10, 10**4, 10**5)
@@ -31,30 +31,6 @@ def categorical(size):
 
 def counts(size):
     return dict(enumerate(rng().poisson(2, size).tolist()))
-
-
-def half_working(*sizes):
-    """A system that works while at least half of its components do."""
-    working = np.indices([size + 1 for size in sizes]).sum(axis=0)
-    return npi.SurvivalSignature(dict(zip("abcd", sizes, strict=False)), 2 * working >= sum(sizes))
-
-
-def lifetimes(signature, size):
-    return dict(zip(signature.types, rng().weibull(2, (len(signature.types), size)), strict=True))
-
-
-def survival_by_scipy(signature, data, times):
-    """The published sum over the signature, with beta-binomial masses from scipy."""
-    bounds = []
-    for extra in (0, 1):
-        masses = []
-        for kind, m in signature.components.items():
-            n = len(data[kind])
-            alive = n - np.sort(data[kind]).searchsorted(times, "right")[:, None] + extra
-            a, b = np.maximum(alive, 1e-300), np.maximum(n + 1 - alive, 1e-300)
-            masses.append(scipy.stats.betabinom.pmf(np.arange(m + 1), m, a, b))
-        bounds.append(np.einsum("ij,ti,tj->t", signature.table, *masses))
-    return bounds
 
 
 def races():
@@ -95,16 +71,6 @@ def races():
         goal=100,
     )
 
-    signature, times = half_working(5, 5), np.linspace(0, 3, 1000)
-    for size in (20, 10**4):
-        data = lifetimes(signature, size)
-        yield Race(
-            f"System of 5 + 5 components: survival at 1,000 times, {size:,} tested of each",
-            lambda data=data: npi.SystemLifetime(signature, data).survival(times),
-            "the formula with scipy.stats.betabinom",
-            lambda data=data: survival_by_scipy(signature, data, times),
-        )
-
 
 def timed(call, make):
     """A `prepare` that makes the input first and times `call` on it."""
@@ -122,33 +88,11 @@ def two_bernoulli_groups(m):
     return pair.probability(first_larger())
 
 
-def layout(size):
-    paths = rng().integers(0, size, (50, 5)).tolist()
-    return {"a": range(size // 2), "b": range(size // 2, size)}, paths
-
-
-def system(signature, size):
-    return signature, lifetimes(signature, size)
-
-
-def on_demand(size):
-    tests = {kind: npi.Bernoulli(successes=550, trials=1000) for kind in "ab"}
-    return half_working(size, size), tests
-
-
 def scaling():
     def case(work, call, make, sizes):
         return Scaling(work, timed(call, make), sizes)
 
-    def survival(made):
-        return npi.SystemLifetime(*made).survival(1)
-
-    def built(size):
-        model = npi.SystemLifetime(*system(half_working(5, 5), size))
-        model.survival(1)
-        return model
-
-    from_labels, signature = npi.Multinomial.from_labels, npi.SurvivalSignature
+    from_labels = npi.Multinomial.from_labels
     yield case("Bernoulli.from_labels", npi.Bernoulli.from_labels, lambda n: codes(n) < 9, ROWS)
     yield case("Two Bernoulli groups, by m", two_bernoulli_groups, int, (10, 10**4, 10**5))
     yield case("Multinomial.from_labels, list of text", from_labels, text, ROWS)
@@ -181,48 +125,6 @@ def scaling():
         lambda made: made.ranks().quantile(0.5),
         lambda size: npi.Ordinal(counts(size)),
         (5, 100, 1000),
-    )
-    yield case(
-        "SurvivalSignature.from_path_sets, by components",
-        lambda made: signature.from_path_sets(*made),
-        layout,
-        (6, 21, 24),
-    )
-    yield case(
-        "SurvivalSignature.from_cut_sets",
-        lambda made: signature.from_cut_sets(*made),
-        layout,
-        (6, 21, 24),
-    )
-    yield case(
-        "SurvivalSignature.from_structure",
-        lambda made: signature.from_structure(made[0], lambda up: len(up) > 2),
-        layout,
-        (6, 15, 18),
-    )
-    yield case(
-        "SystemLifetime of 5 + 5 components, by number tested",
-        survival,
-        lambda size: system(half_working(5, 5), size),
-        (20, 10**4, 10**5),
-    )
-    yield case(
-        "SystemLifetime of 3 types, 1,000 tested, by components of each",
-        survival,
-        lambda size: system(half_working(size, size, size), 1000),
-        (2, 20, 45),
-    )
-    yield case(
-        "SystemLifetime: one event on a built model",
-        lambda made: made.probability(between(0.7, 0.9)),
-        built,
-        (20, 10**4, 10**5),
-    )
-    yield case(
-        "SystemOnDemand of 2 types, by components of each",
-        lambda made: npi.SystemOnDemand(*made).probability(one_of(True)),
-        on_demand,
-        (3, 300, 1000),
     )
     yield case(
         "plot.probabilities",

@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from impprob.toolkit._types import FloatArray
+from impprob.toolkit._tolerances import SUM_TOLERANCE
+from impprob.toolkit._types import BoolArray, FloatArray
 
 SHORT_FLOATS = (np.float32, np.float16)
 
 _EXACT_POWERS = 22  # 10^22 is the last power of ten that a float holds exactly
 _POWERS = np.array([float(10**k) for k in range(_EXACT_POWERS + 1)])
+_SHORT_SUM_TOLERANCE = 5e-7  # a float32 division by a float32 sum leaves a few parts in 2^24
 _BLOCK = 2**14  # the steps below then work within the processor's cache
 
 
@@ -31,6 +33,22 @@ def as_printed(numbers: NDArray[Any]) -> FloatArray:
     for start in range(0, flat.size, _BLOCK):
         decimals[start : start + _BLOCK] = _shortest_decimals(flat[start : start + _BLOCK])
     return decimals.reshape(numbers.shape)
+
+
+def sums_to_one(masses: FloatArray) -> BoolArray:
+    """Whether the masses along the last axis sum to 1, as nearly as their digits allow.
+
+    Masses that a float32 could print get its rounding: thirds of 0.33333334 cannot do better.
+
+    >>> sums_to_one(np.array([[0.33333334] * 3, [0.333] * 3])).tolist()
+    [True, False]
+    """
+    error = np.abs(masses.sum(axis=-1) - 1)
+    near = error <= SUM_TOLERANCE
+    if near.all():
+        return np.asarray(near)
+    is_short = (as_printed(masses.clip(0, 2).astype(np.float32)) == masses).all(axis=-1)
+    return np.asarray(near | (is_short & (error <= _SHORT_SUM_TOLERANCE)))
 
 
 def _through_text(numbers: NDArray[Any]) -> FloatArray:

@@ -128,6 +128,13 @@ def is_categorical(series: nw.Series[Any]) -> bool:
     return isinstance(series.dtype, nw.Categorical | nw.Enum)
 
 
+def is_text(series: nw.Series[Any]) -> bool:
+    """Whether the series has a type for text, or is a pandas column that begins with text."""
+    import narwhals as nw
+
+    return series.dtype == nw.String
+
+
 def series_values(series: nw.Series[Any]) -> NDArray[Any]:
     """The entries as a numpy array, with NaN or `None` where one is missing."""
     if is_categorical(series):

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from impprob.toolkit._arrays import complete_rows, is_missing
 from impprob.toolkit._decimals import SHORT_FLOATS, as_printed
 from impprob.toolkit._errors import InvalidTypeError, InvalidValueError
-from impprob.toolkit._frames import as_series, dictionary, is_categorical
+from impprob.toolkit._frames import as_series, dictionary, is_categorical, is_text
 from impprob.toolkit._frames import declared_categories as declared_categories
 from impprob.toolkit._scalars import printed_float
 from impprob.toolkit._types import IntArray, NanPolicy
@@ -119,20 +119,14 @@ def _codes(data: Iterable[Any], name: str) -> tuple[list[Hashable], IntArray, bo
     series = as_series(data)
     if series is None:
         column = _as_array(data, name)
-    elif is_categorical(series) or str(series.dtype) == "String":
+    elif is_categorical(series) or is_text(series):
         labels, codes, declares = dictionary(series)
         if declares is None:  # an Arrow dictionary outlives the rows that used it
             is_used = np.bincount(codes + np.int64(1), minlength=len(labels) + 1)[1:] > 0
             labels = [label if used else None for label, used in zip(labels, is_used, strict=True)]
         return labels, codes, declares is not None
-    elif (
-        series.dtype.is_float()
-        or (series.dtype.is_numeric() and not series.null_count())
-        or (str(series.dtype) == "Boolean" and not series.null_count())
-    ):
-        column = series.to_numpy()
-    else:
-        column = np.fromiter(series.to_list(), dtype=object)
+    elif (column := series.to_numpy()).dtype.kind not in "biu" and not series.dtype.is_float():
+        column = np.fromiter(series.to_list(), dtype=object)  # nulls make integers floats
     if column.dtype.kind in "biuf":
         return *_number_codes(column), False
     return *_object_codes(column.tolist()), False

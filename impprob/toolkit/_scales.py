@@ -55,11 +55,20 @@ def shared_scale(columns: Mapping[str, object]) -> Scale | None:
     Anything without a declared order is passed over. Orders that differ are refused, but one
     may leave out levels of another.
     """
-    orders = {
+    return common_scale(declared_orders(columns))
+
+
+def declared_orders(columns: Mapping[str, object]) -> dict[str, list[Hashable]]:
+    """The levels of each column that declares an order."""
+    return {
         name: levels
         for name, data in columns.items()
         if (levels := declared_categories(data, ordered=True)) is not None
     }
+
+
+def common_scale(orders: Mapping[str, list[Hashable]]) -> Scale | None:
+    """The order that holds all the others; `None` if all are those of rising numbers."""
     if all(map(are_rising_numbers, orders.values())):
         return None
     longest = max(orders, key=lambda name: len(orders[name]))

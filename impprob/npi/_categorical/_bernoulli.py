@@ -10,9 +10,16 @@ import numpy as np
 from impprob import InvalidValueError
 from impprob.npi._categorical._model import LatentLine
 from impprob.npi._core._flags import is_flag_array
-from impprob.toolkit import NanPolicy, read_only
-from impprob.toolkit._counting import MOST_OBSERVATIONS, first_row, read_categories
-from impprob.toolkit._labels import declared_categories, label_column
+from impprob.toolkit import Data, IntArray, NanPolicy, read_only
+from impprob.toolkit._counting import (
+    MOST_OBSERVATIONS,
+    first_row,
+    read_categories,
+    row_counts,
+    tally,
+)
+from impprob.toolkit._frames import declared_categories
+from impprob.toolkit._labels import find_label, label_column, labels_text
 from impprob.toolkit._scalars import whole_number
 from impprob.toolkit._types import Column
 
@@ -21,9 +28,27 @@ from impprob.toolkit._types import Column
 class Bernoulli(LatentLine[bool]):
     """Whether the next trial succeeds: the outcomes are `False` and `True`.
 
-    Of n + 1 equally likely intervals, one for each success lies among the successes, one for
-    each failure among the failures, and one is undecided.
+    Parameters
+    ----------
+    successes
+        The number s of successes observed.
+    trials
+        The number n of trials observed.
 
+    Notes
+    -----
+    Past and future trials are taken to be exchangeable. A(n) holds on a latent line, on which
+    a threshold parts the successes from the failures. Of the n + 1 equally likely intervals, s
+    lie among the successes, n - s among the failures, and one holds the threshold. So
+
+        lower P(success) = s / (n + 1),  upper P(success) = (s + 1) / (n + 1).
+
+    References
+    ----------
+    Coolen (1998), Statistics & Probability Letters 36, 349-357.
+
+    Examples
+    --------
     >>> from impprob import at_least, one_of
     >>> cured = Bernoulli(successes=7, trials=9)
     >>> cured.probability(one_of(True))
@@ -43,37 +68,43 @@ class Bernoulli(LatentLine[bool]):
         labels: Iterable[Hashable] | Column,
         *,
         success: Hashable = None,
+        counts: Data | None = None,
         nan_policy: NanPolicy = "raise",
     ) -> Bernoulli:
         """The model for a column with the result of each trial.
 
-        The labels are true and false, or 1 and 0. For any others, `success` names the one that
-        is a success, and the rest are failures.
+        Parameters
+        ----------
+        labels
+            True and false, 1 and 0, or any two labels. A third label is refused.
+        success
+            The label of a success, where that is not true or 1.
+        counts
+            How often each row occurred; once, if left out.
+        nan_policy
+            Whether a missing entry is an error (``"raise"``) or its row is left out (``"omit"``).
 
+        Returns
+        -------
+        Bernoulli
+            The model of the next trial.
+
+        Examples
+        --------
         >>> Bernoulli.from_labels(["pass", "fail", "pass"], success="pass")
         Bernoulli(successes=2, trials=3)
         """
-        if success is None and is_flag_array(labels):
+        if success is None and counts is None and is_flag_array(labels):
             return cls(successes=int(np.count_nonzero(labels)), trials=len(labels))
         found, codes = label_column(labels, "labels", nan_policy=nan_policy)
+        repeats = row_counts(counts, {"labels": labels}, len(codes), nan_policy)
+        totals = dict(zip(found, tally(codes, len(found), repeats), strict=True))
         if success is None:
+            _require_flags(found, codes)
             success = True
-            unclear = [label not in (False, True) for label in found]
-            if (row := first_row(codes, unclear)) is not None:
-                raise InvalidValueError(
-                    f"labels[{row}] is {found[codes[row]]!r}, not true, false, 1 or 0; "
-                    "pass success= to say which label is a success"
-                )
         else:
-            (success,) = read_categories([success], "success")
-            # A lone label may be that of the failures; among several, it is a slip of the pen.
-            if success not in found and (len(found) > 1 or declared_categories(labels)):
-                raise InvalidValueError(
-                    f"success is {success!r}, which is not among the labels; "
-                    f"use one of {list(found)!r:.200}"
-                )
-        successes = np.count_nonzero(codes == found.index(success)) if success in found else 0
-        return cls(successes=int(successes), trials=int(np.count_nonzero(codes >= 0)))
+            success = _success_label(success, totals, declared_categories(labels) is not None)
+        return cls(successes=totals.get(success, 0), trials=sum(totals.values()))
 
     @property
     def successes(self) -> int:
@@ -87,3 +118,29 @@ class Bernoulli(LatentLine[bool]):
 
     def __repr__(self) -> str:
         return f"Bernoulli(successes={self.successes}, trials={self.trials})"
+
+
+def _require_flags(found: tuple[Hashable, ...], codes: IntArray) -> None:
+    if (row := first_row(codes, [label not in (False, True) for label in found])) is not None:
+        raise InvalidValueError(
+            f"labels[{row}] is {found[codes[row]]!r}, not true, false, 1 or 0; "
+            "pass success= to say which label is a success"
+        )
+
+
+def _success_label(success: Hashable, totals: dict[Hashable, int], is_declared: bool) -> Hashable:
+    """`success`, if it and the labels that occur are at most two."""
+    (success,) = read_categories([success], "success")
+    # A lone label may be that of the failures; among several, an absent one is a slip of the pen.
+    if find_label(success, list(totals), "success") is None and (len(totals) > 1 or is_declared):
+        raise InvalidValueError(
+            f"success is {success!r}, which is not among the labels; "
+            f"use one of {labels_text(totals)}"
+        )
+    failures = [label for label, total in totals.items() if total and label != success]
+    if len(failures) > 1:
+        raise InvalidValueError(
+            f"labels has {labels_text(failures)} beside {success!r}, but a trial has two results; "
+            "correct them, or give all failures one label"
+        )
+    return success

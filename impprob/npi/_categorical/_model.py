@@ -1,4 +1,4 @@
-"""What the categorical models share: equally likely segments, each open to some categories."""
+"""What the categorical models share: equally likely intervals, each open to some categories."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from typing import Generic, TypeVar
 import attrs
 import numpy as np
 
-from impprob import Event, FiniteModel, LinearConstraints, one_of
+from impprob import Event, FiniteModel, InvalidTypeError, LinearConstraints, one_of
 from impprob.npi._core._count import FutureCount, future_size
 from impprob.toolkit import BoolArray, FloatArray, IntArray, array_key
 from impprob.toolkit._values import Value
@@ -25,8 +25,23 @@ _MOST_SHOWN = 8
 class CategoricalModel(FiniteModel[T]):
     """The base of `Bernoulli`, `Multinomial` and `Ordinal`.
 
-    The next observation falls in one of several equally likely slices. A slice between two
-    observations of one category belongs to it; any other slice is shared by several.
+    Notes
+    -----
+    The next observation falls in one of N equally likely intervals, of a line or of a wheel.
+    An interval between two observations of one category belongs to that category, so one that
+    was observed nⱼ times has max(nⱼ - 1, 0) of its own. Each other interval is shared by
+    several categories. A gamble f therefore has
+
+        lower E(f) = (Σⱼ max(nⱼ - 1, 0) f(j) + the least total of f on the shared intervals) / N.
+
+    A subclass gives N as `interval_count`, and that least total as `least_shared_total`.
+
+    Examples
+    --------
+    >>> from impprob import npi
+    >>> model = npi.Ordinal({"low": 2, "middle": 0, "high": 1})
+    >>> isinstance(model, CategoricalModel), model.n, model.interval_count
+    (True, 3, 4)
     """
 
     _outcomes: tuple[T, ...]
@@ -34,12 +49,23 @@ class CategoricalModel(FiniteModel[T]):
 
     @property
     @abstractmethod
-    def _slices(self) -> int:
-        """The number of equally likely slices."""
+    def interval_count(self) -> int:
+        """The number N of equally likely intervals."""
 
     @abstractmethod
-    def _least_shared(self, rows: FloatArray) -> FloatArray:
-        """For each row of values, the least that it can total over the shared slices."""
+    def least_shared_total(self, rows: FloatArray) -> FloatArray:
+        """The least total of each gamble over the intervals that several categories share.
+
+        Parameters
+        ----------
+        rows
+            One gamble to a row, with a value for each outcome.
+
+        Returns
+        -------
+        FloatArray
+            One total for each row.
+        """
 
     @property
     def outcomes(self) -> tuple[T, ...]:
@@ -65,28 +91,43 @@ class CategoricalModel(FiniteModel[T]):
     def two_monotone(self) -> bool:
         return True
 
+    @property
+    def resolution(self) -> float:
+        return 0.0  # expectations only add products of masses and values
+
     def future(self, m: int) -> FutureCategories[T]:
-        """The next `m` observations."""
-        return FutureCategories(self, future_size(m))
+        """The next `m` observations together.
+
+        Parameters
+        ----------
+        m
+            The number of future observations.
+
+        Returns
+        -------
+        FutureCategories
+            Its `count` gives the model of how many of them fall in an event.
+        """
+        return FutureCategories(self, m)
 
     def lower_probability(self, event: Event[T]) -> Fraction:
-        return Fraction(self._slices_inside(self.members(event)), self._slices)
+        return Fraction(self._intervals_inside(self.members(event)), self.interval_count)
 
     def lower_expectation(self, values: FloatArray) -> float:
         return float(self.lower_expectations(np.asarray(values, np.float64)[np.newaxis])[0])
 
     def lower_expectations(self, rows: FloatArray) -> FloatArray:
-        return self._least_totals(rows) / self._slices
+        return self._least_totals(rows) / self.interval_count
 
     @cached_property
     def _owned(self) -> FloatArray:
-        """The number of slices that belong to each category alone."""
+        """The number of intervals that belong to each category alone."""
         return np.maximum(self._counts - 1, 0).astype(np.float64)
 
     def _least_totals(self, rows: FloatArray) -> FloatArray:
-        return np.asarray(rows @ self._owned + self._least_shared(rows))
+        return np.asarray(rows @ self._owned + self.least_shared_total(rows))
 
-    def _slices_inside(self, members: BoolArray) -> int:
+    def _intervals_inside(self, members: BoolArray) -> int:
         return int(self._least_totals(members[np.newaxis].astype(np.float64))[0])
 
     def _counts_text(self, size: int) -> str:
@@ -102,26 +143,60 @@ class CategoricalModel(FiniteModel[T]):
 class FutureCategories(Value, Generic[T]):
     """The next `m` observations of a categorical model, from its `future` method.
 
-    Every allocation of them to the model's slices is equally likely. All counts derive from
-    one model, so no two of them are independent.
+    Parameters
+    ----------
+    model
+        The model of the next observation.
+    m
+        The number of future observations.
 
+    Notes
+    -----
+    Every allocation of the m observations to the model's N intervals is equally likely, with
+    probability 1 / C(N + m - 1, m). For `Multinomial` this is our extension of the probability
+    wheel. All counts derive from one model, so no two of them are independent.
+
+    References
+    ----------
+    Coolen (1998), Statistics & Probability Letters 36, 349-357.
+
+    Examples
+    --------
     >>> from impprob import at_least, npi, one_of
     >>> next_five = npi.Bernoulli(successes=3, trials=4).future(5)
     >>> next_five.count(one_of(True)).probability(at_least(4))
     [17/42, 13/18] ≈ [0.4048, 0.7222]
     """
 
-    model: CategoricalModel[T]
-    m: int
+    model: CategoricalModel[T] = attrs.field()
+    m: int = attrs.field(converter=future_size)
+
+    @model.validator
+    def _require_categorical(self, _: object, model: object) -> None:
+        if not isinstance(model, CategoricalModel):
+            raise InvalidTypeError(
+                f"model must be Bernoulli, Multinomial or Ordinal, not {type(model).__name__}"
+            )
 
     def count(self, event: Event[T]) -> FutureCount:
-        """The number of the future observations in the event."""
+        """The number of the future observations that fall in an event.
+
+        Parameters
+        ----------
+        event
+            A set of categories, such as ``one_of("red", "blue")``.
+
+        Returns
+        -------
+        FutureCount
+            The model of that number, from 0 to m.
+        """
         # One order of the wheel makes both numbers least at once, so no other order matters.
         members = self.model.members(event)
-        inside, outside = map(self.model._slices_inside, (members, ~members))
+        inside, outside = map(self.model._intervals_inside, (members, ~members))
         return FutureCount(
             inside=inside,
-            undecided=self.model._slices - inside - outside,
+            undecided=self.model.interval_count - inside - outside,
             outside=outside,
             m=self.m,
             sources=self.model.sources,
@@ -129,10 +204,10 @@ class FutureCategories(Value, Generic[T]):
 
 
 class LatentLine(CategoricalModel[T]):
-    """The slices are the n + 1 intervals. Each may lie in any category between its two ends."""
+    """A(n) on a latent line: an interval may lie in any category between those of its ends."""
 
     @property
-    def _slices(self) -> int:
+    def interval_count(self) -> int:
         return self.n + 1
 
     @cached_property
@@ -140,7 +215,7 @@ class LatentLine(CategoricalModel[T]):
         """The positions of the categories in which the shared intervals begin and end."""
         return np.concatenate([[0], np.flatnonzero(self._counts), [len(self._counts) - 1]])
 
-    def _least_shared(self, rows: FloatArray) -> FloatArray:
+    def least_shared_total(self, rows: FloatArray) -> FloatArray:
         short_of_end = np.minimum.reduceat(rows, self._ends[:-1], axis=1)
         return np.asarray(np.minimum(short_of_end, rows[:, self._ends[1:]]).sum(axis=1))
 
@@ -150,4 +225,4 @@ class LatentLine(CategoricalModel[T]):
         shared = [range(first, last + 1) for first, last in pairwise(self._ends.tolist())]
         own = [range(position, position + 1) for position in range(size)]
         weights = np.concatenate([np.ones(len(shared)), self._owned])
-        return LinearConstraints.from_focal_sets(size, shared + own, weights / self._slices)
+        return LinearConstraints.from_focal_sets(size, shared + own, weights / self.interval_count)

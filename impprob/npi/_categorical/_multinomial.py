@@ -11,9 +11,9 @@ import numpy as np
 
 from impprob import InvalidTypeError, InvalidValueError, LinearConstraints
 from impprob.npi._categorical._model import CategoricalModel
-from impprob.toolkit import FloatArray, IntArray, NanPolicy, read_only, require_size
+from impprob.toolkit import Data, FloatArray, IntArray, NanPolicy, read_only, require_size
 from impprob.toolkit._counting import Counts, count_labels, read_categories, read_counts
-from impprob.toolkit._labels import declared_categories
+from impprob.toolkit._frames import declared_categories
 from impprob.toolkit._types import Column
 
 T = TypeVar("T")
@@ -27,12 +27,31 @@ _MOST_CONSTRAINED = 2000
 class Multinomial(CategoricalModel[T]):  # type: ignore[override]  # it has one more field
     """The category of the next observation, where categories have no order.
 
-    The n observations cut a wheel into n equally likely slices. Each category takes one
-    unbroken part of the wheel, and nothing is known of the order of those parts.
+    Parameters
+    ----------
+    counts
+        A mapping from every possible category to its count, zeros included.
+    other
+        If the number of categories is unknown: one more label, which stands for all those
+        that are not listed.
 
-    `counts` maps every possible category to its count, zeros included. If the number of
-    categories is unknown, pass `other`: one more label, which stands for all those not listed.
+    Notes
+    -----
+    Past and future observations are taken to be exchangeable. The n observations cut a
+    probability wheel into n equally likely intervals. Each category takes one unbroken segment
+    of the wheel, and nothing is known of the order of the segments.
 
+    Take K categories, k of them observed. An event with r observed categories, whose counts
+    total n_J, and l unobserved ones has
+
+        lower P = (n_J - r + max(2r + l - K, 0)) / n,  upper P = (n_J - r + min(2r + l, k)) / n.
+
+    References
+    ----------
+    Coolen and Augustin (2009), International Journal of Approximate Reasoning 50, 217-230.
+
+    Examples
+    --------
     >>> from impprob import one_of
     >>> Multinomial({"red": 4, "blue": 3, "green": 1, "pink": 0}).probability(one_of("red", "blue"))
     [5/8, 1] ≈ [0.625, 1]
@@ -70,17 +89,25 @@ class Multinomial(CategoricalModel[T]):  # type: ignore[override]  # it has one 
         categories: Iterable[Label],
         *,
         other: Label | None = None,
+        counts: Data | None = None,
         nan_policy: NanPolicy = "raise",
     ) -> Multinomial[Label]: ...
     @overload
     @staticmethod
     def from_labels(
-        labels: Iterable[Label | None] | Column, *, other: Label, nan_policy: NanPolicy = "raise"
+        labels: Iterable[Label | None] | Column,
+        *,
+        other: Label,
+        counts: Data | None = None,
+        nan_policy: NanPolicy = "raise",
     ) -> Multinomial[Label]: ...
     @overload
     @staticmethod
     def from_labels(
-        labels: Iterable[Label | None] | Column, *, nan_policy: NanPolicy = "raise"
+        labels: Iterable[Label | None] | Column,
+        *,
+        counts: Data | None = None,
+        nan_policy: NanPolicy = "raise",
     ) -> Multinomial[Label | str]: ...
     @staticmethod
     def from_labels(
@@ -88,14 +115,32 @@ class Multinomial(CategoricalModel[T]):  # type: ignore[override]  # it has one 
         categories: Iterable[Label] | None = None,
         *,
         other: Label | None = None,
+        counts: Data | None = None,
         nan_policy: NanPolicy = "raise",
     ) -> Multinomial[Label] | Multinomial[Label | str]:
         """The model for a column of observations.
 
-        `categories` lists all that are possible; a pandas categorical or a polars Enum brings
-        its own list. With no list, the labels seen need not be all there are, so the number of
-        categories is unknown, and `other` is `"(other)"` unless you name it.
+        Parameters
+        ----------
+        labels
+            The category of each row.
+        categories
+            All that are possible. A pandas categorical or a polars Enum brings its own list.
+            With no list, the labels seen need not be all there are, so their number is unknown.
+        other
+            The label for all categories that are not listed; ``"(other)"`` if there is no list.
+        counts
+            How often each row occurred; once, if left out.
+        nan_policy
+            Whether a missing entry is an error (``"raise"``) or its row is left out (``"omit"``).
 
+        Returns
+        -------
+        Multinomial
+            The model of the next observation.
+
+        Examples
+        --------
         >>> Multinomial.from_labels(["a", "b", "a"], ["a", "b", "c"])
         Multinomial({'a': 2, 'b': 1, 'c': 0})
         >>> Multinomial.from_labels(["a", "b", "a"])
@@ -103,27 +148,27 @@ class Multinomial(CategoricalModel[T]):  # type: ignore[override]  # it has one 
         """
         if other is None and categories is None and declared_categories(labels) is None:
             other = cast(Label, _OTHER)
-        return Multinomial(count_labels(labels, categories, nan_policy), other=other)
+        return Multinomial(count_labels(labels, categories, nan_policy, counts), other=other)
 
     @property
-    def _slices(self) -> int:
-        return max(self.n, 1)  # with no observation, the wheel is one slice open to all
+    def interval_count(self) -> int:
+        return max(self.n, 1)  # with no observation, the wheel is one interval open to all
 
     @cached_property
     def _shared(self) -> int:
-        """The number of slices that lie between two categories."""
+        """The number of intervals that lie between two categories."""
         return max(int(np.count_nonzero(self._counts)), 1)
 
     @cached_property
     def _reach(self) -> IntArray:
-        """How many shared slices each outcome can take: one on each side, or one if unobserved."""
+        """The shared intervals that each outcome can take: one a side, or one if unobserved."""
         reach = np.where(self._counts > 0, 2, 1)
         if self.other is not None:
             reach[-1] = self._shared
         return reach
 
-    def _least_shared(self, rows: FloatArray) -> FloatArray:
-        # Some order of the wheel realises any division of the shared slices that is within
+    def least_shared_total(self, rows: FloatArray) -> FloatArray:
+        # Some order of the wheel realises any division of the shared intervals that is within
         # each outcome's reach, so the least total gives them to the least values.
         claims = np.repeat(rows, self._reach, axis=1)
         claims.partition(self._shared - 1, axis=1)
@@ -133,7 +178,10 @@ class Multinomial(CategoricalModel[T]):  # type: ignore[override]  # it has one 
     def linear_constraints(self) -> LinearConstraints:
         size = len(self._counts)
         require_size(size, _MOST_CONSTRAINED, "categories in a linear programme", "merge some")
-        least, most = self._owned / self._slices, (self._owned + self._reach) / self._slices
+        least, most = (
+            self._owned / self.interval_count,
+            (self._owned + self._reach) / self.interval_count,
+        )
         rows = np.vstack([np.eye(size), -np.eye(size)])
         return LinearConstraints.from_bounds(rows, np.concatenate([least, -most]))
 

@@ -12,9 +12,9 @@ import numpy as np
 
 from impprob import Event, InvalidTypeError, InvalidValueError, RealModel, one_of
 from impprob.npi._categorical._model import LatentLine
-from impprob.toolkit import NanPolicy
+from impprob.toolkit import Data, NanPolicy
 from impprob.toolkit._counting import count_labels, read_counts
-from impprob.toolkit._labels import declared_categories
+from impprob.toolkit._frames import declared_categories
 from impprob.toolkit._types import Column
 
 T = TypeVar("T")
@@ -24,10 +24,30 @@ T = TypeVar("T")
 class Ordinal(LatentLine[T]):
     """The next observation on an ordered scale.
 
-    `counts` maps every category of the scale to its count, zeros included, from the lowest to
-    the highest. A(n) holds on a latent line, so the interval between two neighbouring
-    observations may lie in their categories or in any between them.
+    Parameters
+    ----------
+    counts
+        A dict from every category of the scale to its count, zeros included, from the lowest
+        to the highest.
 
+    Notes
+    -----
+    Past and future observations are taken to be exchangeable. A(n) holds on a latent line that
+    is cut into the categories C₁ < … < C_K, so the interval between two neighbouring
+    observations may lie in their categories or in any between them. Let n_{s,t} be the number
+    of observations from C_s to C_t. That range has, for 1 < s ≤ t < K,
+
+        lower P = max(n_{s,t} - 1, 0) / (n + 1),  upper P = (n_{s,t} + 1) / (n + 1).
+
+    If it reaches one end of the scale, the lower probability is n_{s,t} / (n + 1).
+
+    References
+    ----------
+    Coolen, Coolen-Schrijner, Coolen-Maturi and Elkhafifi (2013), Communications in Statistics:
+    Theory and Methods 42, 3478-3496.
+
+    Examples
+    --------
     >>> rating = Ordinal({"poor": 1, "fair": 3, "good": 5, "excellent": 0})
     >>> rating.probability(rating.at_least("good"))
     [1/2, 3/5] ≈ [0.5, 0.6]
@@ -51,13 +71,30 @@ class Ordinal(LatentLine[T]):
         labels: Iterable[T | None] | Column,
         categories: Iterable[T] | None = None,
         *,
+        counts: Data | None = None,
         nan_policy: NanPolicy = "raise",
     ) -> Ordinal[T]:
         """The model for a column of observations.
 
-        `categories` is the whole scale, from the lowest to the highest. It is never guessed,
-        but an ordered pandas categorical or a polars Enum brings its own.
+        Parameters
+        ----------
+        labels
+            The category of each row.
+        categories
+            The whole scale, from the lowest to the highest. It is never guessed, but a column
+            with a declared order, such as an ordered pandas categorical, brings its own.
+        counts
+            How often each row occurred; once, if left out.
+        nan_policy
+            Whether a missing entry is an error (``"raise"``) or its row is left out (``"omit"``).
 
+        Returns
+        -------
+        Ordinal
+            The model of the next observation.
+
+        Examples
+        --------
         >>> Ordinal.from_labels([2, 4, 4, 5], range(1, 6))
         Ordinal({1: 0, 2: 1, 3: 0, 4: 2, 5: 1})
         """
@@ -68,20 +105,45 @@ class Ordinal(LatentLine[T]):
             )
         if isinstance(categories, set | frozenset):
             raise InvalidTypeError("categories is a set, which has no order; pass a list")
-        return cls(count_labels(labels, categories, nan_policy))
+        return cls(count_labels(labels, categories, nan_policy, counts))
 
     def at_least(self, category: T) -> Event[T]:
-        """The event that the observation is of this category or a higher one."""
+        """The event that the observation is of this category or a higher one.
+
+        Parameters
+        ----------
+        category
+            The lowest category in the event.
+
+        Returns
+        -------
+        Event
+            The set of those categories.
+        """
         return one_of(*self.outcomes[self._position(category) :])
 
     def at_most(self, category: T) -> Event[T]:
-        """The event that the observation is of this category or a lower one."""
+        """The event that the observation is of this category or a lower one.
+
+        Parameters
+        ----------
+        category
+            The highest category in the event.
+
+        Returns
+        -------
+        Event
+            The set of those categories.
+        """
         return one_of(*self.outcomes[: self._position(category) + 1])
 
     def ranks(self) -> RealModel:
         """The position of the next observation on the scale, from 1, as a real-valued model.
 
-        It gives quantiles, and comparisons of groups that are rated on one scale.
+        Returns
+        -------
+        RealModel
+            It gives quantiles, and comparisons of groups that are rated on one scale.
         """
         return self.as_real({label: rank for rank, label in enumerate(self.outcomes, start=1)})
 

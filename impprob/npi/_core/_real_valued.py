@@ -16,7 +16,14 @@ from impprob import (
 from impprob.npi._core._count import future_size
 from impprob.npi._core._future import FutureValues
 from impprob.toolkit import Data, FloatArray, NanPolicy, array_key, read_only, real_column
-from impprob.toolkit._arrays import read_support, require_in_support
+from impprob.toolkit._arrays import (
+    column_with_gaps,
+    complete_rows,
+    read_support,
+    require_in_support,
+)
+from impprob.toolkit._counting import repeat_rows, row_counts
+from impprob.toolkit._frames import column_name
 from impprob.toolkit._scalars import read_flag
 
 WHOLE_LINE = (-math.inf, math.inf)
@@ -24,37 +31,83 @@ WHOLE_LINE = (-math.inf, math.inf)
 
 @attrs.frozen(init=False, repr=False)
 class RealValued(IntervalModel):
-    """A(n): the next value falls in each of the n + 1 intervals between the data equally often.
+    """The next value of a real quantity, by Hill's assumption A(n).
 
-    `support` bounds the two outer intervals. The intervals are open, unless the data have a
-    tie or lie on an edge of the support, or are `discrete` (counts and scores).
+    Parameters
+    ----------
+    data
+        The observations: a list, an array or a column of a data frame.
+    support
+        The least and the greatest possible value, which bound the two outer intervals.
+    counts
+        How often each entry of `data` occurred; once, if left out.
+    discrete
+        Whether values can truly recur, as counts and scores do.
+    nan_policy
+        Whether a missing entry is an error (``"raise"``) or is left out (``"omit"``).
+    name
+        The quantity's name, for the axes of pictures; that of the column, if left out.
 
+    Notes
+    -----
+    The observations and the next value X are taken to be exchangeable. Sort the data as
+    x₁ ≤ … ≤ xₙ, and let x₀ and xₙ₊₁ be the ends of the support. A(n) says that
+
+        P(X ∈ Iⱼ) = 1 / (n + 1)  for Iⱼ = (xⱼ₋₁, xⱼ) and j = 1, …, n + 1,
+
+    and nothing of where X lies in Iⱼ. So an event B has the lower probability
+    #{j : Iⱼ ⊆ B} / (n + 1) and the upper probability #{j : Iⱼ meets B} / (n + 1).
+
+    The intervals are closed if the data have a tie, lie on an edge of the support, or are
+    `discrete`.
+
+    References
+    ----------
+    Hill (1968), Journal of the American Statistical Association 63, 677-691.
+
+    Augustin and Coolen (2004), Journal of Statistical Planning and Inference 124, 251-272.
+
+    Examples
+    --------
     >>> from impprob import between
     >>> RealValued([1, 2, 3, 4]).probability(between(1.5, 3.5))
     [1/5, 3/5] ≈ [0.2, 0.6]
+    >>> RealValued([1, 2], counts=[3, 1]) == RealValued([1, 1, 1, 2])
+    True
     """
 
     cut_points: FloatArray = attrs.field(eq=array_key)
     """The sorted data between the two ends of the support."""
     discrete: bool
+    """Whether values can truly recur."""
+    name: str | None = attrs.field(eq=False)
+    """The quantity's name, if it has one. Models that differ only in it are equal."""
 
     def __init__(
         self,
         data: Data,
         support: tuple[float, float] = WHOLE_LINE,
         *,
+        counts: Data | None = None,
         discrete: bool = False,
         nan_policy: NanPolicy = "raise",
+        name: str | None = None,
     ) -> None:
-        values = real_column(data, "data", nan_policy=nan_policy)
+        data = list(data) if isinstance(data, Iterator) else data
+        if counts is None:
+            values = real_column(data, "data", nan_policy=nan_policy)
+        else:
+            rows = column_with_gaps(data, "data")
+            repeats = row_counts(counts, {"data": data}, len(rows), nan_policy)
+            values = repeat_rows(rows, repeats, complete_rows({"data": rows}, nan_policy))
         cuts = np.empty(len(values) + 2)
-        cuts[0], cuts[-1] = read_support(support)
+        cuts[0], cuts[-1] = support if support is WHOLE_LINE else read_support(support)
         cuts[1:-1] = values
         cuts[1:-1].sort()
         if cuts[1] < cuts[0] or cuts[-2] > cuts[-1]:
-            # Positions are the caller's, unless an iterator can no longer give them.
-            require_in_support(values if isinstance(data, Iterator) else data, "data", support)
-        self.__attrs_init__(read_only(cuts), read_flag(discrete, "discrete"))
+            require_in_support(data, "data", (cuts[0], cuts[-1]))
+        name = column_name(data) if name is None else str(name)
+        self.__attrs_init__(read_only(cuts), read_flag(discrete, "discrete"), name)
 
     @property
     def data(self) -> FloatArray:
@@ -79,7 +132,18 @@ class RealValued(IntervalModel):
         )
 
     def future(self, m: int) -> FutureValues:
-        """The next `m` values: their counts, order statistics and mean."""
+        """The next `m` values together, by A(n), …, A(n + m - 1).
+
+        Parameters
+        ----------
+        m
+            The number of future values.
+
+        Returns
+        -------
+        FutureValues
+            It gives the models of their counts, order statistics, sum and mean.
+        """
         return FutureValues(self, future_size(m))
 
     def __repr__(self) -> str:
