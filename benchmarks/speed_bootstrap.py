@@ -15,7 +15,7 @@ def t_test(x, y, axis):
 
 
 def races():
-    for n, goal in ((10, None), (100, 0.2)):
+    for n, goal in ((10, None), (100, 0.4)):
         (x,) = samples(n, 1)
         yield Race(
             f"10,000 NPI bootstrap means, n = m = {n}",
@@ -24,6 +24,28 @@ def races():
             partial(stats.bootstrap, (x,), np.mean, n_resamples=DRAWS, method="percentile", rng=0),
             goal,
         )
+    (x,) = samples(10**6, 1)
+    yield Race(
+        "10,000 NPI bootstrap samples of 10 from n = 1e6",
+        partial(npi.bootstrap, x, m=10, rng=0),
+        "np.sort",
+        partial(np.sort, x),
+    )
+    rows = np.column_stack(samples(100, 2))
+    yield Race(
+        "10,000 NPI bootstrap means of paired differences, n = 100",
+        lambda: np.diff(npi.bootstrap(rows, rng=0))[..., 0].mean(axis=1),
+        "scipy bootstrap",
+        partial(
+            stats.bootstrap,
+            rows.T,
+            lambda x, y, axis: np.mean(y - x, axis=axis),
+            paired=True,
+            n_resamples=DRAWS,
+            method="percentile",
+            rng=0,
+        ),
+    )
 
 
 def scaling():

@@ -1,4 +1,4 @@
-"""The NPI bootstrap itself: pick an interval, draw inside it, split it there."""
+"""The NPI bootstrap of one column: pick an interval, draw inside it, split it there."""
 
 import math
 from collections.abc import Iterator
@@ -14,10 +14,14 @@ from impprob.toolkit import FloatArray, IntArray
 # those would add this share of new intervals; steps that pick the same interval wait their turn.
 _DRAWS_TO_FILL_A_ROUND = 200
 _GROWTH = 1 / 16
+_STEPS_READ_AT_ONCE = 8  # few enough to stay in the processor's cache
+# With more intervals than this for each value drawn, finding the picked ones costs less than
+# giving every sample a copy of them all.
+_MOST_INTERVALS_COPIED = 32
 
 
 @attrs.frozen(eq=False)
-class Resampler:
+class Splitting:
     """Draws from the intervals between `cuts`: the sorted data between the ends of the support."""
 
     cuts: FloatArray
@@ -25,7 +29,7 @@ class Resampler:
     scale: float
 
     @classmethod
-    def fit(cls, data: FloatArray, support: tuple[float, float], name: str) -> "Resampler":
+    def fit(cls, data: FloatArray, support: tuple[float, float], name: str) -> "Splitting":
         """Fit tails that leave 1/(n+1) beyond each extreme observation."""
         cuts = np.concatenate([support[:1], np.sort(data), support[1:]])
         finite = cuts[np.isfinite(cuts)]
@@ -37,79 +41,126 @@ class Resampler:
             return cls(cuts, 0.0, 0.0)
         if span == 0:
             raise InvalidValueError(
-                f"{name} has no spread to fit a tail to; pass a bounded support=(low, high)"
+                f"{name} has no spread to fit a tail to; pass a bounded support=(low, high), "
+                "or discrete=True"
             )
         if tails == 1:
             return cls(cuts, 0.0, span / math.log(n + 1))
         return cls(cuts, finite[0] + span / 2, span / 2 / -scipy.special.ndtri(1 / (n + 1)))
 
-    def draw(self, m: int, draws: int, generator: np.random.Generator) -> FloatArray:
-        """`draws` samples of `m` values, one to a row, each in the order drawn."""
-        first = len(self.cuts) - 1
-        # One uniform number gives both the interval and the share of the way through it.
-        shares = generator.random((m, draws))
-        shares *= np.arange(first, first + m, dtype=np.float64)[:, None]
-        picks = shares.astype(np.int64)
-        shares -= picks
+    def cells(self, m: int) -> int:
+        """The array entries that one sample of `m` values needs."""
+        return m + min(len(self.cuts) - 2, _MOST_INTERVALS_COPIED * m)
 
+    def draw(self, m: int, draws: int, generator: np.random.Generator) -> list[FloatArray]:
+        """One array of `draws` samples of `m` values, one to a row, each in the order drawn."""
+        observed = len(self.cuts) - 1
+        first = observed if observed <= _MOST_INTERVALS_COPIED * m else m
         # Row j holds interval j of every sample. A split leaves the part beside the anchor in
         # place and appends the rest, anchored at the new value: those anchors are the samples.
         anchors, ends = np.empty((2, first + m, draws))
-        anchors[:first], ends[:first] = self.cuts[:-1, None], self.cuts[1:, None]
-        anchors[first:] = 0
-        # A tail is anchored at infinity, so it keeps its row and its values can be drawn now.
-        for row, edge, direction in ((0, 1, -1), (first - 1, -2, 1)):
-            if math.isinf(self.cuts[edge + direction]):
-                hits = np.flatnonzero(picks == row)
-                values = self._tail(self.cuts[edge], direction, hits % draws, shares.flat[hits])
-                anchors[first:].flat[hits], shares.flat[hits] = values, 0
-                anchors[row], ends[row] = 0, self.cuts[edge]
-
-        picks *= draws
-        picks += np.arange(draws)
-        flat_anchors, flat_ends, flat_shares = anchors.ravel(), ends.ravel(), shares.ravel()
         new_anchors, new_ends = anchors[first:].ravel(), ends[first:].ravel()
-        for picked, steps in _rounds(picks, first):
+        # One uniform number gives a step's interval, as its whole part, and the way through that
+        # interval. It waits where the step's new interval will end.
+        spots = generator.random(out=ends[first:])
+        spots *= np.arange(observed, observed + m, dtype=np.float64)[:, None]
+
+        left, right = self.cuts[:-1], self.cuts[1:]
+        held = np.arange(first)[:, None]
+        tails = {
+            row: self._tail(spots, row)
+            for row in (0, observed - 1)
+            if math.isinf(left[row] - right[row])
+        }
+        if first != observed:
+            held = _keep_picked(spots, observed)
+        left, right = left[held], right[held]
+        for row, (beyond, edge) in tails.items():
+            left[held == row], right[held == row] = beyond, edge
+        anchors[:first], ends[:first] = left, right
+
+        flat_anchors, flat_ends = anchors.ravel(), ends.ravel()
+        for picked, values, steps in _rounds(spots, first):
             anchor, end = flat_anchors.take(picked), flat_ends.take(picked)
-            values = end - anchor
-            values *= flat_shares[steps]
+            values *= end - anchor
             values += anchor
-            values += new_anchors[steps]
             flat_ends[picked], new_anchors[steps], new_ends[steps] = values, values, end
-        return anchors[first:].T
+        return [anchors[first:].T]
 
-    def _tail(
-        self, edge: float, direction: int, samples: IntArray, shares: FloatArray
-    ) -> FloatArray:
-        """Values beyond `edge`, each also beyond those before it in the same sample."""
-        # Each leaves a uniform share of the tail beyond it, so a sample's shares multiply.
-        order = samples.astype(np.min_scalar_type(samples.max(initial=0))).argsort(kind="stable")
-        running = np.append(0, np.log1p(-shares[order]).cumsum())
+    def _tail(self, spots: FloatArray, row: int) -> tuple[float, float]:
+        """The anchor and the end of a finite interval that stands in for the unbounded one, `row`.
+
+        Its values are drawn here, each beyond those before it in the same sample, and `spots` are
+        moved so that splitting the finite interval gives just those values.
+        """
+        edge, direction = (self.cuts[1], -1) if row == 0 else (self.cuts[-2], 1)
+        hits = spots < 1 if row == 0 else (spots >= row) & (spots < row + 1)
+        samples, steps = np.divmod(np.flatnonzero(hits.T), len(spots))  # sample by sample
+        # Each value leaves a uniform part of the tail beyond it, so a sample's parts multiply.
+        running = np.append(0, np.log1p(row - spots[steps, samples]).cumsum())
         counts = np.bincount(samples)
-        log_beyond = np.empty(len(shares))
-        log_beyond[order] = running[1:] - running[counts.cumsum() - counts].repeat(counts)
+        earliest = (counts.cumsum() - counts)[samples]
+        log_beyond = running[1:] - running[earliest]
         if math.isfinite(self.cuts[0]) or math.isfinite(self.cuts[-1]):
-            return edge - direction * self.scale * log_beyond
-        beyond = np.exp(log_beyond) / (len(self.cuts) - 1)
-        return self.centre - direction * self.scale * scipy.special.ndtri(beyond)
+            depths = -self.scale * log_beyond
+        else:
+            deviates = -scipy.special.ndtri(np.exp(log_beyond) / (len(self.cuts) - 1))
+            depths = self.scale * deviates - abs(edge - self.centre)
+        reach = depths.max(initial=0) + self.scale
+        before = np.where(earliest == np.arange(len(depths)), 0, np.roll(depths, 1))
+        shares = (reach - depths) / (reach - before)
+        spots[steps, samples] = np.minimum(row + shares, np.nextafter(row + 1, 0))
+        return edge + direction * reach, edge
 
 
-def _rounds(picks: IntArray, first: int) -> Iterator[tuple[IntArray, slice | IntArray]]:
-    """The picked intervals and the steps, as flat positions, in sets that can be taken at once."""
-    m, draws = picks.shape
-    if draws >= _DRAWS_TO_FILL_A_ROUND:
-        yield from ((picks[i], slice(i * draws, (i + 1) * draws)) for i in range(m))
-        return
-    claims, start = np.empty((first + m) * draws, np.int64), 0
+def _keep_picked(spots: FloatArray, observed: int) -> IntArray:
+    """The observed interval that each step picks, with `spots` renumbered to point at those.
+
+    Row i then stands for the interval that step i picked, and the new intervals follow the m rows.
+    """
+    m, draws = spots.shape
+    picks = spots.astype(np.int64)
+    _, earliest, same = np.unique(
+        (picks * draws + np.arange(draws)).ravel(), return_index=True, return_inverse=True
+    )
+    rows = np.where(
+        picks < observed, earliest[same].reshape(m, draws) // draws, picks - observed + m
+    )
+    spots += rows - picks
+    return np.minimum(picks, observed - 1)
+
+
+def _rounds(
+    spots: FloatArray, first: int
+) -> Iterator[tuple[IntArray, FloatArray, slice | IntArray]]:
+    """Steps that can be taken at once: the intervals picked, the way through each, and the steps.
+
+    Intervals and steps are flat positions.
+    """
+    m, draws = spots.shape
+    samples, claims, start = np.arange(float(draws)), np.empty((first + m) * draws, np.int64), 0
     while start < m:
-        stop = min(m, start + max(1, int((first + start) * _GROWTH)))
-        picked, steps = picks[start:stop].ravel(), np.arange(start * draws, stop * draws)
-        while len(steps):
-            # A step is due if it is the first to claim an interval that exists by now.
-            claims[picked] = picks.size
-            claims[first * draws + steps] = -1
-            np.minimum.at(claims, picked, steps)
-            due = claims[picked] == steps
-            yield picked[due], steps[due]
-            picked, steps = picked[~due], steps[~due]
+        in_turn = draws >= _DRAWS_TO_FILL_A_ROUND
+        stop = min(
+            m, start + (_STEPS_READ_AT_ONCE if in_turn else 1 + int((first + start) * _GROWTH))
+        )
+        rows = np.floor(spots[start:stop])
+        shares = spots[start:stop] - rows
+        rows *= draws
+        rows += samples
+        picked = rows.astype(np.int64)
+        if in_turn:
+            for i, step in enumerate(range(start, stop)):
+                yield picked[i], shares[i], slice(step * draws, (step + 1) * draws)
+        else:
+            picked, shares = picked.ravel(), shares.ravel()
+            steps = np.arange(start * draws, stop * draws)
+            while len(steps):
+                # A step is due if it is the first to claim an interval that exists by now.
+                claims[picked] = spots.size
+                claims[first * draws + steps] = -1
+                np.minimum.at(claims, picked, steps)
+                due = claims[picked] == steps
+                yield picked[due], shares[due], steps[due]
+                picked, shares, steps = picked[~due], shares[~due], steps[~due]
         start = stop

@@ -52,14 +52,16 @@ class SampleFunction(Value):
         except TypeError as error:
             raise InvalidTypeError(
                 f"{self.name} cannot be called on {len(samples)} sample(s): {error}; "
-                "give it one argument for each sample, or for pairs pass their differences"
+                "give it one argument for each sample"
             ) from None
         return self([sample[None].copy() for sample in samples])
 
     def __call__(self, samples: Sequence[FloatArray]) -> NDArray[np.generic]:
         """One number for each row of the samples."""
         if self.vectorized:
-            values = np.asarray(self.function(*samples, axis=-1))
+            # Observations are on axis 1, which is the last unless a sample has several columns.
+            axis = -1 if all(sample.ndim == 2 for sample in samples) else 1
+            values = np.asarray(self.function(*samples, axis=axis))
         else:
             values = np.array([self.function(*row) for row in zip(*samples, strict=True)])
         if values.shape != samples[0].shape[:1] or values.dtype.kind not in "biuf":

@@ -1,15 +1,18 @@
 """The NPI bootstrap against its definition, and reproducibility by means of it."""
 
+import json
 import pickle
 import random
 from collections import Counter
 from math import comb, inf, nan
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
+from sklearn.datasets import load_diabetes
 
-from impprob import InvalidTypeError, InvalidValueError, TooLargeError, npi
+from impprob import ImpprobError, InvalidTypeError, InvalidValueError, TooLargeError, npi
 from impprob.npi._bootstrap import _splitting
 from tests.oracles.bootstrap import bootstrap_sample
 
@@ -58,7 +61,7 @@ def test_tails_are_those_stated():
 
 
 def test_ties_recur_and_no_data_is_the_support():
-    tied = npi.bootstrap([5, 5, 5], m=1, draws=8000, support=(0, 9), rng=4)
+    tied = npi.bootstrap([5, 5, 5], m=1, draws=8000, support=(0, 9), discrete=False, rng=4)
     assert np.mean(tied == 5) == pytest.approx(0.5, abs=0.02)
     empty = npi.bootstrap([], m=1, draws=2000, support=(0, 1), rng=4)
     assert stats.kstest(empty.ravel(), "uniform").pvalue > 1e-3
@@ -135,3 +138,114 @@ def test_rejecting_on_the_other_side_is_another_conclusion():
 def test_bad_input(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+@pytest.mark.parametrize("support", SUPPORTS)
+@pytest.mark.parametrize("draws", [7, 500])
+def test_holding_only_the_picked_intervals_changes_nothing(monkeypatch, support, draws):
+    data = np.linspace(1, 7, 50)
+    every = npi.bootstrap(data, m=40, draws=draws, support=support, rng=1)
+    monkeypatch.setattr(_splitting, "_MOST_INTERVALS_COPIED", 1)
+    picked = npi.bootstrap(data, m=40, draws=draws, support=support, rng=1)
+    np.testing.assert_allclose(picked, every, atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    "data", [[1, 0, 1, 1, 0], npi.Bernoulli(successes=3, trials=5), npi.Ordinal({0: 2, 1: 3})]
+)
+def test_successes_are_beta_binomial(data):
+    samples = npi.bootstrap(data, m=30, draws=20_000, rng=1)
+    assert set(np.unique(samples)) == {0, 1}
+    counts = np.bincount(samples.sum(axis=1).astype(int), minlength=31)
+    assert stats.chisquare(counts, 20_000 * stats.betabinom(30, 3, 2).pmf(range(31))).pvalue > 1e-3
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "way"),
+    [
+        ([0, 1], {}, "discrete"),
+        ([1, 2, 2, 1, 1], {}, "discrete"),
+        ([1, 2, 2, 1], {}, "continuous"),
+        ([0, 1], {"discrete": False}, "continuous"),
+        (DATA, {"discrete": True}, "discrete"),
+        (npi.RealValued(DATA, discrete=True), {}, "discrete"),
+        (npi.RealValued(DATA), {}, "continuous"),
+        (npi.Ordinal({"low": 1, "high": 2}), {}, "discrete"),
+    ],
+)
+def test_the_report_says_which_resampling_ran(data, options, way):
+    result = npi.bootstrap_reproducibility(lambda x: x.max() > 2, data, draws=5, **options)
+    assert result.resampling == (way,)
+    assert f"resampling       {way}" in str(result)
+    assert (len(np.unique(npi.bootstrap(data, draws=50, rng=0, **options))) <= 3) == (
+        way == "discrete"
+    )
+
+
+def test_a_model_brings_its_support():
+    samples = npi.bootstrap(npi.RealValued(DATA, (0, 10)), rng=1)
+    assert np.array_equal(samples, npi.bootstrap(DATA, support=(0, 10), rng=1))
+
+
+def test_rows_stay_whole():
+    frame = pd.DataFrame({"a": [1, 2, None, 4], "b": [10, 20, 30, 40]})
+    rows = npi.bootstrap(frame, m=6, draws=50, rng=1, nan_policy="omit")
+    assert rows.shape == (50, 6, 2)
+    assert np.unique(rows.reshape(-1, 2), axis=0).tolist() == [[1, 10], [2, 20], [4, 40]]
+
+
+def correlated(x, y, axis):
+    return stats.pearsonr(x, y, axis=axis).pvalue <= 0.05
+
+
+def test_a_correlation_needs_its_pairs():
+    diabetes = load_diabetes()
+    x, y = diabetes.data[:, 2], diabetes.target  # body mass and progression, with r = 0.59
+    with pytest.raises(InvalidValueError, match="paired=True"):
+        npi.bootstrap_reproducibility(correlated, x, y)
+    options = {"draws": 500, "rng": 1}
+    assert npi.bootstrap_reproducibility(correlated, x, y, paired=True, **options).estimate == 1
+    assert npi.bootstrap_reproducibility(correlated, x, y, paired=False, **options).estimate < 0.1
+
+    def by_rows(rows, axis):
+        return correlated(rows[..., 0], rows[..., 1], axis)
+
+    small = npi.bootstrap_reproducibility(correlated, x, y, m=20, paired=True, **options)
+    assert 0.5 < small.estimate < 0.9
+    rows = np.column_stack([x, y])
+    assert npi.bootstrap_reproducibility(by_rows, rows, m=20, **options).estimate == small.estimate
+
+
+def test_pairing_is_noticed_though_no_order_changes_the_answer_on_the_data():
+    def moved(x, y, axis):
+        return stats.ttest_rel(x, y, axis=axis).pvalue <= 0.05
+
+    x = np.linspace(-2, 2, 20)
+    y = x + 1.2 + np.random.default_rng(0).normal(0, 0.1, 20)
+    assert moved(x, y, 0)
+    assert moved(x, np.sort(y)[::-1], 0)
+    with pytest.raises(InvalidValueError, match="paired=True"):
+        npi.bootstrap_reproducibility(moved, x, y)
+
+
+def test_export_and_format():
+    result = npi.bootstrap_reproducibility(lambda x: x[0] > 3, DATA, m=2, draws=3, rng=0)
+    assert json.loads(json.dumps(result.to_dict())) == result.to_dict()
+    assert result.to_dict()["standard_error"] == result.standard_error
+    assert f"reproducibility  {result.estimate:.2f}\n" in f"{result:.2f}"
+
+
+@pytest.mark.parametrize(
+    ("samples", "options", "message"),
+    [
+        ((DATA, DATA[:2]), {}, "same length"),
+        ((DATA, DATA), {"m": (2, 3)}, "one size"),
+        ((DATA, DATA), {"discrete": False}, "copies of observed rows"),
+        ((DATA, npi.RealValued(DATA)), {}, "no rows to pair"),
+        ((DATA, [1, nan, 2]), {}, r"samples\[1\]\[1\] is missing"),
+        (([], []), {}, "empty"),
+    ],
+)
+def test_bad_pairs(samples, options, message):
+    with pytest.raises(ImpprobError, match=message):
+        npi.bootstrap_reproducibility(correlated, *samples, paired=True, **options)

@@ -1,0 +1,157 @@
+"""An experiment's samples, and the way in which each is resampled."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Literal, TypeAlias, cast
+
+import attrs
+import numpy as np
+
+from impprob import InvalidTypeError, InvalidValueError, PredictiveModel
+from impprob.npi._bootstrap._splitting import Splitting
+from impprob.npi._bootstrap._urn import Urn
+from impprob.npi._samples import SampleData, Support, read_sample, repeat_sizes, require_one_scale
+from impprob.toolkit import FloatArray, NanPolicy
+from impprob.toolkit._arrays import (
+    complete_rows,
+    read_support,
+    real_array,
+    require_aligned,
+    require_in_support,
+)
+from impprob.toolkit._scalars import read_flag
+from impprob.toolkit._types import Matrix
+
+BootstrapData: TypeAlias = SampleData | Matrix
+"""A column, the model of one, or rows of several columns."""
+
+Resampling: TypeAlias = Literal["continuous", "discrete", "rows"]
+
+
+@attrs.frozen(eq=False)
+class Design:
+    """The observed `samples`, and resamplers that between them draw a repeat of each, in order."""
+
+    samples: Sequence[FloatArray]
+    resamplers: Sequence[Splitting | Urn]
+    resampling: tuple[Resampling, ...]
+
+    def sizes(self, m: int | Sequence[int] | None) -> tuple[int, ...]:
+        """The size of each sample in a repeat."""
+        sizes = repeat_sizes(m, [len(sample) for sample in self.samples])
+        if len(self.resamplers) < len(sizes) and len(set(sizes)) > 1:
+            raise InvalidValueError(f"m is {sizes}, but paired samples have one size; give one m")
+        return sizes
+
+    def cells(self, sizes: Sequence[int]) -> int:
+        """The array entries that one repeat needs."""
+        return sum(each.cells(m) for each, m in zip(self.resamplers, sizes, strict=False))
+
+    def draw(
+        self, sizes: Sequence[int], draws: int, generator: np.random.Generator
+    ) -> list[FloatArray]:
+        """For each sample, its `draws` repeats along the first axis."""
+        parts = zip(self.resamplers, sizes, strict=False)
+        return [sample for each, m in parts for sample in each.draw(m, draws, generator)]
+
+
+def read_design(
+    samples: Mapping[str, BootstrapData],
+    support: Support | Sequence[Support],
+    *,
+    paired: bool,
+    discrete: bool | None,
+    nan_policy: NanPolicy,
+) -> Design:
+    """The design of the samples, which errors name by their keys."""
+    if discrete is not None:
+        discrete = read_flag(discrete, "discrete")
+    supports = dict(zip(samples, _supports(support, len(samples)), strict=True))
+    given = {name: _with_shape(data, name) for name, data in samples.items()}
+    if paired:
+        urn = _urn_of_rows(given, supports, discrete, nan_policy)
+        return Design(urn.samples, [urn], ("rows",) * len(given))
+    columns = {
+        name: read_sample(cast(SampleData, data), name, supports[name], nan_policy, order_only=True)
+        for name, data in given.items()
+        if not _has_columns(data)
+    }
+    if columns:
+        require_one_scale(columns)
+    parts: list[tuple[FloatArray, Splitting | Urn, Resampling]] = []
+    for name, data in given.items():
+        if (column := columns.get(name)) is None:
+            urn = _urn_of_rows({name: data}, supports, discrete, nan_policy)
+            parts.append((urn.samples[0], urn, "rows"))
+        elif (column.discrete or _looks_discrete(column.values)) if discrete is None else discrete:
+            parts.append((column.values, _urn({name: column.values}), "discrete"))
+        else:
+            parts.append(
+                (column.values, Splitting.fit(column.values, column.support, name), "continuous")
+            )
+    observed, resamplers, _ = zip(*parts, strict=True)
+    return Design(observed, resamplers, tuple(way for _, _, way in parts))
+
+
+def _looks_discrete(values: FloatArray) -> bool:
+    """Whether the values are all 0 or 1, or fewer than half of them are distinct."""
+    ordered = np.sort(values)
+    distinct = 1 + np.count_nonzero(ordered[1:] != ordered[:-1])
+    is_binary = distinct <= 2 and np.isin(values, (0, 1)).all()
+    return bool(len(values) and (is_binary or 2 * distinct < len(values)))
+
+
+def _urn_of_rows(
+    samples: Mapping[str, object],
+    supports: Mapping[str, Support],
+    discrete: bool | None,
+    nan_policy: NanPolicy,
+) -> Urn:
+    """One urn for samples that belong together row by row."""
+    if discrete is False:
+        raise InvalidValueError(
+            "rows have no order, so their draws are copies of observed rows; leave out "
+            "discrete=False, or resample one column, such as the differences"
+        )
+    arrays = {}
+    for name, data in samples.items():
+        if isinstance(data, PredictiveModel):
+            raise InvalidTypeError(f"{name} is a model, which has no rows to pair; pass its column")
+        array = real_array(data, name, missing=True)
+        if array.ndim not in (1, 2):
+            raise InvalidValueError(f"{name} has shape {array.shape}; pass a column, or rows")
+        arrays[name] = array if _has_columns(array) else array.ravel()
+        require_in_support(array, name, supports[name])
+    require_aligned(samples, map(len, arrays.values()))
+    kept = complete_rows(arrays, nan_policy)
+    return _urn({name: array[kept] for name, array in arrays.items()})
+
+
+def _urn(samples: Mapping[str, FloatArray]) -> Urn:
+    for name, sample in samples.items():
+        if not len(sample):
+            raise InvalidValueError(f"{name} is empty, so it has no values to draw; give it some")
+    return Urn(tuple(samples.values()))
+
+
+def _with_shape(data: BootstrapData, name: str) -> object:
+    """Lists and iterators as arrays, whose shape tells one column from several."""
+    if isinstance(data, list | tuple | Iterator):
+        return real_array(data, name, missing=True)
+    return data
+
+
+def _has_columns(data: object) -> bool:
+    shape: tuple[int, ...] = getattr(data, "shape", ())
+    return len(shape) > 1 and shape[1] != 1
+
+
+def _supports(support: Support | Sequence[Support], count: int) -> list[Support]:
+    if np.array(support, dtype=object).ndim < 2:
+        return [read_support(cast(Support, support))] * count
+    if len(support) != count:
+        raise InvalidValueError(
+            f"support has {len(support)} pairs for {count} samples; give one, or one for each"
+        )
+    return [read_support(cast(Support, ends)) for ends in support]
