@@ -2,20 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping
-from typing import TypeAlias, TypeVar
+from collections.abc import Hashable, Mapping, Sequence
+from functools import cache
+from typing import Any, TypeAlias, TypeVar
 
+import attrs
 import numpy as np
 
 from impprob import (
+    Event,
     FiniteModel,
     InvalidTypeError,
+    InvalidValueError,
+    LowerUpperProbability,
     NamedProduct,
     Pair,
     PredictiveModel,
     RealModel,
     UnsupportedError,
+    first_larger,
+    second_larger,
 )
+from impprob.npi._categorical import Ordinal
 from impprob.npi._censored._reading import (
     HALF_LINE,
     CensoredData,
@@ -26,9 +34,16 @@ from impprob.npi._censored._reading import (
 from impprob.npi._censored._right_censored import RightCensored, stopped
 from impprob.npi._core._future import FutureValues
 from impprob.npi._core._real_valued import WHOLE_LINE, RealValued
-from impprob.toolkit import Data, IntArray, NanPolicy, real_column
-from impprob.toolkit._arrays import read_support, require_aligned
+from impprob.toolkit import Data, IntArray, NanPolicy, Number, real_column
+from impprob.toolkit._arrays import (
+    order_text,
+    read_support,
+    require_aligned,
+)
+from impprob.toolkit._counting import repeat_rows, row_counts, tally
+from impprob.toolkit._frames import column_name
 from impprob.toolkit._labels import label_column
+from impprob.toolkit._scales import common_scale, declared_orders, shared_scale
 
 DataOrModel: TypeAlias = (
     Data | CensoredData | RealModel | FiniteModel[bool] | FiniteModel[int] | FiniteModel[float]
@@ -37,23 +52,99 @@ DataOrModel: TypeAlias = (
 
 def as_real_model(value: DataOrModel, name: str, nan_policy: NanPolicy = "raise") -> RealModel:
     """A real-valued model as it is, one with numeric outcomes as real, and data as A(n)."""
-    if isinstance(value, RealModel):
-        return value
-    if isinstance(value, FiniteModel):
-        return value.as_real()
     if isinstance(value, PredictiveModel | FutureValues):
+        if isinstance(value, RealModel):
+            return value
+        if isinstance(value, FiniteModel):
+            return value.as_real()
         raise InvalidTypeError(
             f"{name} must be data or a model of one number, not {type(value).__name__}; "
             "choose a quantity, such as an order statistic or a count"
         )
     if is_censored_data(value):
         return RightCensored(value, nan_policy=nan_policy)
-    return RealValued(real_column(value, name, nan_policy=nan_policy))
+    return RealValued(real_column(value, name, nan_policy=nan_policy), name=column_name(value))
 
 
+Group: TypeAlias = DataOrModel | Ordinal[Any]
+"""What a group may be given as."""
+
+Levels: TypeAlias = tuple[Hashable, ...] | None
+
+
+def _read_groups(
+    groups: Mapping[str, Any], nan_policy: NanPolicy
+) -> tuple[list[RealModel], Levels]:
+    """A model for each group, and the levels of their declared order if they are its ranks."""
+    orders = declared_orders(groups)
+    orders |= {name: list(g.outcomes) for name, g in groups.items() if isinstance(g, Ordinal)}
+    if (scale := common_scale(orders)) is None:
+        return [as_real_model(group, name, nan_policy) for name, group in groups.items()], None
+    models = []
+    for name, group in groups.items():
+        if isinstance(group, FiniteModel):
+            ranks = {level: scale.rank(level, f"an outcome of {name}") for level in group.outcomes}
+            models.append(group.as_real(ranks))
+        elif isinstance(group, PredictiveModel):
+            raise InvalidValueError(
+                f"{name} is a model of numbers, but another group has the declared order {scale}; "
+                "give all groups on that order, or all as numbers"
+            )
+        else:
+            values = real_column(scale.ranks(group, name), name, nan_policy=nan_policy)
+            models.append(RealValued(values, name=_rank_name(group)))
+    return models, scale.levels
+
+
+def _rank_name(column: object) -> str:
+    return "rank" if (name := column_name(column)) is None else f"rank of {name}"
+
+
+def _require_numbers(levels: Levels, asked: str) -> None:
+    """Refuse a question about values where the groups have only an order."""
+    if levels is not None:
+        raise UnsupportedError(
+            f"{asked} needs numbers, but the groups have only the declared order "
+            f"{order_text(levels)}; map each level to a number first"
+        )
+
+
+@cache
+def _comparisons() -> list[Event[tuple[float, float]]]:
+    """The events that depend on the order of two values alone."""
+    larger, smaller = first_larger(), second_larger()
+    halves = [larger, smaller, larger | smaller, larger & smaller]
+    return [*halves, *(~event for event in halves)]
+
+
+@attrs.frozen(init=False, repr=False)
 class TwoGroups(Pair[float, float]):
-    """Two independent groups, each given as data or as any real-valued or count model.
+    """The next values X and Y of two independent groups.
 
+    Parameters
+    ----------
+    x, y
+        Each group as data, or as any model of a number, such as `RightCensored` or a count.
+        Columns with a declared order and `Ordinal` models are compared by that order, which
+        they must share.
+    assume_independent
+        Whether to accept two models that derive from one source.
+    nan_policy
+        Whether a missing entry is an error (``"raise"``) or is left out (``"omit"``).
+
+    Notes
+    -----
+    A(n) is assumed for each group, and nothing links them. For data x₁, …, xₙ and y₁, …, yₘ
+    without ties, let U = #{(i, j) : xᵢ > yⱼ}. Then
+
+        lower P(X > Y) = U / ((n + 1)(m + 1)),  upper P(X > Y) = (U + n + m + 1) / ((n + 1)(m + 1)).
+
+    References
+    ----------
+    Coolen (1996), Statistics & Probability Letters 29, 297-305.
+
+    Examples
+    --------
     >>> from impprob import first_larger
     >>> TwoGroups([4, 5, 6], [1, 2, 3]).probability(first_larger())
     [9/16, 1] ≈ [0.5625, 1]
@@ -61,37 +152,96 @@ class TwoGroups(Pair[float, float]):
 
     first: RealModel
     second: RealModel
+    levels: Levels
+    """The declared order, if `first` and `second` are models of the rank on it, from 1."""
 
     def __init__(
         self,
-        x: DataOrModel,
-        y: DataOrModel,
+        x: Group,
+        y: Group,
         *,
         assume_independent: bool = False,
         nan_policy: NanPolicy = "raise",
     ) -> None:
-        first, second = as_real_model(x, "x", nan_policy), as_real_model(y, "y", nan_policy)
+        (first, second), levels = _read_groups({"x": x, "y": y}, nan_policy)
         super().__init__(first, second, assume_independent=assume_independent)
+        object.__setattr__(self, "levels", levels)
+
+    def lower_probability(self, event: Event[tuple[float, float]]) -> Number:
+        return super().lower_probability(self._answerable(event))
+
+    def upper_probability(self, event: Event[tuple[float, float]]) -> Number:
+        return super().upper_probability(self._answerable(event))
+
+    def probability(self, event: Event[tuple[float, float]]) -> LowerUpperProbability:
+        return super().probability(self._answerable(event))
+
+    def example_events(self) -> Sequence[Event[tuple[float, float]]]:
+        return super().example_events() if self.levels is None else _comparisons()
+
+    def sum(self) -> RealModel:
+        _require_numbers(self.levels, "a sum")
+        return super().sum()
+
+    def difference(self) -> RealModel:
+        _require_numbers(self.levels, "a difference")
+        return super().difference()
+
+    def _answerable(self, event: Event[tuple[float, float]]) -> Event[tuple[float, float]]:
+        if self.levels is not None and event not in _comparisons():
+            _require_numbers(self.levels, f"the event {event!r}")
+        return event
 
 
 Name = TypeVar("Name", bound=Hashable)
 
 
+@attrs.frozen(init=False, repr=False)
 class Groups(NamedProduct):
-    """Independent named groups, each given as data or as any real-valued or count model.
+    """The next values of any number of independent, named groups.
 
     Ask which group's next value is the best with `largest`, `includes_largest`, `smallest` and
     `includes_smallest`, or for all groups at once with `summary`.
 
+    Parameters
+    ----------
+    groups
+        A mapping from each name to data, or to any model of a number, such as `RightCensored`
+        or a count. Columns with a declared order and `Ordinal` models are compared by that
+        order, which they must share.
+    assume_independent
+        Whether to accept models that derive from one source.
+    nan_policy
+        Whether a missing entry is an error (``"raise"``) or is left out (``"omit"``).
+
+    Notes
+    -----
+    A(n) is assumed for each group, and nothing links them. Let group j have nⱼ observations,
+    Rⱼ(x) of them below x, and no ties. The next value of group l is the largest with
+
+        lower P = Σᵢ Πⱼ Rⱼ(xᵢ) / Π (n + 1),
+        upper P = Σᵢ Πⱼ (Rⱼ(xᵢ) + 1) / Π (n + 1) + 1 / (nₗ + 1),
+
+    where xᵢ runs over the data of group l, j over the other groups, and Π (n + 1) over all.
+
+    References
+    ----------
+    Coolen and van der Laan (2001), Journal of Statistical Planning and Inference 98, 259-277.
+
+    Examples
+    --------
     >>> from impprob import largest
     >>> groups = Groups({"a": [5, 7, 9], "b": [1, 4, 6], "c": [2, 3, 8]})
     >>> groups.probability(largest("a"))
     [19/64, 53/64] ≈ [0.2969, 0.8281]
     """
 
+    levels: Levels
+    """The declared order, if `models` are those of the rank on it, from 1."""
+
     def __init__(
         self,
-        groups: Mapping[Name, DataOrModel],
+        groups: Mapping[Name, Group],
         *,
         assume_independent: bool = False,
         nan_policy: NanPolicy = "raise",
@@ -101,11 +251,11 @@ class Groups(NamedProduct):
                 f"groups must map names to data or models, not be a {type(groups).__name__}; "
                 "for a column of values beside a column of labels use Groups.from_labels"
             )
-        models = {
-            name: as_real_model(group, f"groups[{name!r}]", nan_policy)
-            for name, group in groups.items()
-        }
-        super().__init__(models, assume_independent=assume_independent)
+        arguments = {f"groups[{name!r}]": group for name, group in groups.items()}
+        models, levels = _read_groups(arguments, nan_policy)
+        named = dict(zip(groups, models, strict=True))
+        super().__init__(named, assume_independent=assume_independent)
+        object.__setattr__(self, "levels", levels)
 
     @staticmethod
     def from_labels(
@@ -113,38 +263,88 @@ class Groups(NamedProduct):
         labels: Labels,
         *,
         observed: Data | None = None,
+        counts: Data | None = None,
         support: tuple[float, float] | None = None,
         discrete: bool = False,
         nan_policy: NanPolicy = "raise",
     ) -> Groups:
         """One group for each label that occurs, from columns that are paired row by row.
 
-        With `observed`, the values are lifetimes and the groups are `RightCensored`; else they
-        are `RealValued`. `support` and `discrete` are those of that model.
+        Parameters
+        ----------
+        values
+            The value of each row: a number, or a level of a declared order.
+        labels
+            The group of each row.
+        observed
+            For lifetimes: true where the event was seen, false where the row is censored. The
+            groups are then `RightCensored`, and otherwise `RealValued`.
+        counts
+            How often each row occurred; once, if left out.
+        support
+            The least and the greatest possible value; by default that of the groups' model.
+        discrete
+            Whether values can truly recur, so that a tie between groups is real.
+        nan_policy
+            Whether a missing entry is an error (``"raise"``) or its row is left out (``"omit"``).
+
+        Returns
+        -------
+        Groups
+            The groups, in the order of their labels.
+
+        Examples
+        --------
+        >>> Groups.from_labels([5, 7, 1], ["a", "a", "b"], counts=[2, 1, 4])
+        Groups({'a': RealValued(n=3), 'b': RealValued(n=4)})
         """
+        # Lifetimes and a support are numbers, so with them a declared order is refused below.
+        scale = shared_scale({"values": values}) if observed is None and support is None else None
         if support is None:
             support = WHOLE_LINE if observed is None else HALF_LINE
         support = read_support(support)
         given = True if observed is None else observed
-        numbers, flags, keep = read_lifetimes(values, "values", given, support, nan_policy)
+        column = values if scale is None else scale.ranks(values, "values")
+        numbers, flags, keep = read_lifetimes(column, "values", given, support, nan_policy)
         names, codes = label_column(labels, "labels", nan_policy=nan_policy)
         columns = {"values": values, "labels": labels, "observed": observed}
         require_aligned(columns, [len(numbers), len(codes), len(flags)])
-        numbers, flags = numbers[keep], flags[keep]
-        is_used = np.bincount(codes + 1, minlength=len(names) + 1)[1:] > 0
+        repeats = row_counts(counts, columns, len(codes), nan_policy)
+        numbers, flags, kept = (repeat_rows(a, repeats, keep) for a in (numbers, flags, codes))
+        quantity = column_name(values) if scale is None else _rank_name(values)
         models = {
-            name: RealValued(numbers[rows], support, discrete=discrete)
+            name: RealValued(numbers[rows], support, discrete=discrete, name=quantity)
             if observed is None
             else RightCensored(numbers[rows], flags[rows], support=support, discrete=discrete)
             for name, rows, used in zip(
-                names, _rows_of(codes[keep], len(names)), is_used, strict=True
+                names, _rows_of(kept, len(names)), tally(codes, len(names)), strict=True
             )
             if used
         }
-        return Groups(models)
+        groups = Groups(models)
+        object.__setattr__(groups, "levels", None if scale is None else scale.levels)
+        return groups
+
+    @property
+    def name(self) -> str | None:
+        """The name of the quantity, if all groups give it the same one."""
+        names = {model.name for model in self.models.values()}
+        return names.pop() if len(names) == 1 else None
 
     def stopped_at(self, time: float) -> Groups:
-        """The groups had the study ended at `time`: every later value is censored then."""
+        """The groups had the study ended at `time`: every later value is censored then.
+
+        Parameters
+        ----------
+        time
+            When the study ends.
+
+        Returns
+        -------
+        Groups
+            The same groups, each as `RightCensored`.
+        """
+        _require_numbers(self.levels, "stopping at a time")
         models = {}
         for name, model in self.models.items():
             if isinstance(model, RightCensored):

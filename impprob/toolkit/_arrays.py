@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from itertools import pairwise
 from numbers import Real
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,7 @@ from impprob.toolkit._frames import (
     as_frame,
     as_series,
     declared_categories,
+    has_numpy_numbers,
     row_index,
     series_values,
 )
@@ -59,10 +60,15 @@ def real_columns(
     columns: Mapping[str, object], *, nan_policy: NanPolicy | None = None
 ) -> list[FloatArray]:
     """Columns that are paired row by row; `"omit"` drops a row where any of them is missing."""
-    arrays = {name: column_with_gaps(data, name) for name, data in columns.items()}
-    require_aligned(columns, [len(array) for array in arrays.values()])
-    keep = complete_rows(arrays, nan_policy)
-    return [array[keep] for array in arrays.values()]
+    arrays, doubtful = [], {}
+    for name, data in columns.items():
+        values, ordinary = _read(data, name, finite=True)
+        arrays.append(_one_column(values, name))
+        if not ordinary:
+            doubtful[name] = arrays[-1]
+    require_aligned(columns, map(len, arrays))
+    keep = complete_rows(doubtful, nan_policy)
+    return [array[keep] for array in arrays]
 
 
 def real_array(
@@ -107,6 +113,8 @@ def _as_array(data: Any, name: str) -> tuple[NDArray[Any], object]:
     """`data` as numpy sees it, and something from which its entries can be read again."""
     if isinstance(data, np.ndarray):
         return np.asarray(data), data
+    if has_numpy_numbers(data):
+        return (raw := np.asarray(data)), raw
     if not isinstance(data, list | tuple):
         if (frame := as_frame(data, name)) is not None:
             return (matrix := _frame_values(frame, name)), matrix
@@ -175,8 +183,8 @@ def complete_rows(
     arrays: Mapping[str, FloatArray], nan_policy: NanPolicy | None
 ) -> BoolArray | slice:
     """An index of the rows where no array has NaN. Unless omitting, such a row is an error."""
-    if nan_policy is not None:
-        read_option(nan_policy, "nan_policy", ("raise", "omit"))
+    if nan_policy not in (None, "raise", "omit"):
+        read_option(cast(str, nan_policy), "nan_policy", ("raise", "omit"))
     keep: BoolArray | None = None
     for name, array in arrays.items():
         absent = np.isnan(array)

@@ -35,8 +35,11 @@ def named_columns(table: object, name: str) -> dict[Hashable, Any] | None:
 
 def column_name(data: object) -> str | None:
     """The name of a series or of a frame's only column, as text; `None` if it has none."""
-    series = as_series(data)
-    return None if series is None or series.name in (None, "") else str(series.name)
+    if not _may_be_frame(data):
+        return None
+    column = as_series(data) if _has_columns(data) else data
+    name = getattr(column, "name", None)
+    return None if name in (None, "") else str(name)
 
 
 def column_kind(data: object) -> Kind:
@@ -45,6 +48,8 @@ def column_kind(data: object) -> Kind:
     >>> column_kind([1, None]), column_kind(["a", None])
     ('number', 'text')
     """
+    if has_numpy_numbers(data):
+        return "number"
     if (series := as_series(data)) is not None and is_categorical(series):
         return "category"
     values = np.asarray(data) if series is None else series_values(series)
@@ -59,7 +64,7 @@ def declared_categories(data: object, *, ordered: bool = False) -> list[Hashable
 
     With `ordered`, the type must also say that they run from the lowest to the highest.
     """
-    series = as_series(data)
+    series = as_series(data) if _may_be_frame(data) and not has_numpy_numbers(data) else None
     if series is None or not is_categorical(series):
         return None
     categories, _, declares = dictionary(series)
@@ -68,23 +73,20 @@ def declared_categories(data: object, *, ordered: bool = False) -> list[Hashable
 
 def row_index(data: object) -> Any:
     """The index of a pandas series or frame; `None` for anything else."""
-    if not hasattr(data, "index") or not _may_be_frame(data):
-        return None
-    import narwhals as nw
-
-    return nw.maybe_get_index(nw.from_native(data, allow_series=True, pass_through=True))
+    index = getattr(data, "index", None)
+    return index if hasattr(index, "equals") else None
 
 
-def as_frame(data: object, name: str) -> nw.DataFrame[Any] | None:
+def as_frame(data: Any, name: str) -> nw.DataFrame[Any] | None:
     """`data` as a narwhals frame, computed if it is lazy; `None` if it is no frame."""
-    if not (_may_be_frame(data) or hasattr(type(data), "collect")):
+    if not _has_columns(data):
         return None
     import narwhals as nw
 
     try:
         frame = nw.from_native(data, pass_through=True)
     except nw.exceptions.DuplicateError:
-        names = Counter(getattr(data, "column_names", None) or list(data))  # type: ignore[call-overload]
+        names = Counter(getattr(data, "column_names", None) or list(data))
         raise InvalidValueError(
             f"{name} has two columns named {names.most_common(1)[0][0]!r}; rename or drop one"
         ) from None
@@ -97,6 +99,9 @@ def as_series(data: Any) -> nw.Series[Any] | None:
     """A column of a frame library, or a frame's only column, as a narwhals series; or `None`."""
     if not _may_be_frame(data):
         return None
+    if _has_columns(data):
+        frame = as_frame(data, "the frame")
+        return None if frame is None or frame.shape[1] != 1 else next(frame.iter_columns())
     import narwhals as nw
 
     if isinstance(data, nw.Series):
@@ -109,23 +114,35 @@ def as_series(data: Any) -> nw.Series[Any] | None:
         data = arrow.chunked_array([data])
     elif hasattr(type(data), "compute"):
         data = data.compute()
-    if len(shape := getattr(data, "shape", ())) == 2:
-        frame = as_frame(data, "the frame") if shape[1] == 1 else None
-        return None if frame is None else next(frame.iter_columns())
     series = nw.from_native(data, series_only=True, pass_through=True)
     return series if isinstance(series, nw.Series) else None
 
 
 def _may_be_frame(data: object) -> bool:
     """False for lists, numpy arrays and models, so that they never load narwhals."""
-    return hasattr(data, "__array__") and not isinstance(data, np.ndarray | np.generic)
+    return not isinstance(data, (np.ndarray, np.generic)) and hasattr(data, "__array__")
+
+
+def _has_columns(data: object) -> bool:
+    return hasattr(type(data), "columns") and getattr(data, "ndim", 2) == 2
+
+
+def has_numpy_numbers(data: object) -> bool:
+    """Whether a column's type is a numpy one for numbers, which says all there is to know.
+
+    Such a column is read as an array: wrapping it would take longer than a small model does.
+    """
+    if _has_columns(data):
+        return False
+    dtype = getattr(data, "dtype", None)
+    return isinstance(dtype, np.dtype) and dtype.kind in "fiub"
 
 
 def is_categorical(series: nw.Series[Any]) -> bool:
     """Whether the series keeps each entry as a code into a list of categories."""
     import narwhals as nw
 
-    return isinstance(series.dtype, nw.Categorical | nw.Enum)
+    return isinstance(series.dtype, (nw.Categorical, nw.Enum))
 
 
 def is_text(series: nw.Series[Any]) -> bool:

@@ -10,7 +10,13 @@ from numpy.typing import NDArray
 from impprob.toolkit._arrays import complete_rows, is_missing
 from impprob.toolkit._decimals import SHORT_FLOATS, as_printed
 from impprob.toolkit._errors import InvalidTypeError, InvalidValueError
-from impprob.toolkit._frames import as_series, dictionary, is_categorical, is_text
+from impprob.toolkit._frames import (
+    as_series,
+    dictionary,
+    has_numpy_numbers,
+    is_categorical,
+    is_text,
+)
 from impprob.toolkit._frames import declared_categories as declared_categories
 from impprob.toolkit._scalars import printed_float
 from impprob.toolkit._types import IntArray, NanPolicy
@@ -116,7 +122,7 @@ def _family(label: Hashable) -> type:
 
 def _codes(data: Iterable[Any], name: str) -> tuple[list[Hashable], IntArray, bool]:
     """Labels in any order, each row's position among them or -1, and if the type lists them."""
-    series = as_series(data)
+    series = None if has_numpy_numbers(data) else as_series(data)
     if series is None:
         column = _as_array(data, name)
     elif is_categorical(series) or is_text(series):
