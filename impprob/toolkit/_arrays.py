@@ -46,9 +46,9 @@ def real_column(
     The result may share memory with `data`: copy it before you keep or change it.
     Leave `nan_policy` out where the caller has no such option.
     """
-    values, ordinary = _read(data, name, finite=finite)
+    values, complete = _read(data, name, finite=finite)
     values = _one_column(values, name)
-    return values[complete_rows({} if ordinary else {name: values}, nan_policy)]
+    return values[complete_rows({} if complete else {name: values}, nan_policy)]
 
 
 def column_with_gaps(data: object, name: str) -> FloatArray:
@@ -62,9 +62,9 @@ def real_columns(
     """Columns that are paired row by row; `"omit"` drops a row where any of them is missing."""
     arrays, doubtful = [], {}
     for name, data in columns.items():
-        values, ordinary = _read(data, name, finite=True)
+        values, complete = _read(data, name, finite=True)
         arrays.append(_one_column(values, name))
-        if not ordinary:
+        if not complete:
             doubtful[name] = arrays[-1]
     require_aligned(columns, map(len, arrays))
     keep = complete_rows(doubtful, nan_policy)
@@ -75,14 +75,14 @@ def real_array(
     data: object, name: str, *, finite: bool = True, missing: bool = False
 ) -> FloatArray:
     """Numbers of any shape as floats. With `missing`, absent entries pass as NaN."""
-    values, ordinary = _read(data, name, finite=finite)
-    if not (ordinary or missing):
+    values, complete = _read(data, name, finite=finite)
+    if not (complete or missing):
         complete_rows({name: values}, None)
     return values
 
 
 def _read(data: object, name: str, *, finite: bool) -> tuple[FloatArray, bool]:
-    """The numbers, with NaN where absent, and whether all are present and of ordinary size."""
+    """The numbers, with NaN where absent, and whether they are known to be all present."""
     raw, source = _as_array(data, name)
     if raw.dtype.kind in "mM":
         raise time_error(name, "holds durations" if raw.dtype.kind == "m" else "holds dates")
@@ -93,7 +93,9 @@ def _read(data: object, name: str, *, finite: bool) -> tuple[FloatArray, bool]:
     else:
         values = as_printed(raw)
     # One pass settles the usual case: a NaN, an infinity or a huge value shows in the squares.
-    if np.vdot(values, values) < _EVERY_INTEGER_FITS**2:
+    squares = np.vdot(values, values)
+    was_float = isinstance(source, np.ndarray) and raw.dtype.kind == "f"
+    if squares < _EVERY_INTEGER_FITS**2 or (was_float and not finite and squares >= 0):
         return values, True
 
     infinite = np.isinf(values)
@@ -103,7 +105,7 @@ def _read(data: object, name: str, *, finite: bool) -> tuple[FloatArray, bool]:
             "so remove or replace it"
         )
     huge = (np.abs(values) >= _EVERY_INTEGER_FITS) & ~infinite
-    if huge.any() and not (isinstance(source, np.ndarray) and raw.dtype.kind == "f"):
+    if huge.any() and not was_float:
         # A column with nulls, or a mixed list, has been rounded already: read it again.
         _read_entries(_entries(source), name)
     return values, False

@@ -47,6 +47,8 @@ class RealValued(IntervalModel):
         Whether a missing entry is an error (``"raise"``) or is left out (``"omit"``).
     name
         The quantity's name, for the axes of pictures; that of the column, if left out.
+    sources
+        The objects that the data were taken from. Models that share one are not independent.
 
     Notes
     -----
@@ -82,6 +84,7 @@ class RealValued(IntervalModel):
     """Whether values can truly recur."""
     name: str | None = attrs.field(eq=False)
     """The quantity's name, if it has one. Models that differ only in it are equal."""
+    _sources: tuple[object, ...] = attrs.field(eq=False)
 
     def __init__(
         self,
@@ -92,6 +95,7 @@ class RealValued(IntervalModel):
         discrete: bool = False,
         nan_policy: NanPolicy = "raise",
         name: str | None = None,
+        sources: tuple[object, ...] = (),
     ) -> None:
         data = list(data) if isinstance(data, Iterator) else data
         if counts is None:
@@ -107,7 +111,7 @@ class RealValued(IntervalModel):
         if cuts[1] < cuts[0] or cuts[-2] > cuts[-1]:
             require_in_support(data, "data", (cuts[0], cuts[-1]))
         name = column_name(data) if name is None else str(name)
-        self.__attrs_init__(read_only(cuts), read_flag(discrete, "discrete"), name)
+        self.__attrs_init__(read_only(cuts), read_flag(discrete, "discrete"), name, tuple(sources))
 
     @property
     def data(self) -> FloatArray:
@@ -124,11 +128,15 @@ class RealValued(IntervalModel):
         """The least and the greatest possible value."""
         return float(self.cut_points[0]), float(self.cut_points[-1])
 
+    @property
+    def sources(self) -> tuple[object, ...]:
+        return self._sources or (self,)
+
     @cached_property
     def intervals(self) -> RandomIntervals:
         """The n + 1 intervals."""
         return RandomIntervals.from_cut_points(
-            self.cut_points, discrete=self.discrete, sources=(self,)
+            self.cut_points, discrete=self.discrete, sources=self.sources
         )
 
     def future(self, m: int) -> FutureValues:
