@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Protocol, TypeVar
 
 from impprob._algebra._model import PredictiveModel
-from impprob._algebra._results import Labelled, pooled_error
+from impprob._algebra._results import Bounds, Labelled, pooled_error
 from impprob.toolkit import Method
 from impprob.toolkit._errors import DependenceError, InvalidTypeError
 from impprob.toolkit._scalars import read_flag
@@ -70,8 +70,8 @@ def require_independent(models: Mapping[str, Part], *, assume_independent: bool)
             if owners.setdefault(id(source), name) != name:
                 raise DependenceError(
                     f"{owners[id(source)]} and {name} derive from one {type(source).__name__}, "
-                    "so they are not independent; build them from separate objects, "
-                    "or pass assume_independent=True"
+                    "so they are not independent; if they describe separate units after all, "
+                    "pass assume_independent=True"
                 )
 
 
@@ -83,3 +83,13 @@ def pooled_draws(models: Iterable[Part]) -> float | None:
     """The draws whose binomial error bounds that of a result which rests on all the samples."""
     variance = sum(1 / draws for model in models if (draws := model.draws) is not None)
     return 1 / variance if variance else None
+
+
+def conditional_draws(draws: float, condition: Bounds) -> float:
+    """How many of the draws are sure to obey a condition that has this probability."""
+    return max(1.0, draws * condition.lower)
+
+
+def conditional_error(error: float, condition: Bounds) -> float:
+    """What an error grows to when it is divided by the probability of a condition."""
+    return error / (condition.lower or condition.upper)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from functools import reduce
-from itertools import accumulate, pairwise
+from collections.abc import Callable, Sequence
+from functools import cache, reduce
+from itertools import accumulate
 from operator import add, or_
 from typing import Generic, TypeVar
 
@@ -14,7 +14,7 @@ from impprob._algebra._events import Event, require_event
 from impprob._algebra._gambles import Gamble, GambleSum, StepGamble
 from impprob._algebra._results import LowerUpperExpectation, LowerUpperProbability
 from impprob.toolkit import Method, Number
-from impprob.toolkit._errors import InvalidTypeError, UnsupportedError
+from impprob.toolkit._errors import InvalidTypeError, InvalidValueError, UnsupportedError
 from impprob.toolkit._types import weakest
 from impprob.toolkit._values import Value
 
@@ -25,14 +25,46 @@ class PredictiveModel(Value, ABC, Generic[T]):
     """Lower and upper probabilities and expectations for an outcome of type `T`.
 
     A subclass gives `lower_probability`. `RealModel` and `FiniteModel` derive much more.
+
+    Notes
+    -----
+    A model stands for a set of distributions, its credal set. The lower probability of an
+    event is the least probability that a member gives it, and the upper probability the
+    greatest, so upper P(A) = 1 - lower P(not A). The same holds for expectations.
+
+    References
+    ----------
+    Walley (1991), Statistical Reasoning with Imprecise Probabilities, Chapman and Hall.
     """
 
     @abstractmethod
     def lower_probability(self, event: Event[T]) -> Number:
-        """The lower probability alone: a `Fraction` where it is known exactly."""
+        """The lower probability alone.
+
+        Parameters
+        ----------
+        event
+            A set of outcomes.
+
+        Returns
+        -------
+        Number
+            A `Fraction` where it is known exactly, and else a float.
+        """
 
     def upper_probability(self, event: Event[T]) -> Number:
-        """The upper probability alone, by conjugacy. Override it to keep small values accurate."""
+        """The upper probability alone, by conjugacy. Override it to keep small values accurate.
+
+        Parameters
+        ----------
+        event
+            A set of outcomes.
+
+        Returns
+        -------
+        Number
+            A `Fraction` where it is known exactly, and else a float.
+        """
         return 1 - self.lower_probability(~event)
 
     @property
@@ -65,44 +97,53 @@ class PredictiveModel(Value, ABC, Generic[T]):
         return (self,)
 
     def example_events(self) -> Sequence[Event[T]]:
-        """Events for `check_model` to try. Real, finite and pair models need give none."""
+        """Events for `check_model` to try. Real, finite and pair models need give none.
+
+        Returns
+        -------
+        Sequence
+            A few events, some of which overlap.
+        """
         return ()
 
     def probability(self, event: Event[T]) -> LowerUpperProbability:
-        """The lower and the upper probability of the event."""
-        require_event(event)
-        return self.as_probability(self.lower_probability(event), self.upper_probability(event))
-
-    def as_probability(
-        self, lower: Number, upper: Number, *, exact: bool = True
-    ) -> LowerUpperProbability:
-        """Bounds that this model has worked out, as a result that says how good it is.
+        """The lower and the upper probability of the event.
 
         Parameters
         ----------
-        lower, upper
-            The two probabilities.
-        exact
-            False where these bounds may be wider than the model's best.
-        """
-        method = self._method(exact)
-        if method == "approximate":
-            return LowerUpperProbability(lower, upper, method=method, error=self.error)
-        errors = None
-        if (draws := self.draws) is not None:
-            low, high = (math.sqrt(max(p * (1 - p), 0) / draws) for p in (lower, upper))
-            errors = low, high
-        return LowerUpperProbability(lower, upper, method=method, standard_errors=errors)
+        event
+            A set of outcomes, such as ``above(3)`` or ``one_of("red")``.
 
-    def _method(self, exact: bool) -> Method:
-        return self.method if exact else weakest(self.method, "outer")
+        Returns
+        -------
+        LowerUpperProbability
+            Both bounds, and the `method` that says how good they are.
+        """
+        require_event(event)
+        return self.as_probability(self.lower_probability(event), self.upper_probability(event))
 
     def expectation(self, gamble: Gamble[T] | None = None) -> LowerUpperExpectation:
-        """The lower and the upper expectation of the gamble; with none, of the outcome itself."""
+        """The lower and the upper expectation of the gamble.
+
+        Parameters
+        ----------
+        gamble
+            A pay-off for each outcome. With none, the outcome itself, which gives the mean.
+
+        Returns
+        -------
+        LowerUpperExpectation
+            Both bounds, which may be infinite.
+
+        Notes
+        -----
+        A sum of indicators gets its Choquet integrals. These are exact for two pay-offs or a
+        2-monotone model, and else `"outer"`.
+        """
         if isinstance(gamble, GambleSum):
             return reduce(add, map(self.expectation, gamble.parts))
         if isinstance(gamble, StepGamble):
-            return self._step_expectation(gamble)
+            return _choquet_bounds(self, gamble)
         if gamble is None or isinstance(gamble, Gamble):
             what = "a mean" if gamble is None else f"the expectation of {gamble!r:.60}"
             raise UnsupportedError(
@@ -115,28 +156,134 @@ class PredictiveModel(Value, ABC, Generic[T]):
             )
         raise InvalidTypeError(f"gamble must be a Gamble, not {gamble!r:.60}")
 
-    def _step_expectation(self, gamble: StepGamble[T]) -> LowerUpperExpectation:
-        """The Choquet integral: always valid, and exact for two values or a 2-monotone model."""
-        values, events = zip(*gamble.steps, strict=True)
-        # Summing outwards from the pay-off nearest zero keeps rare extreme ones accurate.
-        start = min(range(len(values)), key=lambda i: abs(values[i]))
-        methods = [self._method(self.two_monotone or len(values) <= 2)]
-        total, error = LowerUpperExpectation(values[start], values[start]), 0.0
-        for side in (slice(start, None), slice(start, None, -1)):
-            for (near, far), top in zip(
-                pairwise(values[side]), top_sets(events[side]), strict=True
-            ):
-                reached = self.probability(top)
-                methods.append(reached.method)
-                total += LowerUpperExpectation(reached.lower, reached.upper) * (far - near)
-                error += (reached.error or 0) * abs(far - near)
-        method = weakest(*methods)
-        return LowerUpperExpectation(
-            total.lower,
-            total.upper,
-            method=method,
-            error=error if method == "approximate" else None,
-        )
+    def as_probability(
+        self, lower: Number, upper: Number, *, exact: bool = True
+    ) -> LowerUpperProbability:
+        """Probabilities that this model has worked out, as a result that says how good it is.
+
+        Parameters
+        ----------
+        lower, upper
+            The two probabilities.
+        exact
+            False where these bounds may be wider than the model's best.
+
+        Returns
+        -------
+        LowerUpperProbability
+            The bounds, with the model's `method` and its error or standard errors.
+        """
+        method = self.method if exact else weakest(self.method, "outer")
+        if method == "approximate":
+            return LowerUpperProbability(lower, upper, method=method, error=self.error)
+        errors = None
+        if (draws := self.draws) is not None:
+            errors = standard_error(float(lower), draws), standard_error(float(upper), draws)
+        return LowerUpperProbability(lower, upper, method=method, standard_errors=errors)
+
+    def as_expectation(
+        self, lower: float, upper: float, *, exact: bool = True, variation: float | None = None
+    ) -> LowerUpperExpectation:
+        """Expectations that this model has worked out, as a result that says how good it is.
+
+        Parameters
+        ----------
+        lower, upper
+            The two expectations.
+        exact
+            False where these bounds may be wider than the model's best.
+        variation
+            How far the gamble rises and falls in all; for a monotone one, its range. The error
+            of an approximate model's expectation is this times that of its probabilities.
+
+        Returns
+        -------
+        LowerUpperExpectation
+            The bounds, with the model's `method` and, where it is known, their error.
+        """
+        method, error = self.method if exact else weakest(self.method, "outer"), None
+        if method == "approximate" and variation is not None and self.error is not None:
+            error = self.error and self.error * variation
+        return LowerUpperExpectation(lower, upper, method=method, error=error)
+
+    def _method(self, exact: bool) -> Method:
+        return self.method if exact else weakest(self.method, "outer")
+
+
+def standard_error(p: float, draws: float) -> float:
+    """The binomial standard error. A share of 0 or 1 is no surer than one draw more or less."""
+    return math.sqrt(max(p * (1 - p), draws / (draws + 1) ** 2) / draws)
+
+
+def choquet_integral(
+    levels: Sequence[Number],
+    at_least: Callable[[int], Number],
+    at_most: Callable[[int], Number] | None = None,
+) -> Number:
+    """The Choquet integral of a gamble f that takes finitely many values.
+
+    With respect to a lower probability it is a lower bound for the lower expectation, and
+    equals it if the model is 2-monotone. For the upper one, swap lower and upper throughout.
+
+    Parameters
+    ----------
+    levels
+        The values of f, from the least up.
+    at_least
+        For a position i from 1 on, the lower probability that f ≥ levels[i].
+    at_most
+        For a position i before the last, the upper probability that f ≤ levels[i]. It follows
+        from `at_least`, so give it only to keep the digits of a rare, large loss.
+
+    Returns
+    -------
+    Number
+        levels[0] + Σ (levels[i] - levels[i - 1]) · at_least(i); a `Fraction` if all those are.
+
+    Examples
+    --------
+    >>> choquet_integral([0, 10, 30], lambda i: [1, 0.5, 0.25][i])
+    10.0
+    """
+    if not len(levels):
+        raise InvalidValueError("levels is empty; give the gamble's values")
+    rises = [levels[i + 1] - levels[i] for i in range(len(levels) - 1)]
+    if min(rises, default=0) < 0:
+        raise InvalidValueError("levels is out of order; sort them from the least up")
+    if at_most is None:
+        return sum((rise * at_least(i + 1) for i, rise in enumerate(rises)), levels[0])
+    # Summing outwards from the value nearest zero keeps rare extreme ones accurate.
+    start = min(range(len(levels)), key=lambda i: abs(levels[i]))
+    terms = (
+        rise * at_least(i + 1) if i >= start else -rise * at_most(i) for i, rise in enumerate(rises)
+    )
+    return sum(terms, levels[start])
+
+
+def _choquet_bounds(model: PredictiveModel[T], gamble: StepGamble[T]) -> LowerUpperExpectation:
+    """The Choquet integrals with respect to the model's lower and its upper probability."""
+    levels, cells = zip(*gamble.steps, strict=True)
+    tops, bottoms = top_sets(cells), top_sets(cells[::-1])[::-1]
+    asked: list[tuple[float, LowerUpperProbability]] = []
+
+    @cache
+    def chance(step: int, *, top: bool) -> LowerUpperProbability:
+        found = model.probability((tops if top else bottoms)[step])
+        asked.append((levels[step + 1] - levels[step], found))
+        return found
+
+    lower = choquet_integral(
+        levels, lambda i: chance(i - 1, top=True).lower, lambda i: chance(i, top=False).upper
+    )
+    upper = choquet_integral(
+        levels, lambda i: chance(i - 1, top=True).upper, lambda i: chance(i, top=False).lower
+    )
+    sharpness: Method = "exact" if model.two_monotone or len(levels) <= 2 else "outer"
+    method = weakest(model.method, sharpness, *(found.method for _, found in asked))
+    error = sum(rise * (found.error or 0.0) for rise, found in asked)
+    return LowerUpperExpectation(
+        float(lower), float(upper), method=method, error=error if method == "approximate" else None
+    )
 
 
 def top_sets(cells: Sequence[Event[T]]) -> list[Event[T]]:

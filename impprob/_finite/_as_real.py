@@ -12,17 +12,21 @@ import numpy as np
 
 from impprob._algebra._dependence import DerivedModel, Part
 from impprob._algebra._events import Event
+from impprob._algebra._gambles import Gamble
 from impprob._algebra._intervals import IntervalSet
 from impprob._algebra._real_gambles import RealGamble
-from impprob._algebra._results import LowerUpperExpectation
+from impprob._algebra._results import ArrayBounds, LowerUpperExpectation
 from impprob._finite._model import FiniteModel, event_of
-from impprob._finite._vectors import in_chunks
+from impprob._finite._programmes import LinearConstraints
+from impprob._finite._vectors import in_chunks, matrix_of
+from impprob._real._conditional import require_possible
 from impprob._real._envelope import Envelope
 from impprob._real._laws import Steps
 from impprob._real._masses import Masses
 from impprob._real._model import RealModel
-from impprob.toolkit import FloatArray, Number, array_key
-from impprob.toolkit._tolerances import LAST_DIGITS
+from impprob.toolkit import BoolArray, FloatArray, IntArray, Number, array_key
+from impprob.toolkit._tolerances import LAST_DIGITS, PAYOFF_TOLERANCE
+from impprob.toolkit._types import Matrix
 
 T = TypeVar("T")
 
@@ -45,6 +49,30 @@ class NumericOutcomes(DerivedModel[float], RealModel, Generic[T]):
     @property
     def two_monotone(self) -> bool:
         return self.model.two_monotone
+
+    @cached_property
+    def attains_envelope(self) -> bool:
+        if self.two_monotone:
+            return True
+        # A member that attains the Choquet integral of the ranks attains every tail's bound.
+        values, ranks = np.unique(self.numbers, return_inverse=True)
+        found = self.model.expectations([ranks])[0]
+        tails = self.survival(values[:-1])
+        gap = max(found.lower - tails.lower.sum(), tails.upper.sum() - found.upper)
+        return bool(gap <= PAYOFF_TOLERANCE * len(values))
+
+    @property
+    def landmarks(self) -> FloatArray:
+        return np.unique(self.numbers)
+
+    @cached_property
+    def finite_form(self) -> FiniteModel[float]:
+        values, positions = np.unique(self.numbers, return_inverse=True)
+        return _Scores(self.model, tuple(values.tolist()), positions)
+
+    def given(self, event: Event[float]) -> RealModel:
+        require_possible(self, IntervalSet.of(event))
+        return NumericOutcomes(self.model.given(self._outcomes_in(event)), self.numbers)
 
     def _outcomes_in(self, event: Event[float]) -> Event[T]:
         return event_of(self.model, IntervalSet.of(event).contains(self.numbers))
@@ -83,14 +111,56 @@ class NumericOutcomes(DerivedModel[float], RealModel, Generic[T]):
         heads = np.r_[0, chances(values[1:middle], np.less, -sign), 1 - tails[middle]]
         masses = np.r_[np.diff(heads), -np.diff(tails[middle:])]
         filled = masses > LAST_DIGITS * np.r_[heads[1:], tails[middle:-1]]
-        return Steps(values[filled], Masses.from_weights(masses[filled]))
+        return Steps.unchecked(values[filled], Masses.from_weights(masses[filled]))
+
+    def expectation(self, gamble: Gamble[float] | None = None) -> LowerUpperExpectation:
+        if not isinstance(gamble, Gamble):
+            return super().expectation(gamble)
+        return self.finite_form.expectation(gamble)
 
     def real_expectation(self, gamble: RealGamble) -> LowerUpperExpectation:
-        return self.model.expectation(
-            dict(zip(self.model.outcomes, gamble.at(self.numbers), strict=True))
-        )
+        return self.finite_form.expectation(gamble)
 
     def __repr__(self) -> str:
         return (
             f"{self.model!r}.as_real({np.array2string(self.numbers, threshold=8, separator=', ')})"
         )
+
+
+@attrs.frozen
+class _Scores(DerivedModel[float], FiniteModel[float], Generic[T]):
+    """The distinct scores of `model`, whose k-th outcome scores `outcomes[positions[k]]`."""
+
+    model: FiniteModel[T]
+    outcomes: tuple[float, ...]
+    positions: IntArray = attrs.field(eq=array_key)
+
+    @property
+    def parents(self) -> Sequence[Part]:
+        return (self.model,)
+
+    @property
+    def two_monotone(self) -> bool:
+        return self.model.two_monotone or len(self.outcomes) <= 2
+
+    @property
+    def resolution(self) -> float:
+        return self.model.resolution
+
+    @cached_property
+    def linear_constraints(self) -> LinearConstraints | None:
+        constraints = self.model.linear_constraints
+        return None if constraints is None else constraints.merged(self.positions)
+
+    def members(self, event: Event[float]) -> BoolArray:
+        return IntervalSet.of(event).contains(self.outcomes)  # a number never scored is no error
+
+    def lower_expectation(self, values: FloatArray) -> float:
+        return self.model.lower_expectation(values[self.positions])
+
+    def lower_expectations(self, rows: FloatArray) -> FloatArray:
+        return self.model.lower_expectations(rows[:, self.positions])
+
+    def expectations(self, rows: Matrix) -> ArrayBounds:
+        values = matrix_of(rows, "rows", len(self.outcomes))
+        return self.model.expectations(values[:, self.positions])

@@ -11,7 +11,8 @@ import numpy as np
 
 from impprob._algebra._events import Event
 from impprob._finite._model import FiniteModel
-from impprob._finite._vectors import mass_functions, matrix_of, within_range
+from impprob._finite._vectors import matrix_of, within_range
+from impprob._real._masses import mass_functions
 from impprob.toolkit import FloatArray, Number
 from impprob.toolkit._counting import read_categories
 from impprob.toolkit._errors import InvalidTypeError, InvalidValueError
@@ -35,6 +36,10 @@ class BatchModel(FiniteModel[T]):
     @abstractmethod
     def _lower(self, rows: FloatArray) -> FloatArray:
         """The lower expectation of each of the checked rows."""
+
+    @property
+    def resolution(self) -> float:
+        return 0.0
 
     def lower_expectations(self, rows: FloatArray) -> FloatArray:
         gambles = matrix_of(rows, "rows", len(self.outcomes))
@@ -63,12 +68,11 @@ def read_masses(masses: Weights[T], name: str) -> tuple[list[T], FloatArray]:
     keys, numbers = [], []
     for key, mass in masses.items():
         if not (type(mass) is float and 0 <= mass <= 1):
-            mass = real_number(mass, f"{name}[{key!r}]")
-            if mass < 0:
-                raise InvalidValueError(f"{name}[{key!r}] is {mass}; a mass cannot be negative")
+            real_number(mass, f"{name}[{key!r}]")  # so that an error names the key
         keys.append(key)
         numbers.append(mass)
-    return keys, mass_functions(np.array(numbers, np.float64), name)
+    # A Series goes as it is, since its items no longer show that they were float32.
+    return keys, mass_functions(masses if hasattr(masses, "__array__") else numbers, name, keys)
 
 
 def listing(entries: Iterable[str], count: int) -> str:

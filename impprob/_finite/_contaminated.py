@@ -14,7 +14,15 @@ import numpy as np
 from impprob._algebra._events import Event
 from impprob._finite._base import BatchModel, Weights, mapping_text, read_masses, read_outcomes
 from impprob._finite._programmes import LinearConstraints
-from impprob.toolkit import FloatArray, IntArray, NanPolicy, array_key, read_only, read_proportion
+from impprob.toolkit import (
+    Data,
+    FloatArray,
+    IntArray,
+    NanPolicy,
+    array_key,
+    read_only,
+    read_proportion,
+)
 from impprob.toolkit._counting import Counts, count_labels, read_counts
 from impprob.toolkit._errors import InvalidValueError
 from impprob.toolkit._labels import declared_categories
@@ -23,6 +31,8 @@ from impprob.toolkit._types import Column
 
 T = TypeVar("T")
 Label = TypeVar("Label")
+
+_MOST_VERTICES = 2000
 
 
 class _Contaminated(BatchModel[T]):
@@ -41,6 +51,13 @@ class _Contaminated(BatchModel[T]):
         size = len(fixed)
         sets = [*([k] for k in range(size)), range(size)]
         return LinearConstraints.from_focal_sets(size, sets, np.append(fixed, free))
+
+    @property
+    def vertices(self) -> FloatArray | None:
+        fixed, free = self._shares
+        if len(fixed) > _MOST_VERTICES:
+            return None
+        return read_only(fixed + free * np.eye(len(fixed) if free else 1, len(fixed)))
 
     def _lower(self, rows: FloatArray) -> FloatArray:
         fixed, free = self._shares
@@ -115,6 +132,7 @@ class ImpreciseDirichlet(_Contaminated[T]):
         categories: Iterable[Label] | None = None,
         *,
         s: float = 2,
+        counts: Data | None = None,
         nan_policy: NanPolicy = "raise",
     ) -> ImpreciseDirichlet[Label]:
         """The model for a column of observations. `categories` lists all that are possible.
@@ -126,7 +144,7 @@ class ImpreciseDirichlet(_Contaminated[T]):
                 "categories is missing, and the labels seen need not be all there are; "
                 "list them, with one such as 'other' for any not seen yet"
             )
-        return ImpreciseDirichlet(count_labels(labels, categories, nan_policy), s)
+        return ImpreciseDirichlet(count_labels(labels, categories, nan_policy, counts), s)
 
     @property
     def outcomes(self) -> tuple[T, ...]:

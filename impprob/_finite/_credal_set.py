@@ -4,16 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import cached_property
-from typing import TypeVar
+from typing import TypeVar, cast, overload
 
 import attrs
 import numpy as np
 
+from impprob._algebra._events import Event
 from impprob._finite._assessments import Assessments, Prices
 from impprob._finite._base import BatchModel, listing, read_outcomes
+from impprob._finite._model import possible_members
 from impprob._finite._programmes import LinearConstraints
-from impprob._finite._vectors import in_chunks, mass_functions, matrix_of
-from impprob.toolkit import BoolArray, FloatArray, array_key, read_only
+from impprob._finite._vectors import conditioned, in_chunks, matrix_of
+from impprob._real._masses import mass_functions
+from impprob.toolkit import FloatArray, array_key, read_only
 from impprob.toolkit._errors import InvalidTypeError, InvalidValueError, SolverError
 from impprob.toolkit._tolerances import SOLVER_TOLERANCE
 from impprob.toolkit._types import Matrix
@@ -57,7 +60,8 @@ class CredalSet(BatchModel[T]):
             raise InvalidValueError(
                 f"the columns of rows are {named!r:.200}; put them in the order of outcomes"
             )
-        vertices = mass_functions(matrix_of(rows, "rows", len(labels)), "rows")
+        checked = matrix_of(rows, "rows", len(labels))
+        vertices = mass_functions(rows if hasattr(rows, "__array__") else checked, "rows")
         return CredalSet(labels, read_only(vertices))
 
     @staticmethod
@@ -106,8 +110,11 @@ class CredalSet(BatchModel[T]):
             return self._form
         return LinearConstraints.from_vertices(self._form)
 
+    @property
+    def vertices(self) -> FloatArray | None:
+        return self._form.vertices if isinstance(self._form, LinearConstraints) else self._form
+
     def minimisers(self, rows: Matrix) -> FloatArray:
-        """For each row of pay-offs, a member of the set that attains its lower expectation."""
         if isinstance(vertices := self._form, LinearConstraints):
             return vertices.minimisers(rows)
         gambles = matrix_of(rows, "rows", len(self._outcomes))
@@ -119,7 +126,12 @@ class CredalSet(BatchModel[T]):
             return vertices.lower_expectations(rows)
         return in_chunks(lambda chunk: (vertices @ chunk.T).min(axis=0), rows, len(vertices))
 
-    def _given(self, inside: BoolArray) -> CredalSet[T]:
+    @overload
+    def given(self, event: Event[T]) -> CredalSet[T]: ...
+    @overload
+    def given(self: CredalSet[int], event: Event[float]) -> CredalSet[int]: ...
+    def given(self, event: Event[T] | Event[float]) -> CredalSet[T] | CredalSet[int]:
+        inside = possible_members(self, cast(Event[T], event))
         if isinstance(self._form, LinearConstraints):
             if (chance := -self.lower_expectation(-inside.astype(np.float64))) < SOLVER_TOLERANCE:
                 raise SolverError(
@@ -127,10 +139,7 @@ class CredalSet(BatchModel[T]):
                     "programme to condition on; use from_vertices, or assess within the event"
                 )
             return CredalSet(self._outcomes, self._form.given(inside), self.sources)
-        kept = self._form * inside
-        kept = kept[kept.any(axis=1)]
-        vertices = read_only(kept / kept.sum(axis=1, keepdims=True))
-        return CredalSet(self._outcomes, vertices, self.sources)
+        return CredalSet(self._outcomes, conditioned(self._form, inside), self.sources)
 
     def __repr__(self) -> str:
         outcomes = listing(map(repr, self._outcomes), len(self._outcomes))

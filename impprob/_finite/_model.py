@@ -5,9 +5,9 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
-from itertools import compress
+from itertools import compress, permutations
 from numbers import Real
-from typing import TYPE_CHECKING, TypeVar, cast
+from typing import TYPE_CHECKING, TypeVar, cast, overload
 
 import numpy as np
 
@@ -16,17 +16,21 @@ from impprob._algebra._gambles import Gamble, GambleSum, StepGamble, Table, tabl
 from impprob._algebra._intervals import IntervalSet
 from impprob._algebra._model import PredictiveModel
 from impprob._algebra._real_gambles import RealGamble
-from impprob._algebra._results import ArrayBounds, LowerUpperExpectation
+from impprob._algebra._results import ArrayBounds, LowerUpperExpectation, LowerUpperProbability
+from impprob._finite._vectors import chain_vertices, distinct_rows, matrix_of
 from impprob._real._model import RealModel
 from impprob.toolkit import BoolArray, FloatArray, Number, read_only, real_column
-from impprob.toolkit._arrays import real_array
-from impprob.toolkit._errors import InvalidValueError, UnsupportedError
+from impprob.toolkit._errors import InvalidTypeError, InvalidValueError, UnsupportedError
+from impprob.toolkit._tolerances import MASS_RESOLUTION
 from impprob.toolkit._types import Matrix
 
 if TYPE_CHECKING:
     from impprob._finite._programmes import LinearConstraints
 
 T = TypeVar("T")
+
+
+_MOST_PERMUTED = 7  # outcomes, whose 5,040 orders each give a vertex
 
 
 class FiniteModel(PredictiveModel[T]):
@@ -39,11 +43,48 @@ class FiniteModel(PredictiveModel[T]):
 
     @abstractmethod
     def lower_expectation(self, values: FloatArray) -> float:
-        """The lower expectation of the gamble with one value for each outcome."""
+        """The lower expectation of one gamble.
+
+        Parameters
+        ----------
+        values
+            The gamble's value at each outcome.
+
+        Returns
+        -------
+        float
+            The least expectation under any mass function of the model.
+        """
 
     def lower_expectations(self, rows: FloatArray) -> FloatArray:
-        """`lower_expectation` of each row. Override it where many at once are faster."""
+        """`lower_expectation` of each row. Override it where many at once are faster.
+
+        Parameters
+        ----------
+        rows
+            One gamble in each row, with a column for each outcome.
+
+        Returns
+        -------
+        FloatArray
+            One lower expectation for each row.
+        """
         return np.array([self.lower_expectation(row) for row in rows], np.float64)
+
+    def minimisers(self, rows: Matrix) -> FloatArray | None:
+        """Members of the credal set that attain lower expectations. They speed up decisions.
+
+        Parameters
+        ----------
+        rows
+            One gamble in each row, with a column for each outcome.
+
+        Returns
+        -------
+        FloatArray or None
+            A mass function for each row; `None` unless they come with the lower expectations.
+        """
+        return None
 
     @property
     def linear_constraints(self) -> LinearConstraints | None:
@@ -51,23 +92,80 @@ class FiniteModel(PredictiveModel[T]):
         return None
 
     @property
+    def vertices(self) -> FloatArray | None:
+        """Rows of mass functions whose mixtures are the credal set; `None` if many or unknown.
+
+        They are found for a 2-monotone model of up to 7 outcomes, and from the
+        `linear_constraints` of one of up to 6. Some rows may be mixtures of others.
+        """
+        return self._found_vertices
+
+    @cached_property
+    def _found_vertices(self) -> FloatArray | None:
+        size = len(self.outcomes)
+        if size > _MOST_PERMUTED:
+            return None
+        if not self.two_monotone:
+            constraints = self.linear_constraints
+            return None if constraints is None else constraints.vertices
+        # Each order of the outcomes has one member that attains the bounds of all its top sets.
+        subsets = 1.0 * (np.arange(2**size)[:, None] >> np.arange(size) & 1)
+        orders = np.array(list(permutations(range(size))))
+        reached = self.lower_expectations(subsets)[(1 << orders).cumsum(axis=1)]
+        return distinct_rows(chain_vertices(orders, reached))
+
+    @property
+    def resolution(self) -> float:
+        """The probability below which `lower_expectation` may hold rounding in place of 0.
+
+        Set it to 0 if the method only adds up products of masses and values. Conditioning on
+        very rare events, and decisions with vast pay-offs, then keep all their digits.
+        """
+        return MASS_RESOLUTION
+
+    @property
     def two_monotone(self) -> bool:
         return len(self.outcomes) <= 2
 
     def members(self, event: Event[T]) -> BoolArray:
-        """Which outcomes are in the event. A label that the model does not know is an error."""
+        """Which outcomes are in the event. A label that the model does not know is an error.
+
+        Parameters
+        ----------
+        event
+            An event of any kind that can say whether it holds each outcome.
+
+        Returns
+        -------
+        BoolArray
+            One flag for each outcome.
+        """
         if isinstance(event, LabelSet):
             self._require_known(event.labels)
             listed = np.frombuffer(bytes(map(event.labels.__contains__, self.outcomes)), np.bool_)
             return np.asarray(listed != event.complemented)
         if isinstance(require_event(event), IntervalSet):
             return cast(IntervalSet, event).contains(self._numbers)
-        if not all(isinstance(outcome, tuple | Mapping) for outcome in self.outcomes):
-            raise UnsupportedError(f"{event!r} is not an event on categories; use one_of")
-        return np.array([outcome in event for outcome in self.outcomes])
+        try:
+            return np.array([outcome in event for outcome in self.outcomes], np.bool_)
+        except (InvalidTypeError, InvalidValueError) as error:
+            raise UnsupportedError(
+                f"{event!r} is not an event on categories ({error}); use one_of"
+            ) from None
 
     def payoffs(self, gamble: Gamble[T] | Mapping[T, float] | Callable[[T], float]) -> FloatArray:
-        """The gamble's value at each outcome."""
+        """The gamble's value at each outcome.
+
+        Parameters
+        ----------
+        gamble
+            A gamble, a table `{outcome: value}` or a function.
+
+        Returns
+        -------
+        FloatArray
+            One value for each outcome.
+        """
         if isinstance(gamble, GambleSum):
             return np.add(*map(self.payoffs, gamble.parts))
         if isinstance(gamble, StepGamble):
@@ -87,53 +185,96 @@ class FiniteModel(PredictiveModel[T]):
     def lower_probability(self, event: Event[T]) -> Number:
         return self.lower_expectation(self.members(event).astype(np.float64))
 
+    @overload
+    def probability(self, event: Event[T]) -> LowerUpperProbability: ...
+    @overload
+    def probability(self: FiniteModel[int], event: Event[float]) -> LowerUpperProbability: ...
+    def probability(self, event: Event[T] | Event[float]) -> LowerUpperProbability:
+        return super().probability(cast(Event[T], event))
+
     def expectation(
         self, gamble: Gamble[T] | Mapping[T, float] | Callable[[T], float] | None = None
     ) -> LowerUpperExpectation:
-        """Bounds for a gamble, a table `{outcome: value}` or a function; with none, the mean."""
-        bounds = self.expectations(
-            (self._numbers if gamble is None else self.payoffs(gamble))[None]
+        """The lower and the upper expectation of the gamble.
+
+        Parameters
+        ----------
+        gamble
+            A gamble, a table `{outcome: value}` or a function. With none, the outcome itself,
+            which must then be a number.
+
+        Returns
+        -------
+        LowerUpperExpectation
+            Both bounds.
+        """
+        found = self.expectations((self._numbers if gamble is None else self.payoffs(gamble))[None])
+        return LowerUpperExpectation(
+            found.lower.item(), found.upper.item(), method=found.method, error=found.error
         )
-        return LowerUpperExpectation(bounds.lower[0], bounds.upper[0], method=bounds.method)
 
     def expectations(self, rows: Matrix) -> ArrayBounds:
-        """Bounds for many gambles at once, each a row with one value for each outcome."""
-        values = real_array(rows, "rows")
-        if values.ndim != 2 or values.shape[1] != len(self.outcomes):
-            raise InvalidValueError(
-                f"rows has shape {values.shape}; give each gamble as a row of "
-                f"{len(self.outcomes)} values, one for each outcome"
-            )
-        lower, upper = (
-            self.lower_expectations(values.copy()),
-            0.0 - self.lower_expectations(-values),
-        )
-        return ArrayBounds(lower, upper, method=self.method)
+        """The lower and the upper expectations of many gambles at once.
 
-    def given(self, event: Event[T]) -> FiniteModel[T]:
+        Parameters
+        ----------
+        rows
+            One gamble in each row, with a column for each outcome.
+
+        Returns
+        -------
+        ArrayBounds
+            Both bounds for each row.
+        """
+        values = matrix_of(rows, "rows", len(self.outcomes))
+        lower = self.lower_expectations(values.copy())
+        upper = 0.0 - self.lower_expectations(-values)
+        error = self.error if self.method == "approximate" else None
+        if error:
+            error *= float(np.ptp(values, axis=1).max(initial=0))
+        return ArrayBounds(lower, upper, method=self.method, error=error)
+
+    @overload
+    def given(self, event: Event[T]) -> FiniteModel[T]: ...
+    @overload
+    def given(self: FiniteModel[int], event: Event[float]) -> FiniteModel[int]: ...
+    def given(self, event: Event[T] | Event[float]) -> FiniteModel[T] | FiniteModel[int]:
         """The model once the event is known to happen, by the generalised Bayes rule.
 
         Every mass function that gives the event a positive probability is conditioned on it.
         So a lower probability of zero is allowed, and an upper probability of zero is an error.
-        The outcomes stay as they are; those outside the event get probability zero.
-        """
-        inside = self.members(event)
-        # Either route alone may leave a rounding error in place of zero.
-        against = self.lower_expectation(-inside.astype(np.float64))
-        if self.upper_probability(event) <= 0 or against >= 0:
-            raise InvalidValueError(
-                f"the event {event!r:.200} has upper probability 0, so no mass function of the "
-                "model can be conditioned on it; condition on a wider event"
-            )
-        return self._given(inside)
 
-    def _given(self, inside: BoolArray) -> FiniteModel[T]:
+        Parameters
+        ----------
+        event
+            What is known, such as ``one_of("sun", "cloud")``.
+
+        Returns
+        -------
+        FiniteModel
+            A model of the same outcomes, in which those outside the event have probability 0.
+
+        References
+        ----------
+        Walley (1991), Statistical Reasoning with Imprecise Probabilities, Chapman and Hall.
+        """
         from impprob._finite._conditional import FiniteConditional
 
-        return FiniteConditional(self, read_only(inside.copy()))
+        return FiniteConditional(self, possible_members(self, cast(Event[T], event)))
 
     def as_real(self, scores: Mapping[T, float] | None = None) -> RealModel:
-        """The model of each outcome's score; with none, of outcomes that are numbers."""
+        """The model of a number that each outcome stands for, with a cdf, quantiles and pictures.
+
+        Parameters
+        ----------
+        scores
+            The number for each outcome. Leave it out if the outcomes are numbers.
+
+        Returns
+        -------
+        RealModel
+            A discrete model of the score.
+        """
         from impprob._finite._as_real import NumericOutcomes
 
         numbers = self._numbers if scores is None else self.payoffs(scores)
@@ -159,6 +300,19 @@ class FiniteModel(PredictiveModel[T]):
                 f"{min(map(repr, unknown))} is not an outcome of this model; "
                 f"use one of {list(self.outcomes)!r:.200}"
             )
+
+
+def possible_members(model: FiniteModel[T], event: Event[T]) -> BoolArray:
+    """Which outcomes are in an event to condition on; one that cannot happen is refused."""
+    inside = model.members(event)
+    # Either route alone may leave a rounding error in place of zero.
+    against = model.lower_expectation(-inside.astype(np.float64))
+    if model.upper_probability(event) <= 0 or against >= 0:
+        raise InvalidValueError(
+            f"the event {event!r:.200} has upper probability 0, so no mass function of the "
+            "model can be conditioned on it; condition on a wider event"
+        )
+    return read_only(inside.copy())
 
 
 def event_of(model: FiniteModel[T], members: BoolArray) -> Event[T]:

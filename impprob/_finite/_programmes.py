@@ -3,17 +3,33 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
+from functools import cached_property
 from typing import TYPE_CHECKING, TypeAlias, cast
 
 import attrs
 import numpy as np
 import scipy
 
-from impprob._finite._vectors import expectations, mass_functions, matrix_of, or_one, to_unit_range
-from impprob.toolkit import BoolArray, Data, FloatArray, array_key, real_column, require_size
+from impprob._finite._vectors import (
+    distinct_rows,
+    expectations,
+    matrix_of,
+    or_one,
+    to_unit_range,
+)
+from impprob._real._masses import mass_functions
+from impprob.toolkit import (
+    BoolArray,
+    Data,
+    FloatArray,
+    IntArray,
+    array_key,
+    real_column,
+    require_size,
+)
 from impprob.toolkit._errors import InvalidValueError, SolverError
 from impprob.toolkit._scalars import whole_number
-from impprob.toolkit._tolerances import SOLVER_RESOLUTION
+from impprob.toolkit._tolerances import MASS_RESOLUTION, SOLVER_RESOLUTION
 from impprob.toolkit._types import Matrix
 from impprob.toolkit._values import Value
 
@@ -21,11 +37,11 @@ if TYPE_CHECKING:
     Sparse: TypeAlias = scipy.sparse.csr_array[np.float64, tuple[int, int]]
 
 
-_DUST = 1e-14  # what rounding leaves of a mass such as 1 - 0.7 - 0.3
 _COST_RANGE = 1e4  # the solver's tolerance is absolute, so this tells closer costs apart
 _VAST, _CAP = 1e3, 1e5  # as multiples of the pay-offs that count at the optimum
 _ENTRIES_PER_CALL = 20_000
 _MOST_ENTRIES = 5 * 10**6
+_MOST_HULL_OUTCOMES, _MOST_FACETS = 6, 1000
 
 
 def _sparse_key(matrix: Sparse) -> Hashable:
@@ -105,6 +121,21 @@ class LinearConstraints(Value):
         """The number of outcomes."""
         return int(self._points.shape[1])
 
+    @cached_property
+    def vertices(self) -> FloatArray | None:
+        """Mass functions whose mixtures are the set, for up to 6 outcomes and few facets."""
+        if self.size > _MOST_HULL_OUTCOMES:
+            return None
+        # Grow the hull of known members until no member lies beyond any of its facets.
+        known = distinct_rows(self.minimisers(np.vstack([np.eye(self.size), -np.eye(self.size)])))
+        while len(inwards := _facet_normals(known)) <= _MOST_FACETS:
+            found = self.minimisers(inwards)
+            beyond = (inwards @ known.T).min(axis=1) - expectations(found, inwards)
+            if beyond.max() <= SOLVER_RESOLUTION:
+                return known
+            known = distinct_rows(np.vstack([known, found[beyond > SOLVER_RESOLUTION]]))
+        return None
+
     def lower_expectations(self, rows: Matrix) -> FloatArray:
         """The least expectation of each row."""
         gambles = matrix_of(rows, "rows", self.size)
@@ -153,6 +184,22 @@ class LinearConstraints(Value):
         points = _sparse(self._points @ scipy.sparse.diags_array(inside.astype(np.float64)))
         return LinearConstraints(points, self._inequalities, self._equalities)
 
+    def merged(self, groups: IntArray) -> LinearConstraints:
+        """The set on coarser outcomes, each of which pools some of these.
+
+        Parameters
+        ----------
+        groups
+            For each outcome, the position of the coarser one that it falls in.
+
+        Returns
+        -------
+        LinearConstraints
+            The pooled mass functions of all members.
+        """
+        pooling = scipy.sparse.eye_array(int(groups.max()) + 1, format="csr")[groups]
+        return attrs.evolve(self, points=_sparse(self._points @ pooling))
+
     def __repr__(self) -> str:
         count = self._inequalities.shape[0] + self._equalities.shape[0]
         return f"LinearConstraints({self.size} outcomes, {count} constraints)"
@@ -190,7 +237,7 @@ class LinearConstraints(Value):
 
     def _masses(self, x: FloatArray) -> FloatArray:
         masses = np.maximum(x, 0) @ self._points
-        masses[masses < _DUST] = 0
+        masses[masses < MASS_RESOLUTION] = 0
         return np.asarray(masses / masses.sum(axis=1, keepdims=True))
 
 
@@ -232,6 +279,19 @@ def _solve(
             "meets the constraints, and that their numbers are of similar size"
         )
     return np.asarray(result.x), -np.asarray(result.ineqlin.marginals)
+
+
+def _facet_normals(points: FloatArray) -> FloatArray:
+    """The inward normals of the points' convex hull, which may be flat in some directions."""
+    centred = points - points.mean(axis=0)
+    _, spreads, axes = np.linalg.svd(centred)
+    rank = int((spreads > SOLVER_RESOLUTION).sum())
+    normals = [axes, -axes]
+    if rank > 1:
+        scaled = axes[:rank] / spreads[:rank, None]  # so that a thin hull is no harder for Qhull
+        normals.append(-scipy.spatial.ConvexHull(centred @ scaled.T).equations[:, :-1] @ scaled)
+    stacked = np.vstack(normals)
+    return distinct_rows(stacked / np.linalg.norm(stacked, axis=1, keepdims=True))
 
 
 def _balanced(rows: FloatArray) -> FloatArray:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from impprob.toolkit import FloatArray
+from impprob.toolkit import BoolArray, FloatArray, IntArray, read_only
 from impprob.toolkit._arrays import real_array
 from impprob.toolkit._errors import InvalidValueError
 
@@ -18,29 +18,30 @@ def matrix_of(rows: object, name: str, width: int | None = None) -> FloatArray:
         return matrix.reshape(0, width)
     if matrix.ndim != 2 or not matrix.shape[1] or matrix.shape[1] != (width or matrix.shape[1]):
         raise InvalidValueError(
-            f"{name} has shape {matrix.shape}; pass rows with one column for each "
+            f"{name} has shape {matrix.shape}; give each row one value for each "
             + (f"of the {width} outcomes" if width else "outcome")
         )
     return matrix
 
 
-def mass_functions(masses: FloatArray, name: str) -> FloatArray:
-    """A copy of one mass function, or of one in each row, with rounding taken out of the sum."""
-    if not masses.size:
-        raise InvalidValueError(f"{name} is empty; give at least one mass")
-    if masses.min() < 0:
-        place = np.argwhere(masses < 0)[0]
-        raise InvalidValueError(
-            f"{name}{place.tolist()} is {masses[tuple(place)]}; a mass cannot be negative"
-        )
-    totals = masses.sum(axis=-1, keepdims=True)
-    wrong = np.flatnonzero(np.abs(totals - 1) > 1e-9)
-    if wrong.size:
-        row = f"[{wrong[0]}]" if masses.ndim == 2 else ""
-        raise InvalidValueError(
-            f"{name}{row} sums to {totals.flat[wrong[0]]:.12g}, not 1; divide it by its sum"
-        )
-    return np.asarray(masses / totals)
+def chain_vertices(orders: IntArray, reached: FloatArray) -> FloatArray:
+    """For each order of the outcomes, the mass function that has these running sums along it."""
+    masses = np.empty(orders.shape)
+    np.put_along_axis(masses, orders, np.maximum(np.diff(reached, prepend=0), 0), axis=1)
+    return np.asarray(masses / masses.sum(axis=1, keepdims=True))
+
+
+def distinct_rows(masses: FloatArray) -> FloatArray:
+    """The mass functions without those that repeat another, to rounding."""
+    return read_only(masses[np.unique(masses.round(14), axis=0, return_index=True)[1]])
+
+
+def conditioned(masses: FloatArray, inside: BoolArray, resolution: float = 0) -> FloatArray:
+    """Each mass function that gives the outcomes `inside` a positive probability, given them."""
+    kept = masses * inside
+    chances = kept.sum(axis=1, keepdims=True)
+    possible = chances[:, 0] > resolution * chances.max()
+    return read_only(np.asarray(kept[possible] / chances[possible]))
 
 
 def expectations(masses: FloatArray, gambles: FloatArray) -> FloatArray:

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from functools import cached_property
 
 import attrs
 import numpy as np
 
-from impprob._algebra._dependence import DerivedModel, Part
+from impprob._algebra._dependence import DerivedModel, Part, conditional_draws, conditional_error
 from impprob._algebra._ends import Ends
 from impprob._algebra._events import Event
 from impprob._algebra._gambles import Gamble, StepGamble, indicator
 from impprob._algebra._intervals import IntervalSet
 from impprob._algebra._real_gambles import RealGamble
-from impprob._algebra._results import LowerUpperExpectation
+from impprob._algebra._results import Bounds, LowerUpperExpectation
 from impprob._real._concave_root import greatest_root
 from impprob._real._conditional_laws import conditional_envelope
 from impprob._real._envelope import Envelope
@@ -40,17 +41,28 @@ class Conditional(DerivedModel[float], RealModel):
 
     @property
     def method(self) -> Method:
-        return self.model._method(self.model.two_monotone)
+        return weakest(self.model.method, "exact" if self.model.two_monotone else "outer")
+
+    @cached_property
+    def _chance(self) -> Bounds:
+        """The lower and the upper probability of the condition."""
+        return self.model.probability(self.condition)
 
     @property
     def draws(self) -> float | None:
-        draws = self.model.draws
-        return draws and max(1.0, draws * float(self.model.lower_probability(self.condition)))
+        return self.model.draws and conditional_draws(self.model.draws, self._chance)
 
     @property
     def error(self) -> float | None:
-        error = self.model.error
-        return error and min(1.0, 2 * error / float(self.model.upper_probability(self.condition)))
+        return self.model.error and min(1.0, conditional_error(self.model.error, self._chance))
+
+    @property
+    def landmarks(self) -> FloatArray:
+        return np.union1d(self.model.landmarks, self.condition.boundaries[0])
+
+    @property
+    def name(self) -> str | None:
+        return self.model.name
 
     @property
     def two_monotone(self) -> bool:
@@ -86,35 +98,40 @@ class Conditional(DerivedModel[float], RealModel):
             within + self.model.lower_probability(self.condition & ~IntervalSet.of(event))
         )
 
-    def _step_expectation(self, gamble: StepGamble[float]) -> LowerUpperExpectation:
-        if len(gamble.steps) <= 2:
-            return super()._step_expectation(gamble)
-        return self._by_bayes_rule(gamble)
+    def expectation(self, gamble: Gamble[float] | None = None) -> LowerUpperExpectation:
+        if isinstance(gamble, StepGamble) and len(gamble.steps) > 2:
+            return self._by_bayes_rule(gamble)
+        return super().expectation(gamble)
 
     def real_expectation(self, gamble: RealGamble) -> LowerUpperExpectation:
         return self._by_bayes_rule(gamble)
 
     def _by_bayes_rule(self, gamble: RealGamble | StepGamble[float]) -> LowerUpperExpectation:
-        (lower, low_method), (upper, high_method) = (
-            self._fair_price(gamble, sign) for sign in (1, -1)
-        )
-        lower, upper = sorted((lower, -upper))
-        return LowerUpperExpectation(lower, upper, method=weakest(low_method, high_method))
+        """The greatest fair prices of the gamble and of its negative, called off unless B."""
+        methods, errors, span = set[Method](), dict[int, float | None](), self._typical_size(gamble)
 
-    def _fair_price(
-        self, gamble: RealGamble | StepGamble[float], sign: int
-    ) -> tuple[float, Method]:
-        """The greatest fair price for `sign * gamble`, called off unless the event happens."""
-        methods: set[Method] = set()
-
-        def gain(price: float) -> float:
+        def called_off(sign: int, price: float) -> LowerUpperExpectation:
             found = self.model.expectation(_called_off(gamble, sign, price, self.condition))
             methods.add(found.method)
-            return found.lower
+            errors[sign] = found.error  # the last one is the nearest to the root
+            return found
 
-        steepest = float(self.model.upper_probability(self.condition))
-        price = greatest_root(gain, self._typical_size(gamble), steepest)
-        return price, weakest(*methods)
+        def fair_price(sign: int) -> float:
+            return greatest_root(lambda at: called_off(sign, at).lower, span, self._chance.upper)
+
+        if self.precise:  # the gain is a straight line, and a second step mends the first's error
+            price, chance = 0.0, self._chance.upper
+            if math.isfinite(first := called_off(1, price).lower):
+                price = first / chance
+            found = called_off(1, price)
+            lower, upper = price + found.lower / chance, price + found.upper / chance
+        else:
+            lower, upper = sorted((fair_price(1), -fair_price(-1)))
+        known = [error for error in errors.values() if error is not None]
+        method, error = weakest(*methods), None
+        if method == "approximate" and known:
+            error = conditional_error(max(known), self._chance)
+        return LowerUpperExpectation(lower, upper, method=method, error=error)
 
     def _typical_size(self, gamble: RealGamble | StepGamble[float]) -> float:
         """Where to start the search for a fair price."""

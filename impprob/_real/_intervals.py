@@ -15,10 +15,10 @@ from impprob._algebra._events import Event
 from impprob._algebra._intervals import IntervalSet, closed_ends, interval_ends
 from impprob._algebra._real_gambles import RealGamble
 from impprob._algebra._results import LowerUpperExpectation
-from impprob._real._envelope import Envelope, mean_of
+from impprob._real._envelope import Envelope
 from impprob._real._laws import Steps
 from impprob._real._masses import Masses
-from impprob._real._model import RealModel
+from impprob._real._model import RealModel, mean_extremes
 from impprob.toolkit import (
     BoolArray,
     Data,
@@ -31,7 +31,7 @@ from impprob.toolkit import (
 )
 from impprob.toolkit._arrays import require_aligned
 from impprob.toolkit._errors import InvalidValueError
-from impprob.toolkit._scalars import read_flag, read_option, whole_number
+from impprob.toolkit._scalars import read_flag, read_option, real_number, whole_number
 from impprob.toolkit._types import Closed
 
 Flags: TypeAlias = tuple[bool | BoolArray, bool | BoolArray]
@@ -44,15 +44,43 @@ class RandomIntervals(RealModel):
 
     The intervals may overlap, be unbounded, or be single points.
 
-    - `masses`: probabilities that sum to 1, or integer weights; equal if left out.
-      `Fraction`s and integers give results with exact `fractions`.
-    - `closed`: which ends belong to the intervals, as a word or as a pair of flags.
-    - `censored`: a pair of flags for ends that the value lies strictly beyond, even against
-      an equal value of another quantity.
-    - `discrete`: a tie with another discrete quantity is real, not rounding.
-    - `method="outer"` marks intervals that are wider than the best; `draws`, sampled ones.
-    - `sources`: the objects that the model derives from.
+    Parameters
+    ----------
+    left, right
+        The ends of each interval.
+    masses
+        Probabilities that sum to 1, or integer weights; equal if left out. `Fraction`s and
+        integers give results with exact `fractions`.
+    closed
+        Which ends belong to the intervals, as a word or as a pair of flags.
+    censored
+        A pair of flags for ends that the value lies strictly beyond, even against an equal value
+        of another quantity.
+    discrete
+        Whether a tie with another discrete quantity is real, not rounding.
+    method
+        `"outer"` marks intervals that are wider than the best.
+    draws
+        Marks the intervals as sampled, with this many draws.
+    error
+        Marks the masses as approximate, with this absolute error in any probability.
+    sources
+        The objects that the model derives from.
+    name
+        What the quantity is called on the axis of a picture.
 
+    Notes
+    -----
+    The intervals I are the focal elements of a belief function with masses m. The lower
+    probability of A is Σ m(I) over those inside A, and the upper is Σ m(I) over those that
+    meet A. The lower expectation of f is Σ m(I) · inf f(I).
+
+    References
+    ----------
+    Dempster (1967), Annals of Mathematical Statistics 38, 325-339.
+
+    Examples
+    --------
     >>> from impprob import above
     >>> RandomIntervals([0, 1, 4], [2, 5, 6], [1, 2, 1]).probability(above(3))
     [1/4, 3/4] ≈ [0.25, 0.75]
@@ -66,6 +94,8 @@ class RandomIntervals(RealModel):
     discrete: bool
     method: Method
     draws: int | None
+    error: float | None
+    name: str | None = attrs.field(eq=False)
     _sources: tuple[object, ...] = attrs.field(eq=False)
     _cut_points: FloatArray | None = attrs.field(eq=False)
 
@@ -80,7 +110,9 @@ class RandomIntervals(RealModel):
         discrete: bool = False,
         method: Method = "exact",
         draws: int | None = None,
+        error: float | None = None,
         sources: tuple[object, ...] = (),
+        name: str | None = None,
     ) -> None:
         lefts, rights = interval_ends(left, right)
         if not len(lefts):
@@ -103,6 +135,12 @@ class RandomIntervals(RealModel):
             order = order[weights.weights[order] > 0]
         if draws is not None:
             method, draws = "sampled", whole_number(draws, "draws", least=1)
+            if error is not None:
+                raise InvalidValueError("draws and error are both given; give one of them")
+        elif error is not None:
+            method, error = "approximate", real_number(error, "error")
+            if error < 0:
+                raise InvalidValueError(f"error must be 0 or more, not {error:g}")
         else:
             read_option(method, "method", ("exact", "outer"))
         self.__attrs_init__(
@@ -114,6 +152,8 @@ class RandomIntervals(RealModel):
             read_flag(discrete, "discrete"),
             method,
             draws,
+            error,
+            name,
             tuple(sources),
             None,
         )
@@ -126,11 +166,24 @@ class RandomIntervals(RealModel):
         discrete: bool = False,
         method: Method = "exact",
         sources: tuple[object, ...] = (),
+        name: str | None = None,
     ) -> RandomIntervals:
         """The intervals between neighbours in sorted `cut_points`, which include both ends.
 
         The intervals are open, unless a tie shows that values can recur or the quantity is
         `discrete`; then they are all closed.
+
+        Parameters
+        ----------
+        cut_points
+            Sorted values, from one end of the support to the other.
+        masses, discrete, method, sources, name
+            As for the constructor.
+
+        Returns
+        -------
+        RandomIntervals
+            One interval fewer than there are cut points.
         """
         cuts = _own_cuts(cut_points)
         if len(cuts) < 2 or cuts[-2] == np.inf or cuts[1] == -np.inf:
@@ -151,6 +204,7 @@ class RandomIntervals(RealModel):
                 discrete=discrete,
                 method=method,
                 sources=sources,
+                name=name,
             )
         model = object.__new__(RandomIntervals)
         model.__attrs_init__(
@@ -162,6 +216,8 @@ class RandomIntervals(RealModel):
             read_flag(discrete, "discrete"),
             read_option(method, "method", ("exact", "outer")),
             None,
+            None,
+            name,
             tuple(sources),
             cuts,
         )
@@ -186,14 +242,25 @@ class RandomIntervals(RealModel):
 
     @cached_property
     def envelope(self) -> Envelope:
-        lowest = Steps(self.left, self.weights, self.left_nudges)
-        highest = Steps(self.right, self.weights, self.right_nudges)
+        lowest = Steps.unchecked(self.left, self.weights, self.left_nudges)
+        highest = Steps.unchecked(self.right, self.weights, self.right_nudges)
         if self._cut_points is None:
             highest = Steps.from_points(highest.points, self.weights)
         return Envelope(lowest, highest, self._cut_points if self.weights.weights is None else None)
 
     def classify(self, event: Event[float]) -> tuple[BoolArray, BoolArray]:
-        """For each interval, whether it lies inside the event, and whether it meets it."""
+        """For each interval, whether it lies inside the event, and whether it meets it.
+
+        Parameters
+        ----------
+        event
+            A set of numbers.
+
+        Returns
+        -------
+        inside, meeting
+            Two arrays of flags, in the order of `left` and `right`.
+        """
         event = IntervalSet.of(event)
         first = event.passed(Ends.of(self.left, self.left_nudges))
         last = event.passed(Ends.of(self.right, self.right_nudges))
@@ -210,7 +277,7 @@ class RandomIntervals(RealModel):
         lowest, highest, _ = self.envelope.steps
         if highest.masses is not lowest.masses:  # nested intervals, so no search can do it
             return self.weights.average(self.classify(event)[meeting].astype(np.int64))
-        # With both ends in order, the intervals in or on each stretch of the event form a run.
+        # With both ends in order, the intervals in or on each part of the event form a run.
         values, after = event.boundaries
         most_nudge = after - 1
         begins, ends = (highest, lowest) if meeting else (lowest, highest)
@@ -225,8 +292,7 @@ class RandomIntervals(RealModel):
         extremes = gamble.extremes(
             self.left, self.right, self.left_nudges != 0, self.right_nudges != 0
         )
-        lower, upper = (mean_of(values, self.weights) for values in extremes)
-        return LowerUpperExpectation(lower, upper, method=self.method)
+        return mean_extremes(self, extremes, self.weights, exact=True)
 
     def __repr__(self) -> str:
         span = f"from {self.left[0]:g} to {self.right.max():g}"
@@ -263,7 +329,11 @@ def _nudges(
 
 
 class IntervalModel(RealModel):
-    """A real-valued model that only says where its mass goes: a subclass gives `intervals`."""
+    """A real-valued model that only says where its mass goes: a subclass gives `intervals`.
+
+    A subclass that knows more than its intervals say, as by overriding `real_expectation`,
+    sets `focal_elements` to `None`. Decisions and conditioning then ask the model itself.
+    """
 
     @property
     @abstractmethod
@@ -289,6 +359,10 @@ class IntervalModel(RealModel):
     @property
     def draws(self) -> float | None:
         return self._intervals.draws
+
+    @property
+    def error(self) -> float | None:
+        return self._intervals.error
 
     @property
     def focal_elements(self) -> RandomIntervals | None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from impprob._finite._model import FiniteModel
 from impprob._finite._programmes import LinearConstraints
-from impprob._finite._vectors import or_one, to_unit_range
+from impprob._finite._vectors import chain_vertices, or_one, to_unit_range
 from impprob.decide._problem import TableProblem
 from impprob.toolkit import BoolArray, FloatArray, require_size
 from impprob.toolkit._errors import SolverError
@@ -91,9 +91,9 @@ class _Corners(Generic[T]):
     def _minimiser(self, values: FloatArray) -> FloatArray:
         size = len(values)
         if self.model.two_monotone:  # one member attains the lower probability of every top set
-            ranks = np.argsort(np.argsort(-values))
-            reached = self.model.lower_expectations(np.tri(size)[:, ranks])
-            return _cleaned(np.diff(reached, prepend=0)[ranks])
+            order = np.argsort(-values)
+            reached = self.model.lower_expectations(np.tri(size)[:, order.argsort()])
+            return np.asarray(chain_vertices(order[None], reached[None])[0])
         # The minimiser is the slope of the lower expectation. A small shake moves off any kink.
         steps, values = _SLOPE_STEP * np.eye(size), to_unit_range(values[None])[0]
         for shake in np.geomspace(1e-4, 0.1, 20):

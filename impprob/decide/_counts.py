@@ -6,6 +6,7 @@ import attrs
 import numpy as np
 
 from impprob._algebra._events import one_of
+from impprob._algebra._model import choquet_integral
 from impprob._algebra._real_gambles import piecewise_linear
 from impprob._finite._model import FiniteModel, event_of
 from impprob._real._model import RealModel
@@ -28,11 +29,16 @@ class Counts(FiniteModel[float]):
     def lower_expectation(self, values: FloatArray) -> float:
         levels = np.unique(values)
         if len(levels) > 2:
-            found = self.model.expectation(piecewise_linear(self._numbers, values))
+            found = self.model.expectation(piecewise_linear(self.outcomes, values))
             if found.method == "exact":
                 return found.lower
-        tops = [self.model.lower_probability(event_of(self, values >= x)) for x in levels[1:]]
-        return float(-np.diff(np.array([1, *tops, 0], np.float64)) @ levels)
+        return float(
+            choquet_integral(
+                levels.tolist(),
+                lambda i: self.model.lower_probability(event_of(self, values >= levels[i])),
+                lambda i: self.model.upper_probability(event_of(self, values <= levels[i])),
+            )
+        )
 
 
 def as_counts(model: object) -> Counts | None:

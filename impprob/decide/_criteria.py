@@ -9,7 +9,7 @@ from typing import TypeVar
 import numpy as np
 
 from impprob._algebra._model import PredictiveModel
-from impprob._real._box import Precise
+from impprob._real._model import RealModel
 from impprob.decide._admissible import admissible
 from impprob.decide._problem import GambleProblem, Problem, TableProblem
 from impprob.decide._reading import Act, finite_form, read_problem
@@ -111,7 +111,7 @@ def e_admissibility(model: PredictiveModel[T], acts: Mapping[Name, Act[T]]) -> C
     `npi.RealValued`) with acts that are all piecewise linear or all sums of indicators.
     """
     problem = read_problem(model, acts)
-    if isinstance(model, Precise):
+    if isinstance(model, RealModel) and model.precise:
         return _choice(acts, _maximal(problem), problem)
     table = finite_form(problem) if isinstance(problem, GambleProblem) else problem
     assert isinstance(table, TableProblem)

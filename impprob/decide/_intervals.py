@@ -13,9 +13,8 @@ from impprob._algebra._intervals import IntervalSet
 from impprob._algebra._model import PredictiveModel
 from impprob._algebra._real_gambles import PiecewiseLinear
 from impprob._finite._belief import BeliefFunction
-from impprob._real._box import ProbabilityBox
-from impprob._real._intervals import IntervalModel, RandomIntervals
-from impprob._real._laws import Steps
+from impprob._real._intervals import RandomIntervals
+from impprob._real._model import RealModel
 from impprob.decide._problem import TableProblem, typical_rounding
 from impprob.toolkit import FloatArray, IntArray
 
@@ -43,7 +42,7 @@ def as_table(
         found = _on_knots(intervals, cast(Sequence[PiecewiseLinear], gambles))
     if found is None:
         return None
-    return TableProblem(*found, intervals.method, typical_rounding(model, origins))
+    return TableProblem(*found, model.method, typical_rounding(model, origins))
 
 
 def is_one_form(gambles: Sequence[Gamble[T]]) -> bool:
@@ -53,15 +52,7 @@ def is_one_form(gambles: Sequence[Gamble[T]]) -> bool:
 
 def intervals_of(model: object) -> RandomIntervals | None:
     """The intervals that hold the model's mass, if they say all that it knows."""
-    if isinstance(model, IntervalModel):
-        # A model with expectations of its own may know more than inexact intervals say.
-        inherited = type(model).real_expectation is IntervalModel.real_expectation
-        return model._intervals if inherited or model.method == "exact" else None
-    if isinstance(model, ProbabilityBox) and isinstance(model.envelope.lowest, Steps):
-        left, right, masses = model.envelope.focal_intervals
-        closed = left.nudges == 0, right.nudges == 0
-        return RandomIntervals(left.values, right.values, masses, closed=closed)
-    return model if isinstance(model, RandomIntervals) else None
+    return model.focal_elements if isinstance(model, RealModel) else None
 
 
 def _on_knots(intervals: RandomIntervals, gambles: Sequence[PiecewiseLinear]) -> _Table | None:

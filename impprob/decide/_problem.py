@@ -13,19 +13,15 @@ from impprob._algebra._gambles import Gamble, GambleSum, StepGamble
 from impprob._algebra._model import PredictiveModel
 from impprob._algebra._real_gambles import RealGamble
 from impprob._algebra._results import LowerUpperExpectation
-from impprob._finite._base import BatchModel
-from impprob._finite._conditional import FiniteConditional
-from impprob._finite._credal_set import CredalSet
 from impprob._finite._model import FiniteModel
 from impprob._finite._vectors import expectations
 from impprob._real._model import RealModel
 from impprob.toolkit import BoolArray, FloatArray, IntArray, Method
-from impprob.toolkit._tolerances import LAST_DIGITS, PAYOFF_TOLERANCE
+from impprob.toolkit._tolerances import PAYOFF_TOLERANCE
 from impprob.toolkit._types import weakest
 
 T = TypeVar("T")
 
-_SEARCHING = 1e-9  # the most that a conditional model's search adds, as a share of a pay-off
 _MOST_WITNESSES = 256
 
 
@@ -102,8 +98,6 @@ class TableProblem(Problem, Generic[T]):
     @cached_property
     def _witnesses(self) -> FloatArray | None:
         """Mass functions that attain each lower bound, then each upper, where they come free."""
-        if not isinstance(self.model, CredalSet):
-            return None
         return self.model.minimisers(np.vstack([self.payoffs, -self.payoffs]))
 
     @cached_property
@@ -118,13 +112,8 @@ class TableProblem(Problem, Generic[T]):
         """How far each pay-off may be off. A vast one must not blur those at other outcomes."""
         model, sizes = self.model, np.abs(self.payoffs)
         blurs = PAYOFF_TOLERANCE * sizes + np.reshape(self.rounding, (-1, 1))
-        if isinstance(model, FiniteConditional):
-            largest = sizes[:, model.inside].max(axis=1, keepdims=True)
-            blurs += np.minimum(PAYOFF_TOLERANCE * largest, _SEARCHING * sizes)
-        if not isinstance(
-            model.model if isinstance(model, FiniteConditional) else model, BatchModel
-        ):
-            blurs -= LAST_DIGITS * model.lower_expectations(-sizes)[:, None]
+        if model.resolution:
+            blurs -= model.resolution * model.lower_expectations(-sizes)[:, None]
         return np.asarray(blurs)
 
     @cached_property

@@ -11,8 +11,8 @@ import numpy as np
 from impprob._algebra._events import one_of
 from impprob._algebra._gambles import Gamble, indicator
 from impprob._algebra._model import PredictiveModel
-from impprob._finite._as_real import NumericOutcomes
 from impprob._finite._model import FiniteModel
+from impprob._real._model import RealModel
 from impprob.decide._counts import MOST_COUNTS, as_counts
 from impprob.decide._intervals import as_table, intervals_of, is_one_form
 from impprob.decide._problem import GambleProblem, Problem, TableProblem
@@ -52,8 +52,8 @@ def read_problem(model: PredictiveModel[T], acts: Mapping[Name, Act[T]]) -> Prob
     forms = (act for act in acts.values() if isinstance(act, Gamble))
     nothing = 0 * next(forms, cast(Gamble[T], indicator(~one_of())))
     gambles = _each(acts, acts.values(), lambda act: _gamble(act, nothing))
-    if isinstance(scored := model, NumericOutcomes):
-        return TableProblem(scored.model, _rows(acts, gambles, scored.numbers), model.method)
+    if isinstance(model, RealModel) and isinstance(scores := model.finite_form, FiniteModel):
+        return TableProblem(scores, _rows(acts, gambles, scores.outcomes), model.method)
     # Acts of different forms have only outer bounds on the real line, but exact ones on a count.
     if not is_one_form(gambles) and (counts := as_counts(model)):
         at = cast(Sequence[T], counts.outcomes)

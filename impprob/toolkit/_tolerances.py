@@ -9,6 +9,9 @@ It covers the rounding of a sum of millions of floats, and no mistake that a per
 LAST_DIGITS = 1e-15
 """A relative difference of a few units in the last place: what a handful of operations leave."""
 
+MASS_RESOLUTION = 1e-14
+"""A computed mass below this may be what rounding leaves of 0, as in 1 - 0.7 - 0.3."""
+
 PAYOFF_TOLERANCE = 1e-13
 """Expectations that differ by less than this part of a pay-off are tied.
 
