@@ -109,7 +109,7 @@ def test_a_solver_failure_is_never_a_number(monkeypatch):
 @pytest.mark.parametrize(
     ("make", "error", "message"),
     [
-        (lambda: LinearVacuous({"a": 0.5}, 0.1), InvalidValueError, "sums to 0.5"),
+        (lambda: LinearVacuous({"a": 0.5}, 0.1), InvalidValueError, "sum to 0.5"),
         (lambda: LinearVacuous({"a": 2, "b": -1}, 0.1), InvalidValueError, r"masses\['b'\]"),
         (lambda: LinearVacuous({"a": np.nan}, 0.1), InvalidValueError, r"masses\['a'\]"),
         (lambda: LinearVacuous({"a": 1}, 1.5), InvalidValueError, "epsilon"),
