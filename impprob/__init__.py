@@ -15,7 +15,7 @@ from impprob._algebra._intervals import (
     between,
     equal_to,
 )
-from impprob._algebra._model import PredictiveModel
+from impprob._algebra._model import PredictiveModel, choquet_integral
 from impprob._algebra._monotone import decreasing, increasing, piecewise_monotone
 from impprob._algebra._real_gambles import RealGamble, piecewise_linear
 from impprob._algebra._results import (
@@ -130,6 +130,7 @@ __all__ = [
     "below",
     "between",
     "both",
+    "choquet_integral",
     "decide",
     "decreasing",
     "each",
