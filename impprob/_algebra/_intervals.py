@@ -27,12 +27,24 @@ _LINE_START, _LINE_END = Ends.listed((-math.inf, 1)), Ends.listed((math.inf, 0))
 
 @attrs.frozen(repr=False)
 class Interval:
-    """One interval of an `IntervalSet`."""
+    """One interval of an `IntervalSet`.
+
+    Parameters
+    ----------
+    left, right
+        The two ends.
+    left_closed, right_closed
+        Whether each end belongs to the interval.
+    """
 
     left: float
     right: float
     left_closed: bool
     right_closed: bool
+
+    def __attrs_post_init__(self) -> None:
+        if not self.left <= self.right:
+            raise InvalidValueError(f"left is {self.left}, above right, {self.right}; swap them")
 
     def __repr__(self) -> str:
         left, right = number_text(self.left), number_text(self.right)
@@ -47,6 +59,8 @@ class Interval:
 class IntervalSet(Event[float]):
     """A finite union of intervals, as made by `above`, `between` and their kin.
 
+    Examples
+    --------
     >>> event = below(0) | between(1, 2, closed="left") | equal_to(5)
     >>> event
     (-∞, 0) ∪ [1, 2) ∪ {5}
@@ -64,7 +78,18 @@ class IntervalSet(Event[float]):
 
     @staticmethod
     def of(event: Event[float]) -> IntervalSet:
-        """Any event on the real line as a union of intervals; other events are refused."""
+        """Any event on the real line as a union of intervals; other events are refused.
+
+        Parameters
+        ----------
+        event
+            An `IntervalSet`, or `one_of` some numbers.
+
+        Returns
+        -------
+        IntervalSet
+            The same set.
+        """
         if isinstance(event, IntervalSet):
             return event
         if isinstance(event, LabelSet) and all(
@@ -80,14 +105,40 @@ class IntervalSet(Event[float]):
 
     @staticmethod
     def from_intervals(left: Data, right: Data, closed: Closed = "both") -> IntervalSet:
-        """The union of many intervals, which may overlap and come in any order."""
+        """The union of many intervals, which may overlap and come in any order.
+
+        Parameters
+        ----------
+        left, right
+            The ends of each interval.
+        closed
+            Which ends belong to them: `"both"`, `"left"`, `"right"` or `"neither"`.
+
+        Returns
+        -------
+        IntervalSet
+            Their union.
+        """
         lefts, rights = interval_ends(left, right)
         left_closed, right_closed = closed_ends(closed)
         return IntervalSet._union(Ends.of(lefts, not left_closed), Ends.of(rights, right_closed))
 
     @staticmethod
     def from_boundaries(values: FloatArray, after: BoolArray) -> IntervalSet:
-        """The event that has these `boundaries`. An interval may be empty or touch the next."""
+        """The event that has these `boundaries`. An interval may be empty or touch the next.
+
+        Parameters
+        ----------
+        values
+            Where the event begins and ends, in turn.
+        after
+            Whether each of those is just after its value, not just before it.
+
+        Returns
+        -------
+        IntervalSet
+            The event.
+        """
         cuts = Ends.of(values, after)
         return IntervalSet._union(cuts[::2], cuts[1::2])
 
@@ -119,12 +170,34 @@ class IntervalSet(Event[float]):
         return read_only(self._cuts.values), self._cuts.nudges > 0
 
     def contains(self, values: Data) -> BoolArray:
-        """Which of many values are in the event."""
+        """Which of many values are in the event.
+
+        Parameters
+        ----------
+        values
+            Numbers, in an array of any shape.
+
+        Returns
+        -------
+        BoolArray
+            One flag for each.
+        """
         points = Ends.of(real_array(values, "values", finite=False), 0.5)
         return np.asarray(self._cuts.searchsorted(points) % 2 == 1)
 
     def passed(self, points: Ends) -> IntArray:
-        """How many boundaries lie before each end: an odd number, if it is inside."""
+        """How many boundaries lie before each end: an odd number, if it is inside.
+
+        Parameters
+        ----------
+        points
+            Ends of intervals, which may be open.
+
+        Returns
+        -------
+        IntArray
+            One count for each end.
+        """
         values, after = self.boundaries
         # An infinite point stands for the far reaches of the line, so those cuts lie beyond it.
         cuts = Ends.of(values, np.where(np.isinf(values), 9 * np.sign(values), after - 0.5))
@@ -180,37 +253,109 @@ def interval_ends(left: Data, right: Data) -> tuple[FloatArray, FloatArray]:
 
 
 def between(a: float, b: float, closed: Closed = "both") -> IntervalSet:
-    """The value lies between `a` and `b`; `closed` says which ends belong to the event."""
+    """The value lies between `a` and `b`; `closed` says which ends belong to the event.
+
+    Parameters
+    ----------
+    a, b
+        The two ends, which may be infinite.
+    closed
+        `"both"`, `"left"`, `"right"` or `"neither"`.
+
+    Returns
+    -------
+    IntervalSet
+        The interval as an event.
+    """
     a, b = real_number(a, "a", finite=False), real_number(b, "b", finite=False)
     if a > b:
         raise InvalidValueError(f"a is {a}, above b, {b}; swap them")
-    left_closed, right_closed = closed_ends(closed)
+    return _interval(a, b, *closed_ends(closed))
+
+
+def _interval(a: float, b: float, left_closed: bool, right_closed: bool) -> IntervalSet:
     start = a, not left_closed or a == -math.inf
     stop = b, right_closed and b != math.inf
     return IntervalSet(Ends.listed(start, stop) if start < stop else Ends.listed())
 
 
 def above(c: float) -> IntervalSet:
-    """The value is greater than `c`."""
-    return between(real_number(c, "c", finite=False), math.inf, "neither")
+    """The value is greater than `c`.
+
+    Parameters
+    ----------
+    c
+        The threshold.
+
+    Returns
+    -------
+    IntervalSet
+        The event (c, ∞).
+    """
+    return _interval(real_number(c, "c", finite=False), math.inf, False, False)
 
 
 def at_least(c: float) -> IntervalSet:
-    """The value is `c` or greater."""
-    return between(real_number(c, "c", finite=False), math.inf)
+    """The value is `c` or greater.
+
+    Parameters
+    ----------
+    c
+        The threshold.
+
+    Returns
+    -------
+    IntervalSet
+        The event [c, ∞).
+    """
+    return _interval(real_number(c, "c", finite=False), math.inf, True, False)
 
 
 def below(c: float) -> IntervalSet:
-    """The value is less than `c`."""
-    return between(-math.inf, real_number(c, "c", finite=False), "neither")
+    """The value is less than `c`.
+
+    Parameters
+    ----------
+    c
+        The threshold.
+
+    Returns
+    -------
+    IntervalSet
+        The event (-∞, c).
+    """
+    return _interval(-math.inf, real_number(c, "c", finite=False), False, False)
 
 
 def at_most(c: float) -> IntervalSet:
-    """The value is `c` or less."""
-    return between(-math.inf, real_number(c, "c", finite=False))
+    """The value is `c` or less.
+
+    Parameters
+    ----------
+    c
+        The threshold.
+
+    Returns
+    -------
+    IntervalSet
+        The event (-∞, c].
+    """
+    return _interval(-math.inf, real_number(c, "c", finite=False), False, True)
 
 
 def equal_to(c: float) -> IntervalSet:
-    """The value is exactly `c`."""
+    """The value is exactly `c`.
+
+    Parameters
+    ----------
+    c
+        A finite number.
+
+    Returns
+    -------
+    IntervalSet
+        The event {c}.
+    """
     c = real_number(c, "c")
-    return between(c, c)
+    return _interval(c, c, True, True)
+

@@ -30,6 +30,11 @@ class Result(Value, Report):
 
         A result of many rows gives one list for each column. This is an export: the library
         never reads it back.
+
+        Returns
+        -------
+        dict
+            Each field under its name.
         """
         return {
             name: np.asarray(value).tolist()
@@ -74,13 +79,17 @@ class Bounds(Result):
     standard_errors: tuple[float, float] | None = attrs.field(default=None, kw_only=True)
 
     def __attrs_post_init__(self) -> None:
-        low = real_number(self.lower, "lower", finite=False)
-        high = real_number(self.upper, "upper", finite=False)
-        if low > high and not math.isclose(low, high, rel_tol=SUM_TOLERANCE, abs_tol=SUM_TOLERANCE):
-            raise InvalidValueError(f"lower is {low}, above upper, {high}")
+        low, high = self.lower, self.upper
+        if not (type(low) is type(high) is float and 0 != low <= high != 0):  # not -0.0 either
+            low = real_number(low, "lower", finite=False)
+            high = real_number(high, "upper", finite=False)
+            if low > high and not math.isclose(
+                low, high, rel_tol=SUM_TOLERANCE, abs_tol=SUM_TOLERANCE
+            ):
+                raise InvalidValueError(f"lower is {low}, above upper, {high}")
+            object.__setattr__(self, "lower", min(low, high) + 0.0)
+            object.__setattr__(self, "upper", high + 0.0)
         _require_label(self.method, self.error, self.standard_errors)
-        object.__setattr__(self, "lower", min(low, high) + 0.0)
-        object.__setattr__(self, "upper", high + 0.0)
 
     @property
     def imprecision(self) -> float:
@@ -88,7 +97,13 @@ class Bounds(Result):
         return 0.0 if self.lower == self.upper else self.upper - self.lower
 
     def to_dict(self) -> dict[str, object]:
-        """`lower`, `upper` and `method`, with the error or the standard errors if there are any."""
+        """`lower`, `upper` and `method`, with the error or the standard errors if there are any.
+
+        Returns
+        -------
+        dict
+            Plain Python values, for JSON or a row of a data frame.
+        """
         return _exported(self.lower, self.upper, self.method, self.error, self.standard_errors)
 
     def __format__(self, spec: str) -> str:
@@ -164,7 +179,7 @@ class ArrayBounds(Result):
         lower, upper = self.lower, self.upper
         if lower.shape != upper.shape:
             raise InvalidValueError(f"lower has shape {lower.shape}, and upper {upper.shape}")
-        if not (in_order := lower <= upper).all():
+        if np.count_nonzero(in_order := lower <= upper) < lower.size:
             wrong = ~(in_order | np.isclose(lower, upper, SUM_TOLERANCE, SUM_TOLERANCE))
             if wrong.any():
                 raise InvalidValueError(
@@ -179,7 +194,13 @@ class ArrayBounds(Result):
         return np.subtract(self.upper, self.lower, out=widths, where=self.upper != self.lower)
 
     def to_dict(self) -> dict[str, object]:
-        """The entries of `Bounds.to_dict` as columns, with one row for each entry."""
+        """The entries of `Bounds.to_dict` as columns, with one row for each entry.
+
+        Returns
+        -------
+        dict
+            A list for each column, ready for a data frame.
+        """
         rows, errors = self.lower.size, self.standard_errors
         return _exported(
             self.lower.ravel().tolist(),
@@ -257,7 +278,12 @@ class LowerUpperProbability(Bounds):
         error: float | None = None,
         standard_errors: tuple[float, float] | None = None,
     ) -> None:
-        low, high = real_number(lower, "lower"), real_number(upper, "upper")
+        fractions = None
+        if type(lower) is Fraction and type(upper) is Fraction:
+            low, high = lower.numerator / lower.denominator, upper.numerator / upper.denominator
+            fractions = (lower, upper) if method in ("exact", "outer") else None
+        else:
+            low, high = real_number(lower, "lower"), real_number(upper, "upper")
         if not -SUM_TOLERANCE <= low <= high + SUM_TOLERANCE <= 1 + 2 * SUM_TOLERANCE:
             raise InvalidValueError(
                 f"0 <= lower <= upper <= 1 must hold, but they are {low} and {high}"
@@ -266,9 +292,6 @@ class LowerUpperProbability(Bounds):
             raise InvalidValueError('standard_errors and method="sampled" go together')
         if method == "approximate" and error is None:
             raise InvalidValueError('method="approximate" needs an error')
-        fractions = None
-        if type(lower) is type(upper) is Fraction and method in ("exact", "outer"):
-            fractions = lower, upper
         high = min(max(0.0, high), 1.0)
         self.__attrs_init__(
             min(max(0.0, low), high),
@@ -288,7 +311,13 @@ class LowerUpperProbability(Bounds):
         return self.fractions or (self.lower, self.upper)
 
     def complement(self) -> LowerUpperProbability:
-        """The bounds for the opposite event."""
+        """The bounds for the opposite event.
+
+        Returns
+        -------
+        LowerUpperProbability
+            From 1 - upper to 1 - lower.
+        """
         lower, upper = self.ends
         errors = self.standard_errors and self.standard_errors[::-1]
         return LowerUpperProbability(
@@ -333,6 +362,13 @@ class LowerUpperExpectation(Bounds):
     It can be negated, scaled and shifted. A sum of two is `"outer"`, since the two extremes
     need not be reached together.
 
+    Parameters
+    ----------
+    lower, upper, method, error, standard_errors
+        As for `Bounds`.
+
+    Examples
+    --------
     >>> 1 - 2 * LowerUpperExpectation(1, 3)
     [-5, -1]
     """
@@ -377,9 +413,24 @@ class LowerUpperExpectation(Bounds):
 
 @attrs.frozen(repr=False)
 class PredictionInterval(Bounds):
-    """A closed interval, with the `probability` that it holds the next value."""
+    """A closed interval, with the `probability` that it holds the next value.
+
+    Parameters
+    ----------
+    lower, upper, method, error, standard_errors
+        As for `Bounds`.
+    probability
+        The lower and the upper probability that the value lies in the interval.
+    """
 
     probability: LowerUpperProbability
+
+    def __attrs_post_init__(self) -> None:
+        super().__attrs_post_init__()
+        if not isinstance(self.probability, LowerUpperProbability):
+            raise InvalidTypeError(
+                f"probability must be a LowerUpperProbability, not {self.probability!r:.60}"
+            )
 
     @property
     def lower_probability(self) -> float:
@@ -392,7 +443,13 @@ class PredictionInterval(Bounds):
         return between(self.lower, self.upper)
 
     def to_dict(self) -> dict[str, object]:
-        """The entries of `Bounds.to_dict`, and `lower_probability`."""
+        """The entries of `Bounds.to_dict`, and `lower_probability`.
+
+        Returns
+        -------
+        dict
+            Plain Python values, for JSON or a row of a data frame.
+        """
         return super().to_dict() | {"lower_probability": self.lower_probability}
 
     def __repr__(self) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from functools import cached_property
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 import attrs
 import numpy as np
@@ -188,7 +188,7 @@ class RandomIntervals(RealModel):
         cuts = _own_cuts(cut_points)
         if len(cuts) < 2 or cuts[-2] == np.inf or cuts[1] == -np.inf:
             raise InvalidValueError("cut_points needs two ends, and finite points between them")
-        tied = not (cuts[:-1] < cuts[1:]).all()
+        tied = np.count_nonzero(cuts[:-1] < cuts[1:]) < len(cuts) - 1
         if tied and (falling := ~(cuts[:-1] <= cuts[1:])).any():
             raise InvalidValueError(
                 f"cut_points[{falling.argmax() + 1}] is out of order; sort them"
@@ -274,18 +274,18 @@ class RandomIntervals(RealModel):
         return self._mass(IntervalSet.of(event), meeting=True)
 
     def _mass(self, event: IntervalSet, *, meeting: bool) -> Number:
-        lowest, highest, _ = self.envelope.steps
+        lowest, highest = cast(Steps, self.envelope.lowest), cast(Steps, self.envelope.highest)
         if highest.masses is not lowest.masses:  # nested intervals, so no search can do it
             return self.weights.average(self.classify(event)[meeting].astype(np.int64))
         # With both ends in order, the intervals in or on each part of the event form a run.
         values, after = event.boundaries
-        most_nudge = after - 1
+        most_nudge = after.view(np.int8) - 1
         begins, ends = (highest, lowest) if meeting else (lowest, highest)
         starts, stops = (
             begins.rank(values[::2], most_nudge[::2]),
             ends.rank(values[1::2], most_nudge[1::2]),
         )
-        starts[1:] = np.maximum(starts[1:], stops[:-1])
+        np.maximum(starts[1:], stops[:-1], out=starts[1:])
         return self.weights.within(starts, stops)
 
     def real_expectation(self, gamble: RealGamble) -> LowerUpperExpectation:

@@ -165,7 +165,7 @@ class RealModel(PredictiveModel[float]):
             model has too few draws for a level, the outer one is that of level 0 or 1.
         """
         levels = real_array(q, "q")
-        if (outside := (levels < 0) | (levels > 1)).any():
+        if np.count_nonzero(outside := (levels < 0) | (levels > 1)):
             raise InvalidValueError(f"q must be between 0 and 1, not {levels[outside][0]}")
         low = high = levels.ravel()
         if (draws := self.draws) is not None:
@@ -199,9 +199,10 @@ class RealModel(PredictiveModel[float]):
         tails = tail_shares(level, side)
         if (draws := self.draws) is not None:
             return _sampled_interval(self, tails, draws)
-        interval = _between_quantiles(self.envelope, float(tails[0]), float(1 - tails[1]))
+        low, high = map(float, tails)
+        interval = _between_quantiles(self.envelope, low, float(1 - tails[1]))
         attained = self.probability(between(*interval))
-        if attained.lower < float(1 - sum(tails)) - SUM_TOLERANCE:
+        if attained.lower < 1 - low - high - SUM_TOLERANCE:
             # The model's bound is a loose one. The two cdfs alone guarantee the level.
             least = self.envelope.mass(between(*interval), greatest=False)
             attained = self.as_probability(least, attained.ends[1], exact=False)
