@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 import numpy as np
 
 from impprob._algebra._results import ArrayBounds
 from impprob._algebra._tuples import first_larger
+from impprob._joint._named import NamedProduct
 from impprob._joint._pair import Pair, real_view
 from impprob._real._laws import Steps
 from impprob._real._model import RealModel
@@ -19,40 +20,103 @@ from impprob.toolkit._errors import InvalidTypeError, InvalidValueError
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-Limits = tuple[float, float] | None
+Name = TypeVar("Name", bound=Hashable)
+Models: TypeAlias = RealModel | NamedProduct | Mapping[Name, RealModel]
+Limits: TypeAlias = tuple[float, float] | None
 
 _MOST_STEPS = 2000  # more than a picture can show
 
 
 def cdf(
-    model: RealModel, *, ax: Axes | None = None, label: str | None = None, limits: Limits = None
+    model: Models[Name], *, ax: Axes | None = None, label: str | None = None, limits: Limits = None
 ) -> Axes:
-    """The band between the lower and the upper cdf. `limits` is the range of values to show."""
-    return _band(model, _real(model).cdf, "P(X ≤ t)", ax, label, limits)
+    """The band between the lower and the upper cdf, for one or several groups.
+
+    Parameters
+    ----------
+    model
+        A real-valued model; or several, as a `Groups` or a mapping from names to models.
+    ax
+        The Axes to draw on; by default those of a new figure.
+    label
+        The name of a single model in the legend. Several are labelled by their names.
+    limits
+        The range of values to show.
+
+    Returns
+    -------
+    Axes
+        The Axes that were drawn on.
+    """
+    return _bands(labelled_models(model, label), ax, limits, survival=False)
 
 
 def survival(
-    model: RealModel, *, ax: Axes | None = None, label: str | None = None, limits: Limits = None
+    model: Models[Name], *, ax: Axes | None = None, label: str | None = None, limits: Limits = None
 ) -> Axes:
-    """The band between the lower and the upper survival function."""
-    return _band(model, _real(model).survival, "P(X > t)", ax, label, limits)
+    """The band between the lower and the upper survival function, for one or several groups.
+
+    Parameters
+    ----------
+    model
+        A real-valued model; or several, as a `Groups` or a mapping from names to models.
+    ax
+        The Axes to draw on; by default those of a new figure.
+    label
+        The name of a single model in the legend. Several are labelled by their names.
+    limits
+        The range of values to show.
+
+    Returns
+    -------
+    Axes
+        The Axes that were drawn on.
+    """
+    return _bands(labelled_models(model, label), ax, limits, survival=True)
 
 
 def two_groups(
-    pair: Pair[float, float], *, ax: Axes | None = None, labels: tuple[str, str] = ("X", "Y")
+    pair: Pair[float, float], *, ax: Axes | None = None, labels: tuple[str, str] | None = None
 ) -> Axes:
-    """The cdf bands of two quantities, under the probability that the first is the larger."""
-    models = real_view(pair.first), real_view(pair.second)
-    ax, limits = axes(ax), value_limits(models)
-    for model, label in zip(models, labels, strict=True):
-        cdf(model, ax=ax, label=label, limits=limits)
+    """The cdf bands of two quantities, under the probability that the first is the larger.
+
+    Parameters
+    ----------
+    pair
+        The two quantities, such as an `npi.TwoGroups`.
+    ax
+        The Axes to draw on; by default those of a new figure.
+    labels
+        Their names. By default these are the names of their columns if those differ, else X and Y.
+
+    Returns
+    -------
+    Axes
+        The Axes that were drawn on.
+    """
+    first, second = real_view(pair.first), real_view(pair.second)
+    if labels is None:
+        named = first.name and second.name and first.name != second.name
+        labels = (str(first.name), str(second.name)) if named else ("X", "Y")
+    ax = _bands(list(zip(labels, (first, second), strict=True)), ax, None, survival=False)
     ax.set_ylabel("P(value ≤ t)")
     ax.set_title(plain_text(f"P({labels[0]} > {labels[1]}) = {pair.probability(first_larger())}"))
     return ax
 
 
 def value_limits(models: Sequence[RealModel]) -> tuple[float, float]:
-    """A range of values that shows all but the far tails of the models."""
+    """A range of values that shows all but the far tails of the models.
+
+    Parameters
+    ----------
+    models
+        The real-valued models.
+
+    Returns
+    -------
+    tuple
+        The least and the greatest value to show.
+    """
     quantiles = [
         model.quantile([0, 0.001, *np.linspace(0.02, 0.98, 25), 0.999, 1]) for model in models
     ]
@@ -65,27 +129,68 @@ def value_limits(models: Sequence[RealModel]) -> tuple[float, float]:
     return padded_limits(values[(values >= low) & (values <= high)])
 
 
-def _real(model: RealModel) -> RealModel:
-    if not isinstance(model, RealModel):
+def labelled_models(models: Models[Name], label: str | None) -> list[tuple[str | None, RealModel]]:
+    """One model or several, as a list of labels and models.
+
+    Parameters
+    ----------
+    models
+        A real-valued model, a `Groups` or a mapping from names to models.
+    label
+        The label of a single model.
+
+    Returns
+    -------
+    list
+        A label and a model for each band to draw.
+    """
+    if isinstance(models, RealModel):
+        return [(label, models)]
+    named = models.models if isinstance(models, NamedProduct) else models
+    if not isinstance(named, Mapping) or not all(isinstance(m, RealModel) for m in named.values()):
         raise InvalidTypeError(
-            f"model must be a real-valued model, not {type(model).__name__}; "
-            "for categories use plot.probabilities"
+            "model must be a real-valued model, a Groups or a mapping from names to models, not "
+            f"this {type(models).__name__}; npi.RealValued(data) and npi.RightCensored(times, "
+            "observed) make models from data, and for categories use plot.probabilities"
         )
-    return model
+    if not named:
+        raise InvalidValueError("the mapping of models is empty; give at least one")
+    if label is not None:
+        raise InvalidValueError("label names a single model; several are labelled by their names")
+    return [(str(name), model) for name, model in named.items()]
+
+
+def _bands(
+    bands: Sequence[tuple[str | None, RealModel]],
+    ax: Axes | None,
+    limits: Limits,
+    *,
+    survival: bool,
+) -> Axes:
+    models = [model for _, model in bands]
+    ends = value_limits(models) if limits is None else real_column(limits, "limits").tolist()
+    if len(ends) != 2 or ends[0] >= ends[1]:
+        raise InvalidValueError(f"limits is {limits!r:.60}; give two values, the smaller first")
+    ax = axes(ax)
+    for label, model in bands:
+        _band(ax, model, model.survival if survival else model.cdf, label, *ends)
+    name, *others = {model.name for model in models}
+    ax.set_xlabel("t" if name is None or others else plain_text(name))
+    ax.set(ylabel="P(X > t)" if survival else "P(X ≤ t)", ylim=(-0.02, 1.02))
+    ax.margins(x=0)
+    if bands[0][0] is not None:
+        ax.legend(frameon=False)
+    return ax
 
 
 def _band(
+    ax: Axes,
     model: RealModel,
     curve: Callable[[FloatArray], ArrayBounds],
-    name: str,
-    ax: Axes | None,
     label: str | None,
-    limits: Limits,
-) -> Axes:
-    ends = value_limits([model]) if limits is None else real_column(limits, "limits").tolist()
-    if len(ends) != 2 or ends[0] >= ends[1]:
-        raise InvalidValueError(f"limits is {limits!r:.60}; give two values, the smaller first")
-    ax, (low, high) = axes(ax), ends
+    low: float,
+    high: float,
+) -> None:
     points = np.linspace(low, high, 400)
     for law in (model.envelope.lowest, model.envelope.highest):
         if isinstance(law, Steps):
@@ -99,9 +204,5 @@ def _band(
     band = ax.fill_between(
         points, bounds.lower, bounds.upper, color=line.get_color(), alpha=0.25, linewidth=0
     )
-    ax.margins(x=0)
-    ax.set(xlabel="t", ylabel=name, ylim=(-0.02, 1.02))
     if label is not None:
         band.set_label(plain_text(label))
-        ax.legend(frameon=False)
-    return ax

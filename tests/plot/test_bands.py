@@ -1,5 +1,6 @@
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 import pytest
 
 import impprob as ip
@@ -32,3 +33,22 @@ def test_intervals_are_sorted_into_three_kinds():
     bars = [c for c in ax.collections if not c.get_label().startswith("_")]
     assert [len(c.get_paths()) for c in bars] == [1, 2, 2]
     assert "[1/5, 3/5]" in ax.get_title()
+
+
+@pytest.mark.parametrize("draw", [plot.cdf, plot.survival])
+def test_groups_share_one_range_and_the_name_of_their_column(draw):
+    weights = pd.Series([1, 2, 3, 11, 12, 13], name="$kg$")
+    groups = npi.Groups({"a": npi.RealValued(weights[:3]), "b": npi.RealValued(weights[3:])})
+    for models in (groups, groups.models):
+        ax = draw(models)
+        assert [text.get_text() for text in ax.get_legend().get_texts()] == ["a", "b"]
+        assert {line.get_xdata()[0] for line in ax.lines} == {ax.get_xlim()[0]}
+        assert ax.get_xlabel() == r"\$kg\$"
+    assert draw(MODEL).get_xlabel() == "t"
+    with pytest.raises(ip.InvalidTypeError, match=r"plot\.probabilities"):
+        draw(npi.Bernoulli(successes=1, trials=2))
+
+
+def test_two_groups_take_the_names_of_their_columns():
+    x, y = (npi.RealValued(pd.Series([1, 2], name=name)) for name in ("old", "new"))
+    assert plot.two_groups(npi.TwoGroups(x, y)).get_title().startswith("P(old > new)")
