@@ -5,6 +5,7 @@ from fractions import Fraction
 import numpy as np
 
 from impprob._algebra._ends import CENSORED, OPEN
+from impprob._joint._bracket import Bracket
 from impprob._real._envelope import Envelope
 from impprob._real._laws import Law, Steps
 from impprob._real._search import locate
@@ -16,8 +17,8 @@ _StrictAndWeak = tuple[Number, Number]
 
 def exceeding(
     x: Envelope, y: Envelope, margin: float, *, or_equal: bool, real_ties: bool
-) -> tuple[Number, Number, bool]:
-    """Bounds on P(X > Y + margin), or on P(X ≥ Y + margin), and whether they are the best."""
+) -> Bracket:
+    """Bounds on P(X > Y + margin), or on P(X ≥ Y + margin)."""
     sharp = True
     if x.cut_points is not None and y.cut_points is not None and not margin:
         lower, upper = _count_pairs(x.cut_points, y.cut_points)
@@ -28,8 +29,8 @@ def exceeding(
         lower = _compare(x_low, y.highest, margin, real_ties)
         upper = _compare(x_high, y.lowest, margin, real_ties)
     if real_ties:
-        return lower[or_equal], upper[or_equal], sharp
-    return lower[0], upper[1], sharp and lower[0] == lower[1] and upper[0] == upper[1]
+        return Bracket(lower[or_equal], upper[or_equal], sharp)
+    return Bracket(lower[0], upper[1], sharp and lower[0] == lower[1] and upper[0] == upper[1])
 
 
 def _count_pairs(x: FloatArray, y: FloatArray) -> tuple[_StrictAndWeak, _StrictAndWeak]:

@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 from fractions import Fraction
 from itertools import combinations, pairwise, product
-from typing import Generic, TypeVar, cast
+from typing import TypeVar, cast
 
 import attrs
 
@@ -18,7 +18,9 @@ from impprob._algebra._model import PredictiveModel, top_sets
 from impprob._algebra._results import LowerUpperExpectation, LowerUpperProbability
 from impprob._algebra._tuples import ANYTHING, Box, Side, TupleEvent
 from impprob._finite._model import FiniteModel
+from impprob._joint._extreme import Extreme
 from impprob._joint._half_planes import exceeding
+from impprob._joint._pair_model import PairModel
 from impprob._joint._regions import Region, region_bounds
 from impprob._joint._sum import Sum
 from impprob._real._model import RealModel
@@ -32,7 +34,7 @@ _Found = tuple[Number, Number, bool]  # lower, upper, and whether they are the b
 
 
 @attrs.frozen(init=False)
-class Pair(DerivedModel[tuple[A, B]], Generic[A, B]):
+class Pair(DerivedModel[tuple[A, B]], PairModel[A, B]):
     """The joint model of two unrelated quantities, X from `first` and Y from `second`.
 
     Rectangles are exact for any models. Events that grow with one quantity and shrink with
@@ -83,6 +85,30 @@ class Pair(DerivedModel[tuple[A, B]], Generic[A, B]):
     def difference(self) -> RealModel:
         """The model of X - Y."""
         return Sum(real_view(self.first), real_view(self.second), -1)
+
+    def minimum(self) -> RealModel:
+        """The model of the lesser of X and Y.
+
+        Returns
+        -------
+        RealModel
+            Its lower and upper survival curves are the products of those of X and Y.
+        """
+        return Extreme(self._real_terms, greatest=False)
+
+    def maximum(self) -> RealModel:
+        """The model of the greater of X and Y.
+
+        Returns
+        -------
+        RealModel
+            Its lower and upper cdfs are the products of those of X and Y.
+        """
+        return Extreme(self._real_terms, greatest=True)
+
+    @property
+    def _real_terms(self) -> tuple[RealModel, RealModel]:
+        return real_view(self.first), real_view(self.second)
 
     def _find(self, event: Event[tuple[A, B]]) -> _Found:
         region = cast(Region, TupleEvent.of(event, 2))

@@ -9,6 +9,7 @@ import numpy as np
 from impprob._algebra._ends import CENSORED, OPEN, Ends
 from impprob._algebra._intervals import Interval, IntervalSet, between
 from impprob._algebra._tuples import Side, TupleEvent
+from impprob._joint._bracket import Bracket
 from impprob._real._envelope import Envelope
 from impprob.toolkit import FloatArray
 from impprob.toolkit._rounding import subtraction_slack
@@ -16,10 +17,8 @@ from impprob.toolkit._rounding import subtraction_slack
 Region = TupleEvent[tuple[float, float]]
 
 
-def region_bounds(
-    x: Envelope, y: Envelope, region: Region, *, real_ties: bool
-) -> tuple[float, float, bool]:
-    """Valid bounds on the region's probability, and whether they are the best."""
+def region_bounds(x: Envelope, y: Envelope, region: Region, *, real_ties: bool) -> Bracket:
+    """Valid bounds on the region's probability, which are the best if it is monotone."""
     outside = ~region
 
     def bounds(blurred: bool) -> tuple[float, float]:
@@ -27,7 +26,7 @@ def region_bounds(
 
     found = bounds(blurred=not real_ties)
     untied = real_ties or found == bounds(blurred=False)
-    return *found, untied and x.steps[2] and y.steps[2] and _is_monotone(region)
+    return Bracket(*found, untied and x.steps[2] and y.steps[2] and _is_monotone(region))
 
 
 def _mass_meeting(x: Envelope, y: Envelope, region: Region, blurred: bool) -> float:
@@ -77,7 +76,7 @@ def _minus(ends: Ends, margin: Ends, inwards: int, blurred: bool) -> Ends:
 
 
 def _union_length(starts: FloatArray, stops: FloatArray) -> FloatArray:
-    """For each column, the length that its stretches cover."""
+    """For each column, the length that its intervals cover together."""
     order = starts.argsort(axis=0)
     starts, stops = (np.take_along_axis(ends, order, axis=0) for ends in (starts, stops))
     starts[1:] = np.maximum(starts[1:], np.maximum.accumulate(stops)[:-1])

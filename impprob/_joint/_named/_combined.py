@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from fractions import Fraction
-from typing import TypeAlias
 
 import attrs
 
+from impprob._joint._bracket import Bracket
 from impprob._joint._named._claims import (
     Claim,
     Comparison,
@@ -18,10 +18,6 @@ from impprob._joint._named._claims import (
     winners,
 )
 from impprob._joint._named._logic import equivalent, possible
-from impprob.toolkit import Number
-
-Found: TypeAlias = tuple[Number, Number, bool]
-"""Lower, upper, and whether they are the best bounds."""
 
 
 @attrs.frozen
@@ -30,9 +26,9 @@ class Combiner:
 
     everyone: Names
     can_tie: bool
-    compare: Callable[[Comparison], Found]
+    compare: Callable[[Comparison], Bracket]
 
-    def bounds(self, claim: Claim) -> Found:
+    def bounds(self, claim: Claim) -> Bracket:
         if isinstance(claim, Comparison):
             return self.compare(claim)
         claim = self._without_ties(claim)
@@ -42,7 +38,7 @@ class Combiner:
             if equivalent(claim, candidate, self.everyone):
                 if isinstance(candidate, Comparison):
                     return self.compare(candidate)
-                return Fraction(candidate.every), Fraction(candidate.every), True
+                return Bracket(Fraction(candidate.every), Fraction(candidate.every), True)
         return self._frechet(claim)
 
     def _candidates(self, claim: Junction) -> Iterator[Claim]:
@@ -81,7 +77,7 @@ class Combiner:
             for c in comparisons(claim)
         )
 
-    def _frechet(self, claim: Junction) -> Found:
+    def _frechet(self, claim: Junction) -> Bracket:
         """Bounds on a union, or by complements on an intersection, in exact arithmetic."""
         found = [self.bounds(part)[:2] for part in claim.parts]
         ends = [(Fraction(lower), Fraction(upper)) for lower, upper in found]
@@ -98,5 +94,5 @@ class Combiner:
         if claim.every:
             lower, upper = 1 - upper, 1 - lower
         if all(isinstance(end, Fraction) for pair in found for end in pair):
-            return lower, upper, False
-        return float(lower), float(upper), False
+            return Bracket(lower, upper, False)
+        return Bracket(float(lower), float(upper), False)

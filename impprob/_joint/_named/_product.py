@@ -14,9 +14,12 @@ from impprob._algebra._dependence import DerivedModel, Part, pooled_draws, requi
 from impprob._algebra._events import Event
 from impprob._algebra._model import PredictiveModel
 from impprob._algebra._results import LowerUpperProbability
+from impprob._joint._bracket import Bracket
+from impprob._joint._extreme import Extreme
+from impprob._joint._extreme_laws import extreme, for_comparing, has_steps, listed_envelope
 from impprob._joint._half_planes import exceeding
 from impprob._joint._named._claims import Comparison, mentioned
-from impprob._joint._named._combined import Combiner, Found
+from impprob._joint._named._combined import Combiner
 from impprob._joint._named._events import (
     Name,
     NamedValues,
@@ -26,7 +29,6 @@ from impprob._joint._named._events import (
     largest,
     smallest,
 )
-from impprob._joint._named._extremes import extreme, has_steps
 from impprob._joint._named._winners import each_best, one_against_rest
 from impprob._joint._pair import real_view
 from impprob._real._envelope import Envelope
@@ -157,6 +159,26 @@ class NamedProduct(DerivedModel[NamedValues]):
         lower, upper, exact = self._find(event)
         return self.as_probability(lower, upper, exact=exact)
 
+    def minimum(self) -> RealModel:
+        """The model of the least of the quantities.
+
+        Returns
+        -------
+        RealModel
+            Its lower and upper survival curves are the products of those of the quantities.
+        """
+        return Extreme(self._models, greatest=False)
+
+    def maximum(self) -> RealModel:
+        """The model of the greatest of the quantities.
+
+        Returns
+        -------
+        RealModel
+            Its lower and upper cdfs are the products of those of the quantities.
+        """
+        return Extreme(self._models, greatest=True)
+
     def summary(self, best: Literal["largest", "smallest"] = "largest") -> GroupSummary:
         """For every name, the probability that its value is the `best` of all.
 
@@ -164,7 +186,7 @@ class NamedProduct(DerivedModel[NamedValues]):
         and as long again for each model that is not a step function.
         """
         at_top = read_option(best, "best", ("largest", "smallest")) == "largest"
-        envelopes = [model.envelope for model in self._models]
+        envelopes = [listed_envelope(model) for model in self._models]
         together = each_best(envelopes, at_top=at_top, real_ties=self._real_ties)
         found = (
             together.get(i) or self._compare(Comparison(frozenset([name]), at_top, False))
@@ -187,7 +209,7 @@ class NamedProduct(DerivedModel[NamedValues]):
         """Whether each model holds its extreme distributions, and does not just lie between."""
         return all(model.attains_envelope for model in self._models)
 
-    def _find(self, event: Event[NamedValues]) -> Found:
+    def _find(self, event: Event[NamedValues]) -> Bracket:
         claim, everyone = claim_of(event), frozenset(self.names)
         if unknown := mentioned(claim) - everyone:
             raise InvalidValueError(
@@ -197,30 +219,29 @@ class NamedProduct(DerivedModel[NamedValues]):
         can_tie = sum(model.discrete for model in self._models) > 1
         return Combiner(everyone, can_tie, self._compare).bounds(claim)
 
-    def _compare(self, comparison: Comparison) -> Found:
+    def _compare(self, comparison: Comparison) -> Bracket:
         """Set the extreme of the named quantities against the extreme of the rest."""
         ours = [m.envelope for name, m in self.models.items() if name in comparison.names]
         rest = [m.envelope for name, m in self.models.items() if name not in comparison.names]
         if not rest:
-            return Fraction(not comparison.negated), Fraction(not comparison.negated), True
+            return Bracket(Fraction(not comparison.negated), Fraction(not comparison.negated), True)
         exact, at_top, real_ties = self._attained, comparison.at_top, self._real_ties
         if len(ours) == 1 and (
             found := one_against_rest(ours[0], rest, comparison, real_ties=real_ties)
         ):
-            return found[0], found[1], exact and found[2]
+            return found.sharp_if(exact)
         if not all(map(has_steps, ours)) and not all(map(has_steps, rest)):
             # Two curves have no finite sum, so one side is rounded outwards to steps.
             exact = exact and all(envelope.steps[2] for envelope in ours)
             ours = [Envelope(*envelope.steps[:2]) for envelope in ours]
+        ours, rest = ([for_comparing(e, real_ties) for e in side] for side in (ours, rest))
         sides = (
-            extreme(ours, greatest=at_top != comparison.all_of_them, real_ties=real_ties),
-            extreme(rest, greatest=at_top, real_ties=real_ties),
+            extreme(ours, greatest=at_top != comparison.all_of_them),
+            extreme(rest, greatest=at_top),
         )
         larger, smaller = sides if at_top != comparison.negated else sides[::-1]
-        lower, upper, sharp = exceeding(
-            larger, smaller, 0, or_equal=comparison.negated, real_ties=real_ties
-        )
-        return lower, upper, exact and sharp
+        found = exceeding(larger, smaller, 0, or_equal=comparison.negated, real_ties=real_ties)
+        return found.sharp_if(exact)
 
     def __repr__(self) -> str:
         shown = [f"{name!r}: {self.models[name]!r}" for name in self.names[:4]]

@@ -28,7 +28,7 @@ from impprob import (
     plot,
     smallest,
 )
-from impprob._joint._named import _extremes
+from impprob._joint import _extreme_laws
 from impprob.testing import check_model
 from tests.joint.named.strategies import comparison, comparisons, events, products
 from tests.oracles import groups as oracle
@@ -105,7 +105,7 @@ def test_floats_agree_with_fractions(data, discrete):
 
     exact = answers()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(_extremes, "MOST_EXACT_VALUES", 0)
+        patch.setattr(_extreme_laws, "MOST_EXACT_VALUES", 0)
         assert model.summary()["a"].fractions is None
         np.testing.assert_allclose(answers(), exact, rtol=1e-13)
 
@@ -121,7 +121,7 @@ def test_one_sample_against_the_rest_agrees_with_fractions(samples, data):
     event, _ = data.draw(st.sampled_from("abcd").flatmap(comparisons))
     exact = model.probability(event)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(_extremes, "MOST_EXACT_VALUES", 0)
+        patch.setattr(_extreme_laws, "MOST_EXACT_VALUES", 0)
         found = model.probability(event)
     assert (found.lower, found.upper) == pytest.approx((exact.lower, exact.upper), rel=1e-13)
     assert found.method == exact.method
@@ -186,7 +186,9 @@ def test_precise_distributions_bracket_the_known_answer():
         found = model.probability(includes_smallest(*names))
         assert found.lower <= sum(rates[name] for name in names) / 8 <= found.upper
         assert (found.method, found.imprecision < 3e-4) == ("outer", True)
-    assert model.summary("smallest")["a"] == model.probability(smallest("a"))
+    for name, found in model.summary("smallest").items():
+        assert found.lower <= rates[name] / 8 <= found.upper
+        assert (found.method, found.imprecision < 3e-4) == ("outer", True)
 
 
 def test_data_against_distributions_is_exact():

@@ -1,0 +1,97 @@
+from fractions import Fraction
+from itertools import product
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import stats
+
+import impprob as ip
+from impprob import npi
+from impprob.testing import check_model
+from tests.oracles import sets
+
+SUPPORT = (0, 3)
+samples = st.lists(st.lists(st.integers(0, 3), max_size=2), min_size=1, max_size=3)
+
+
+def named(models):
+    return ip.independent(dict(enumerate(models)))
+
+
+@settings(max_examples=60)
+@given(samples, st.sets(st.integers(0, 3)), st.booleans())
+def test_against_every_choice_of_points(groups, members, greatest):
+    """The vertices of the strong product put each interval's mass on one of its points."""
+    joint = named(npi.RealValued(data, SUPPORT, discrete=True) for data in groups)
+    model, pick = (joint.maximum(), max) if greatest else (joint.minimum(), min)
+    choices = [
+        {tuple(sorted(points)) for points in product(*(range(a, b + 1) for a, b in pairs))}
+        for pairs in (zip([0, *sorted(d)], [*sorted(d), 3], strict=True) for d in groups)
+    ]
+    chances = [
+        Fraction(sum(found := [pick(v) in members for v in product(*laws)]), len(found))
+        for laws in product(*choices)
+    ]
+    ends = np.array(sorted(members), float)
+    result = model.probability(ip.IntervalSet.from_intervals(ends - 0.5, ends + 0.5))
+    lower, upper = result.fractions
+    assert lower <= min(chances) <= max(chances) <= upper
+    is_run = members and len(members) == max(members) - min(members) + 1
+    assert result.method == "exact" or not is_run
+    if result.method == "exact":
+        assert (lower, upper) == (min(chances), max(chances))
+
+
+@given(samples, st.booleans())
+def test_cdf_and_support_against_the_ends_of_the_intervals(groups, greatest):
+    joint = named(npi.RealValued(data) for data in groups)
+    model, pick = (joint.maximum(), max) if greatest else (joint.minimum(), min)
+    cells = list(product(*(sets.hill_intervals(data)[0] for data in groups)))
+    left, right = (np.array([pick(i[end] for i in cell) for cell in cells]) for end in (0, 1))
+    t = np.arange(-1, 4) + 0.5
+    found = model.cdf(t)
+    np.testing.assert_allclose(found.lower, (right[:, None] <= t).mean(axis=0))
+    np.testing.assert_allclose(found.upper, (left[:, None] <= t).mean(axis=0))
+    assert model.quantile([0, 1]).lower.tolist() == [left.min(), left.max()]
+    assert model.quantile([0, 1]).upper.tolist() == [right.min(), right.max()]
+
+
+def test_the_least_of_lifetimes_multiplies_their_survival_curves():
+    a = npi.RightCensored([1, 2, 2, 5, 7], [1, 0, 1, 1, 0])
+    b = npi.RightCensored([2, 3, 4, 6], [0, 1, 0, 1])
+    least, t = ip.independent(a, b).minimum(), np.arange(0, 8, 0.5)
+    np.testing.assert_allclose(least.survival(t).lower, a.survival(t).lower * b.survival(t).lower)
+    np.testing.assert_allclose(least.survival(t).upper, a.survival(t).upper * b.survival(t).upper)
+    with pytest.raises(ip.DependenceError):
+        ip.independent(least, a)
+    check_model(least)
+
+
+def test_the_least_of_exponentials_is_exponential():
+    least = named(ip.Precise(stats.expon(scale=1 / rate)) for rate in (1, 2, 3)).minimum()
+    truth = stats.expon(scale=1 / 6)
+    for event, p in ((ip.above(20), truth.sf(20)), (ip.below(1e-20), truth.cdf(1e-20))):
+        found = least.probability(event)
+        assert (found.lower, found.upper, found.method) == (
+            *[pytest.approx(p, rel=1e-12, abs=0)] * 2,
+            "exact",
+        )
+    assert least.quantile([0, 0.5, 1]).lower == pytest.approx(truth.ppf([0, 0.5, 1]))
+
+
+def test_data_beside_a_distribution_and_a_count():
+    data, normal = npi.RealValued([1, 2, 4], (0, 5)), ip.Precise(stats.norm(2))
+    count = ip.Precise(stats.binom(4, 0.5))
+    greatest = named([data, normal, count]).maximum()
+    rest = stats.norm(2).cdf(2.5) * 11 / 16
+    found = greatest.cdf(2.5)
+    assert (found.lower, found.upper) == pytest.approx((rest / 2, rest * 3 / 4))
+    check_model(greatest)
+
+
+def test_laws_of_extremes_of_data():
+    pair = npi.TwoGroups([1, 2, 5], [2, 3])
+    check_model(pair.maximum())
+    check_model(pair.minimum())
