@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 
 from impprob.toolkit import Data, FloatArray, IntArray, Number, array_key, read_only, real_column
 from impprob.toolkit._arrays import real_array
+from impprob.toolkit._decimals import sums_to_one
 from impprob.toolkit._errors import InvalidTypeError, InvalidValueError
 from impprob.toolkit._rounding import proportion_slack
 from impprob.toolkit._scalars import whole_number
-from impprob.toolkit._tolerances import SUM_TOLERANCE
 from impprob.toolkit._values import Value
 
 # Floats, int64, or Python integers in an object array; they all take the same arithmetic.
@@ -41,17 +41,12 @@ def mass_functions(masses: object, name: str, keys: Sequence[object] | None = No
             f"{name}{shown} is negative, {floats[tuple(place)]}; a mass cannot be"
         )
     totals = floats.sum(axis=-1, keepdims=True)
-    missed = np.abs(totals - 1)
-    if missed.max() > SUM_TOLERANCE and (wrong := missed > _sum_tolerance(masses)).any():
+    if (wrong := ~sums_to_one(floats)).any():
         summed = f"{name}[{wrong.argmax()}] sums" if floats.ndim == 2 else f"{name} sum"
-        raise InvalidValueError(f"{summed} to {totals[wrong][0]:.12g}, not 1; divide by that sum")
+        raise InvalidValueError(
+            f"{summed} to {totals.flat[wrong.argmax()]:.12g}, not 1; divide by that sum"
+        )
     return np.asarray(floats / totals)
-
-
-def _sum_tolerance(masses: object) -> float:
-    """How far from 1 the masses may sum: further in float32, where three thirds do not make 1."""
-    kind = np.asarray(masses).dtype
-    return max(SUM_TOLERANCE, 4 * float(np.finfo(kind).eps) if kind.kind == "f" else 0)
 
 
 @attrs.frozen(init=False, repr=False)
@@ -128,7 +123,7 @@ class Masses(Value):
         raw = np.asarray(masses).ravel()
         if raw.dtype.kind in "iu" and 0 < floats.sum() < _INT64_ROOM and floats.min() >= 0:
             return Masses.from_weights(raw.astype(np.int64))
-        probabilities = mass_functions(raw, name)
+        probabilities = mass_functions(floats, name)
         if raw.dtype == object and all(isinstance(mass, Fraction | int) for mass in raw.flat):
             scale = math.lcm(*(mass.denominator for mass in raw.flat))
             return Masses.from_weights(np.array([int(mass * scale) for mass in raw.flat], object))

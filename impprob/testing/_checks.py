@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, TypeVar
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 import numpy as np
 
 from impprob._algebra._events import Event
 from impprob._algebra._model import PredictiveModel
-from impprob.testing._events import trial_events
-from impprob.testing._laws import LAWS, Trial
+from impprob.testing import _claims, _laws
+from impprob.testing._trial import Trial
 from impprob.toolkit import Seed
 from impprob.toolkit._errors import ImpprobError, InvalidTypeError, InvalidValueError
 from impprob.toolkit._scalars import read_option
@@ -19,6 +19,37 @@ if TYPE_CHECKING:
     import pytest
 
 T = TypeVar("T")
+
+
+class _Law(Protocol):
+    __name__: str
+
+    def __call__(self, trial: Trial[T]) -> Iterator[str]: ...
+
+
+_IN_ORDER: list[_Law] = [
+    _claims.member_types,
+    _claims.sources_are_stable,
+    _claims.labels_agree,
+    _laws.bounds,
+    _laws.empty_and_sure,
+    _laws.conjugacy,
+    _laws.monotonicity,
+    _laws.superadditivity,
+    _laws.subadditivity,
+    _laws.expectation_agrees,
+    _laws.cdf_agrees,
+    _laws.expectation_is_coherent,
+    _claims.finite_forms_agree,
+    _claims.envelope_agrees,
+    _claims.precise,
+    _claims.discrete,
+    _claims.two_monotone,
+    _claims.attains_envelope,
+    _claims.real_forms_agree,
+    _claims.margins_agree,
+]
+LAWS = {law.__name__: law for law in _IN_ORDER}
 
 
 class LawViolation(ImpprobError, AssertionError):
@@ -33,23 +64,54 @@ def check_model(
     rng: Seed = 0,
     tolerance: float = 1e-8,
 ) -> None:
-    """Try the laws of coherence on a model, and raise `LawViolation` at the first that fails.
+    """Try a model against the laws of coherence, and against what it declares about itself.
 
-    The laws are `bounds`, `empty_and_sure`, `conjugacy`, `monotonicity`, `superadditivity`,
-    `subadditivity`, `expectation_agrees`, `cdf_agrees` and `expectation_is_coherent`; `law`
-    picks one. They are tried on `events`, their unions and their intersections. Real-valued,
-    finite and pair models need no `events`.
+    Parameters
+    ----------
+    model
+        The model to try.
+    events
+        The laws are tried on these, their unions and their intersections. Real-valued, finite
+        and pair models need none.
+    law
+        The name of one law to try; all if left out. See the Notes.
+    rng
+        The seed for the choice of events and gambles.
+    tolerance
+        How far a probability may miss a law, beyond the error that its label admits.
 
+    Raises
+    ------
+    LawViolation
+        At the first law that fails, with a counterexample.
+
+    Notes
+    -----
+    Coherence is tried by `bounds`, `empty_and_sure`, `conjugacy`, `monotonicity`,
+    `superadditivity`, `subadditivity`, `expectation_agrees`, `cdf_agrees` and
+    `expectation_is_coherent`.
+
+    The optional members, which other code takes on trust, are tried by `member_types`,
+    `sources_are_stable`, `labels_agree`, `finite_forms_agree`, `envelope_agrees`, `precise`,
+    `discrete`, `two_monotone`, `attains_envelope`, `real_forms_agree` and `margins_agree`.
+
+    A pass is evidence, not proof: each law is tried on a few dozen cases.
+
+    References
+    ----------
+    Walley (1991), Statistical Reasoning with Imprecise Probabilities.
+
+    Examples
+    --------
     >>> from impprob import RandomIntervals
     >>> check_model(RandomIntervals([0, 1], [2, 3]))
     """
     if not isinstance(model, PredictiveModel):
         raise InvalidTypeError(f"model must be a PredictiveModel, not {type(model).__name__}")
-    generator = np.random.default_rng(rng)
-    tried = trial_events(model, generator) if events is None else list(events)
-    if not tried:
+    tried = None if events is None else list(events)
+    if tried == []:
         raise InvalidValueError("events is empty; give at least one")
-    trial = Trial(model, tried, generator, tolerance)
+    trial = Trial(model, tried, np.random.default_rng(rng), tolerance)
     for name in LAWS if law is None else [read_option(law, "law", LAWS)]:
         for counterexample in LAWS[name](trial):
             raise LawViolation(f"{model!r} breaks the law {name}: {counterexample}")
@@ -58,6 +120,18 @@ def check_model(
 def parametrize_with_laws(models: Iterable[object]) -> pytest.MarkDecorator:
     """A pytest decorator that makes one test for each model and law.
 
+    Parameters
+    ----------
+    models
+        The models to try.
+
+    Returns
+    -------
+    pytest.MarkDecorator
+        A mark that gives a test the arguments `model` and `law`.
+
+    Examples
+    --------
     >>> from impprob import RandomIntervals
     >>> @parametrize_with_laws([RandomIntervals([0, 1], [2, 3])])
     ... def test_laws(model, law):

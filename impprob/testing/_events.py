@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import TypeVar, cast
 
 import numpy as np
@@ -10,12 +12,15 @@ from impprob._algebra._events import Event, one_of
 from impprob._algebra._intervals import above, at_least, at_most, below, between, equal_to
 from impprob._algebra._model import PredictiveModel
 from impprob._algebra._tuples import both, first_larger, second_larger
-from impprob._finite._model import FiniteModel
+from impprob._finite._model import FiniteModel, event_of
 from impprob._joint._pair import Pair, real_view
+from impprob._joint._pair_model import PairModel
 from impprob._real._model import RealModel
 from impprob.toolkit._errors import InvalidValueError, UnsupportedError
 
 T = TypeVar("T")
+
+_CELLS = 4
 
 
 def trial_events(model: PredictiveModel[T], rng: np.random.Generator) -> list[Event[T]]:
@@ -30,7 +35,7 @@ def trial_events(model: PredictiveModel[T], rng: np.random.Generator) -> list[Ev
             [x for x, is_in in zip(model.outcomes, row, strict=True) if is_in] for row in chosen
         ]
         events = [one_of(*subset) for subset in subsets] + [one_of(x) for x in model.outcomes[:3]]
-    elif isinstance(model, Pair):
+    elif isinstance(model, PairModel | Pair):
         events = _pair_events(model, rng)
     else:
         raise InvalidValueError(
@@ -49,6 +54,24 @@ def landmarks(model: RealModel) -> list[float]:
     return list(np.union1d(marks, around).tolist())
 
 
+def partition(
+    model: PredictiveModel[T],
+    events: Sequence[Event[T]],
+    marks: Sequence[float],
+    rng: np.random.Generator,
+) -> list[Event[T]]:
+    """A few disjoint events, at random, that cover every outcome."""
+    if isinstance(model, FiniteModel):
+        cell_of = rng.permutation(len(model.outcomes)) % _CELLS
+        return [event_of(model, cell_of == cell) for cell in np.unique(cell_of)]
+    if isinstance(model, RealModel):
+        cuts = [rng.choice(run) for run in np.array_split(marks, _CELLS - 1) if len(run)]
+        cells = [between(a, b, "right") for a, b in pairwise([-np.inf, *cuts, np.inf])]
+        return cast(list[Event[T]], cells)
+    a, b = (events[i] for i in rng.permutation(len(events))[[0, -1]])
+    return [cell for cell in (a & b, a & ~b, ~a & b, ~a & ~b) if not cell.is_empty]
+
+
 def _real_events(model: RealModel, rng: np.random.Generator) -> list[Event[float]]:
     marks = landmarks(model)
     events: list[Event[float]] = [
@@ -61,7 +84,7 @@ def _real_events(model: RealModel, rng: np.random.Generator) -> list[Event[float
 
 
 def _pair_events(
-    model: Pair[float, float], rng: np.random.Generator
+    model: PairModel[float, float] | Pair[float, float], rng: np.random.Generator
 ) -> list[Event[tuple[float, float]]]:
     first, second = trial_events(model.first, rng), trial_events(model.second, rng)
     events = [

@@ -1,88 +1,21 @@
-"""The laws of coherence. Each yields a counterexample wherever it fails.
-
-An `"outer"` or `"sampled"` result only says where the true bounds may lie, so every side of
-a law is a range, and the law fails when no values in those ranges satisfy it.
-"""
+"""The laws of coherence. Each yields a counterexample wherever it fails."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
-from itertools import combinations
 from operator import lt
-from typing import Generic, NamedTuple, Protocol, TypeVar
+from typing import TypeVar
 
-import numpy as np
-
-from impprob._algebra._events import Event
 from impprob._algebra._gambles import indicator
 from impprob._algebra._intervals import above, at_most
-from impprob._algebra._model import PredictiveModel
 from impprob._algebra._monotone import increasing
-from impprob._algebra._results import Bounds, LowerUpperProbability
 from impprob._finite._model import FiniteModel
 from impprob._real._model import RealModel
-from impprob.testing._events import landmarks
+from impprob.testing._trial import Trial
+from impprob.toolkit._types import weakest
 
 T = TypeVar("T")
-
-_PAIRS = 14
-_STANDARD_ERRORS = 5
-
-
-class Range(NamedTuple):
-    least: float
-    most: float
-
-
-class Trial(Generic[T]):
-    """A model, events to try it on, and its remembered answers."""
-
-    def __init__(
-        self,
-        model: PredictiveModel[T],
-        events: Sequence[Event[T]],
-        rng: np.random.Generator,
-        tolerance: float,
-    ) -> None:
-        self.model, self.events, self.rng, self.tolerance = model, events, rng, tolerance
-        pairs = list(combinations([*events, ~events[0]], 2))
-        self.pairs = [pairs[i] for i in rng.permutation(len(pairs))[:_PAIRS]]
-        self._answers: dict[tuple[str, Event[T]], LowerUpperProbability] = {}
-
-    def answer(self, event: Event[T]) -> LowerUpperProbability:
-        # Equal events that are written differently are each asked; unequal ones may print alike.
-        if (key := (repr(event), event)) not in self._answers:
-            self._answers[key] = self.model.probability(event)
-        return self._answers[key]
-
-    def lower(self, event: Event[T]) -> Range:
-        return _ranges(self.answer(event))[0]
-
-    def upper(self, event: Event[T]) -> Range:
-        return _ranges(self.answer(event))[1]
-
-    def exceeds(self, larger: float, smaller: float) -> bool:
-        return larger > smaller + self.tolerance
-
-    def differ(self, one: Bounds, other: Bounds) -> bool:
-        return any(
-            self.exceeds(a.least, b.most) or self.exceeds(b.least, a.most)
-            for a, b in zip(_ranges(one), _ranges(other), strict=True)
-        )
-
-    def show(self, *events: Event[T]) -> str:
-        return "; ".join(f"P({event!r}) = {self.answer(event)}" for event in events)
-
-
-def _ranges(result: Bounds) -> tuple[Range, Range]:
-    """Where the true lower and the true upper value may lie."""
-    if result.method == "exact":
-        return Range(result.lower, result.lower), Range(result.upper, result.upper)
-    errors = result.standard_errors if isinstance(result, LowerUpperProbability) else None
-    slack = _STANDARD_ERRORS * max(errors or (0,))
-    whole = Range(result.lower - slack, result.upper + slack)
-    return whole, whole
 
 
 def bounds(trial: Trial[T]) -> Iterator[str]:
@@ -90,6 +23,13 @@ def bounds(trial: Trial[T]) -> Iterator[str]:
         lower, upper = trial.model.lower_probability(event), trial.model.upper_probability(event)
         if not (-trial.tolerance <= lower <= upper + trial.tolerance <= 1 + 2 * trial.tolerance):
             yield f"0 ≤ lower ≤ upper ≤ 1 must hold, but P({event!r}) = [{lower}, {upper}]"
+        found, model = trial.answer(event), trial.model
+        if weakest(found.method, model.method, "outer") != weakest(model.method, "outer"):
+            yield f"method is {model.method!r}, but {trial.show(event)}"
+        if model.error is not None and trial.exceeds(found.error or 0, model.error):
+            yield f"error is {model.error}, but {trial.show(event)}"
+        if trial.differ(model.as_probability(lower, upper, exact=found.method == "exact"), found):
+            yield f"the two ends alone are {lower} and {upper}, but {trial.show(event)}"
 
 
 def empty_and_sure(trial: Trial[T]) -> Iterator[str]:
@@ -132,7 +72,7 @@ def expectation_agrees(trial: Trial[T]) -> Iterator[str]:
         if trial.differ(found, trial.answer(event)):
             yield f"an indicator's expectation is {found}, but {trial.show(event)}"
     if isinstance(model := trial.model, RealModel):
-        for t in landmarks(model)[1::3]:
+        for t in trial.landmarks[1::3]:
             found, expected = (
                 model.expectation(increasing(partial(lt, t))),
                 model.probability(above(t)),
@@ -143,7 +83,7 @@ def expectation_agrees(trial: Trial[T]) -> Iterator[str]:
 
 def cdf_agrees(trial: Trial[T]) -> Iterator[str]:
     if isinstance(model := trial.model, RealModel):
-        for t in landmarks(model):
+        for t in trial.landmarks:
             for found, event in ((model.cdf(t), at_most(t)), (model.survival(t), above(t))):
                 if trial.differ(found, expected := model.probability(event)):
                     yield f"the distribution function gives {found}, but P({event!r}) = {expected}"
@@ -152,9 +92,9 @@ def cdf_agrees(trial: Trial[T]) -> Iterator[str]:
 def expectation_is_coherent(trial: Trial[T]) -> Iterator[str]:
     if not isinstance(model := trial.model, FiniteModel):
         return
-    for f, g in trial.rng.integers(-5, 6, (8, 2, len(model.outcomes))).astype(float):
+    for f, g in trial.payoffs(16, len(model.outcomes)).reshape(8, 2, -1):
         found = model.expectations([f, g, f + g, 3 * f + 2])
-        of_f, of_g, of_sum, of_scaled = (_ranges(found[i])[0] for i in range(4))
+        of_f, of_g, of_sum, of_scaled = (trial.ranges(found[i])[0] for i in range(4))
         if trial.exceeds(f.min(), of_f.most):
             yield f"the lower expectation of {f} is {found.lower[0]}, below its least value"
         if trial.exceeds(of_f.least + of_g.least, of_sum.most):
@@ -163,23 +103,3 @@ def expectation_is_coherent(trial: Trial[T]) -> Iterator[str]:
             of_scaled.least, 3 * of_f.most + 2
         ):
             yield f"E(3f + 2) = 3E(f) + 2 must hold, but for {f} they are {found.lower[[0, 3]]}"
-
-
-class Law(Protocol):
-    __name__: str
-
-    def __call__(self, trial: Trial[T]) -> Iterator[str]: ...
-
-
-_ALL: list[Law] = [
-    bounds,
-    empty_and_sure,
-    conjugacy,
-    monotonicity,
-    superadditivity,
-    subadditivity,
-    expectation_agrees,
-    cdf_agrees,
-    expectation_is_coherent,
-]
-LAWS = {law.__name__: law for law in _ALL}
