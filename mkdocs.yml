@@ -8,9 +8,14 @@ validation:
   omitted_files: warn
   anchors: warn
 theme:
-  name: readthedocs
-  navigation_depth: 2
+  name: material
+  font: false
+  features: [navigation.sections, navigation.footer, search.highlight, content.code.copy]
+hooks: [docs/render_formulas.py]
 markdown_extensions:
+  - pymdownx.arithmatex:
+      generic: true
+  - pymdownx.superfences
   - toc:
       permalink: true
 plugins:
@@ -21,7 +26,6 @@ plugins:
           paths: [.]
           options:
             filters: ["!^_"]
-            extensions: [docs/fence_examples.py]
             inherited_members: true
             heading_level: 1
             show_root_heading: true
@@ -30,6 +34,7 @@ plugins:
             separate_signature: true
             merge_init_into_class: true
             docstring_style: numpy
+            docstring_section_style: list
 nav:
   - Overview: index.md
   - Basics: [start.md, bounds.md, events.md, rules.md]

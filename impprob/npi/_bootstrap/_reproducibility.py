@@ -87,7 +87,6 @@ class BootstrapReproducibility(Result):
         raise InvalidTypeError("this result has no truth value; use its .estimate or .rejected")
 
     def to_dict(self) -> dict[str, object]:
-        """The fields as plain values, with `standard_error` and `method`."""
         sizes = {"n": list(self.n), "m": list(self.m), "resampling": list(self.resampling)}
         return (
             super().to_dict()
@@ -137,12 +136,12 @@ def bootstrap_reproducibility(
         The number of repeats.
     support
         The least and the greatest possible value: one pair, or one for each sample.
-    discrete
-        Whether draws take observed values only. By default they do if a model says that it is
-        discrete, if the values are all 0 or 1, or if fewer than half of them are distinct.
     paired
         Whether the samples belong together row by row. By default they are resampled apart, but
         the call is refused if the test's answer depends on which rows meet.
+    discrete
+        Whether draws take observed values only. By default they do if a model says that it is
+        discrete, if the values are all 0 or 1, or if fewer than half of them are distinct.
     vectorized
         Whether `rejects` takes many repeats at once, with their observations along `axis`. By
         default it does if it has a parameter of that name.

@@ -46,11 +46,11 @@ def bootstrap(
         The number of samples.
     support
         The least and the greatest possible value. A model's own support narrows it.
+    paired
+        Whether to draw whole rows even from one column, as is always done from several.
     discrete
         Whether draws take observed values only. By default they do if a model says that it is
         discrete, if the values are all 0 or 1, or if fewer than half of them are distinct.
-    paired
-        Whether to draw whole rows even from one column, as is always done from several.
     rng
         A seed or a generator. A seed gives the same result on any executor.
     executor
