@@ -1,0 +1,139 @@
+import subprocess
+import sys
+
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+
+import impprob as ip
+from impprob.toolkit._arrays import real_array, real_column
+from impprob.toolkit._counting import repeat_rows, row_counts
+from impprob.toolkit._frames import column_kind, column_name, named_columns
+from impprob.toolkit._labels import find_label, label_column
+from impprob.toolkit._scales import Scale, in_declared_order
+
+MIXED = pd.DataFrame(
+    {
+        "dose": np.float32([0.1, 0.3, np.nan]),
+        "site": pd.Categorical(["b", None, "a"]),
+        "note": ["x", "y", None],
+        "age": [30.1, 40.2, 50.3],
+    }
+)
+LIBRARIES = {
+    "pandas": lambda frame: frame,
+    "polars": pl.from_pandas,
+    "lazy polars": lambda frame: pl.from_pandas(frame).lazy(),
+    "arrow": pa.table,
+    "dask": lambda frame: dd.from_pandas(frame, npartitions=2),
+}
+
+
+def ordered(entries, levels):
+    return pd.Series(pd.Categorical(entries, levels, ordered=True))
+
+
+@pytest.mark.parametrize("library", LIBRARIES)
+def test_a_frame_gives_its_columns_with_names_and_kinds(library):
+    columns = named_columns(LIBRARIES[library](MIXED), "x")
+    assert list(columns) == list(MIXED)
+    assert list(map(column_kind, columns.values())) == ["number", "category", "text", "number"]
+    assert real_column(columns["dose"], "x", nan_policy="omit").tolist() == [0.1, 0.3]
+    labels, codes = label_column(columns["site"], "x", nan_policy="omit")
+    assert (labels, codes.tolist()) == (("a", "b"), [1, -1, 0])
+
+
+@pytest.mark.parametrize("library", LIBRARIES)
+def test_each_column_of_a_matrix_keeps_its_own_type(library):
+    frame = LIBRARIES[library](MIXED[["dose", "age"]].head(2))
+    assert real_array(frame, "x").tolist() == [[0.1, 30.1], [0.3, 40.2]]
+    assert column_name(frame) is None
+    assert column_name(LIBRARIES[library](MIXED[["age"]])) == "age"
+
+
+def test_float32_beside_other_numbers_in_lists():
+    assert real_column([np.float32(0.1), 0.2, None], "x", nan_policy="omit").tolist() == [0.1, 0.2]
+    assert real_array([np.float32([0.1, 0.2]), [np.float32(0.3), 1]], "x").tolist() == [
+        [0.1, 0.2],
+        [0.3, 1],
+    ]
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [pd.DataFrame([[1, 2, 3]], columns=list("baa")), pa.table([[1], [2], [3]], names=list("baa"))],
+)
+def test_two_columns_of_one_name(frame):
+    with pytest.raises(ip.InvalidValueError, match="x has two columns named 'a'"):
+        named_columns(frame, "x")
+
+
+def test_an_arrow_dictionary_keeps_its_nulls_and_drops_its_unused_labels():
+    column = pa.chunked_array([pa.array(part).dictionary_encode() for part in ([3, None], [1, 3])])
+    assert real_column(column, "x", nan_policy="omit").tolist() == [3, 1, 3]
+    assert label_column(pa.array(["a", "b"]).dictionary_encode()[1:], "x")[0] == ("b",)
+
+
+def test_lists_and_arrays_do_not_load_narwhals():
+    code = (
+        "import sys, numpy; from impprob import npi;"
+        "npi.Groups.from_labels(numpy.float32([1, 2]), ['a', 'b'], counts=[1, 2]);"
+        "npi.TwoGroups([1], npi.RealValued([2])); assert 'narwhals' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_columns_are_ranked_on_the_order_that_they_share():
+    full, part = ordered(["hi", None], ["lo", "mid", "hi"]), ordered(["lo"], ["lo", "hi"])
+    (x, y, z), scale = in_declared_order({"x": part, "y": full, "z": ["mid"]})
+    assert np.array_equal(np.concatenate([x, y, z]), [1, 3, np.nan, 2], equal_nan=True)
+    assert scale == Scale(("lo", "mid", "hi"))
+    assert [scale.level(r) for r in (-np.inf, 1, 2.5, np.inf)] == [None, "lo", "mid", "hi"]
+    with pytest.raises(ip.InvalidValueError, match="an entry of z is 'top'"):
+        in_declared_order({"y": full, "z": ["top"]})
+    with pytest.raises(ip.InvalidValueError, match="same categories in the same order"):
+        in_declared_order({"y": full, "z": ordered(["lo"], ["hi", "lo"])})
+
+
+def test_rising_numbers_stay_numbers():
+    column = ordered([10, 30], [10, 20, 30])
+    (same,), scale = in_declared_order({"x": column})
+    assert same is column
+    assert scale is None
+
+
+@pytest.mark.parametrize(
+    ("label", "labels"), [(1, ["1"]), ("1", [1, 0]), ("Yes", ["yes"]), (0, ["no"]), (None, ["a"])]
+)
+def test_a_label_that_is_nearly_there_is_refused(label, labels):
+    with pytest.raises(ip.InvalidValueError, match=repr(labels[0])):
+        find_label(label, labels, "success")
+
+
+def test_a_label_is_found_or_plainly_absent():
+    assert find_label(np.float32(0.1), [0.0, 0.1], "success") == 1
+    assert find_label("yes", ["no"], "success") is None
+
+
+@pytest.mark.parametrize(
+    ("counts", "cause"),
+    [
+        ([1, -1], r"counts\[1\] is -1"),
+        ([0.5, 0.5], "not a weight"),
+        ([1, None], r"counts\[1\] is missing"),
+        ([1], "same length"),
+        (pd.Series([1, 1], [1, 0]), "indexes"),
+        ([1, 2.0**60], "limit"),
+    ],
+)
+def test_bad_counts(counts, cause):
+    with pytest.raises(ip.InvalidValueError, match=cause):
+        row_counts(counts, {"data": pd.Series([5, 6])}, 2, "raise")
+
+
+def test_too_many_rows_to_store():
+    with pytest.raises(ip.TooLargeError):
+        repeat_rows(np.zeros(1), np.array([10**9]))
