@@ -35,9 +35,7 @@ def named_columns(table: object, name: str) -> dict[Hashable, Any] | None:
 
 def column_name(data: object) -> str | None:
     """The name of a series or of a frame's only column, as text; `None` if it has none."""
-    if not _may_be_frame(data):
-        return None
-    column = as_series(data) if _has_columns(data) else data
+    column = as_series(data) if _has_columns(data) else data if _may_be_series(data) else None
     name = getattr(column, "name", None)
     return None if name in (None, "") else str(name)
 
@@ -64,7 +62,7 @@ def declared_categories(data: object, *, ordered: bool = False) -> list[Hashable
 
     With `ordered`, the type must also say that they run from the lowest to the highest.
     """
-    series = as_series(data) if _may_be_frame(data) and not has_numpy_numbers(data) else None
+    series = None if has_numpy_numbers(data) else as_series(data)
     if series is None or not is_categorical(series):
         return None
     categories, _, declares = dictionary(series)
@@ -97,11 +95,10 @@ def as_frame(data: Any, name: str) -> nw.DataFrame[Any] | None:
 
 def as_series(data: Any) -> nw.Series[Any] | None:
     """A column of a frame library, or a frame's only column, as a narwhals series; or `None`."""
-    if not _may_be_frame(data):
+    if (frame := as_frame(data, "the frame")) is not None:
+        return next(frame.iter_columns()) if frame.shape[1] == 1 else None
+    if not _may_be_series(data):
         return None
-    if _has_columns(data):
-        frame = as_frame(data, "the frame")
-        return None if frame is None or frame.shape[1] != 1 else next(frame.iter_columns())
     import narwhals as nw
 
     if isinstance(data, nw.Series):
@@ -118,7 +115,7 @@ def as_series(data: Any) -> nw.Series[Any] | None:
     return series if isinstance(series, nw.Series) else None
 
 
-def _may_be_frame(data: object) -> bool:
+def _may_be_series(data: object) -> bool:
     """False for lists, numpy arrays and models, so that they never load narwhals."""
     return not isinstance(data, (np.ndarray, np.generic)) and hasattr(data, "__array__")
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from numbers import Number
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,7 +40,7 @@ def label_column(
     >>> label_column(["b", None, "a", "b"], "kinds", nan_policy="omit")
     (('a', 'b'), array([ 1, -1,  0,  1]))
     """
-    if isinstance(data, str | bytes | Mapping) or not isinstance(data, Iterable):
+    if isinstance(data, str | bytes | Mapping) or not _has_rows(data):
         raise InvalidTypeError(f"{name} must be a list or column of labels, not {data!r:.40}")
     try:
         labels, codes, is_listed = _codes(data, name)
@@ -93,6 +93,10 @@ def plain_label(label: Hashable) -> Hashable:
     if isinstance(label, np.datetime64 | np.timedelta64):
         label = label.astype(f"{label.dtype.kind}8[us]")  # finer units give bare integers
     return label.item() if isinstance(label, np.generic) else label
+
+
+def _has_rows(data: object) -> TypeGuard[Iterable[Any]]:
+    return isinstance(data, Iterable) or hasattr(data, "__array__")
 
 
 def _refuse_lookalikes(labels: list[Hashable], name: str, declared: Collection[Hashable]) -> None:

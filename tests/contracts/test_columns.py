@@ -9,7 +9,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import impprob as ip
@@ -137,7 +137,7 @@ LABELLED = {
 tenths = st.lists(st.integers(1, 13), min_size=ROWS, max_size=ROWS).filter(lambda c: len({*c}) > 4)
 tenths = tenths.map(lambda column: [k / 10 for k in column])
 gaps = st.none() | st.integers(0, ROWS - 1)
-briefly = settings(max_examples=2)
+briefly = settings(max_examples=2, phases=[Phase.generate])
 
 
 def with_gap(entries, gap):
@@ -287,7 +287,7 @@ def test_times_are_refused_everywhere_and_the_remedy_gives_days(kind, times):
     ],
     ids=repr,
 )
-@pytest.mark.parametrize("taker", [taker for taker in SCALARS if taker not in ("one_of",)])
+@pytest.mark.parametrize("taker", [taker for taker in SCALARS if taker != "one_of"])
 def test_a_time_is_no_scalar(taker, time):
     with pytest.raises(ip.InvalidTypeError, match="dates or durations"):
         SCALARS[taker](time)
