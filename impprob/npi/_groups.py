@@ -118,7 +118,7 @@ def _comparisons() -> list[Event[tuple[float, float]]]:
 
 
 @attrs.frozen(init=False, repr=False)
-class TwoGroups(Pair[float, float]):
+class TwoGroups(Pair[float, float]):  # type: ignore[override]  # it has one more field
     """The next values X and Y of two independent groups.
 
     Parameters
@@ -197,7 +197,7 @@ Name = TypeVar("Name", bound=Hashable)
 
 
 @attrs.frozen(init=False, repr=False)
-class Groups(NamedProduct):
+class Groups(NamedProduct):  # type: ignore[override]  # it has one more field
     """The next values of any number of independent, named groups.
 
     Ask which group's next value is the best with `largest`, `includes_largest`, `smallest` and
@@ -310,7 +310,8 @@ class Groups(NamedProduct):
         columns = {"values": values, "labels": labels, "observed": observed}
         require_aligned(columns, [len(numbers), len(codes), len(flags)])
         repeats = row_counts(counts, columns, len(codes), nan_policy)
-        numbers, flags, kept = (repeat_rows(a, repeats, keep) for a in (numbers, flags, codes))
+        numbers, flags = repeat_rows(numbers, repeats, keep), repeat_rows(flags, repeats, keep)
+        kept = repeat_rows(codes, repeats, keep)
         quantity = column_name(values) if scale is None else _rank_name(values)
         models = {
             name: RealValued(numbers[rows], support, discrete=discrete, name=quantity)

@@ -27,8 +27,18 @@ def probabilities(
 ) -> Axes:
     """A bar from the lower to the upper probability of each outcome, or of each name.
 
-    `source` is a finite model, or a mapping from names to probabilities. The bars follow its
-    order from the top, with their values beside them. At most 200 are drawn.
+    Parameters
+    ----------
+    source
+        A finite model, or a mapping from names to probabilities. The bars, at most 200, follow
+        its order from the top, with their values beside them.
+    ax
+        Where to draw; a new figure, if left out.
+
+    Returns
+    -------
+    Axes
+        The picture.
     """
     bounds = _named_bounds(source)
     ax = axes(ax, height=0.9 + _INCHES_PER_BAR * len(bounds))

@@ -27,8 +27,22 @@ _FRAME = "simplex corner"
 def simplex(model: FiniteModel[T], *, ax: Axes | None = None, label: str | None = None) -> Axes:
     """The mass functions that a model on three outcomes allows.
 
-    Each corner is one outcome for sure, and grid lines are 0.2 apart. Pass the returned Axes
-    as `ax` to add another model with the same outcomes; a `label` puts each in a legend.
+    Each corner is one outcome for sure, and grid lines are 0.2 apart.
+
+    Parameters
+    ----------
+    model
+        A finite model with three outcomes.
+    ax
+        Where to draw; a new figure, if left out. Pass an earlier result to add another model
+        with the same outcomes.
+    label
+        The model's name in a legend.
+
+    Returns
+    -------
+    Axes
+        The picture.
     """
     if not isinstance(model, FiniteModel):
         raise InvalidTypeError(f"model must be a FiniteModel, not {type(model).__name__}")

@@ -41,10 +41,32 @@ _PLAIN = frozenset([float, int, bool, np.float64, np.int64, type(None)])
 def real_column(
     data: object, name: str, *, nan_policy: NanPolicy | None = None, finite: bool = True
 ) -> FloatArray:
-    """One column of numbers, of shape (n,) or (n, 1), as a 1-D float array.
+    """One column of numbers as a checked 1-D array of floats.
 
-    The result may share memory with `data`: copy it before you keep or change it.
-    Leave `nan_policy` out where the caller has no such option.
+    A float32 is read as the decimal that it prints as. Text, durations, dates and a declared
+    order other than that of rising numbers are refused.
+
+    Parameters
+    ----------
+    data
+        A list, an array of shape (n,) or (n, 1), a series, or a data frame of one column.
+    name
+        What errors call the argument.
+    nan_policy
+        Whether a missing entry is an error (``"raise"``) or is left out (``"omit"``). Leave it
+        out where the caller has no such option, and errors will not advise it.
+    finite
+        Whether infinite entries are refused.
+
+    Returns
+    -------
+    FloatArray
+        It may share memory with `data`: copy it before you keep or change it.
+
+    Examples
+    --------
+    >>> real_column([2, None, np.float32(0.1)], "doses", nan_policy="omit").tolist()
+    [2.0, 0.1]
     """
     values, complete = _read(data, name, finite=finite)
     values = _one_column(values, name)

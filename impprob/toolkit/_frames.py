@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from impprob.toolkit._decimals import as_printed
 from impprob.toolkit._errors import InvalidValueError
-from impprob.toolkit._types import IntArray
 
 if TYPE_CHECKING:
     import narwhals as nw
@@ -65,8 +64,8 @@ def declared_categories(data: object, *, ordered: bool = False) -> list[Hashable
     series = None if has_numpy_numbers(data) else as_series(data)
     if series is None or not is_categorical(series):
         return None
-    categories, _, declares = dictionary(series)
-    return categories if declares == "order" or (declares and not ordered) else None
+    declared = declaration(series)
+    return dictionary(series)[0] if declared == "order" or (declared and not ordered) else None
 
 
 def row_index(data: object) -> Any:
@@ -82,7 +81,7 @@ def as_frame(data: Any, name: str) -> nw.DataFrame[Any] | None:
     import narwhals as nw
 
     try:
-        frame = nw.from_native(data, pass_through=True)
+        frame = nw.from_native(_computed(data), pass_through=True)
     except nw.exceptions.DuplicateError:
         names = Counter(getattr(data, "column_names", None) or list(data))
         raise InvalidValueError(
@@ -106,13 +105,16 @@ def as_series(data: Any) -> nw.Series[Any] | None:
     # narwhals takes these bare arrays only inside a series.
     pandas, arrow = nw.dependencies.get_pandas(), nw.dependencies.get_pyarrow()
     if pandas and isinstance(data, pandas.Index | pandas.api.extensions.ExtensionArray):
-        data = pandas.Series(data)
+        data = pandas.Series(data.to_flat_index() if isinstance(data, pandas.Index) else data)
     elif arrow and isinstance(data, arrow.Array):
         data = arrow.chunked_array([data])
-    elif hasattr(type(data), "compute"):
-        data = data.compute()
-    series = nw.from_native(data, series_only=True, pass_through=True)
+    series = nw.from_native(_computed(data), series_only=True, pass_through=True)
     return series if isinstance(series, nw.Series) else None
+
+
+def _computed(data: Any) -> Any:
+    """A Dask collection as the pandas object that it stands for; anything else as it is."""
+    return data.compute() if hasattr(type(data), "compute") else data
 
 
 def _may_be_series(data: object) -> bool:
@@ -152,42 +154,60 @@ def is_text(series: nw.Series[Any]) -> bool:
 def series_values(series: nw.Series[Any]) -> NDArray[Any]:
     """The entries as a numpy array, with NaN or `None` where one is missing."""
     if is_categorical(series):
-        categories, codes, _ = dictionary(series)
-        if all(type(label) in (float, int, bool) and abs(label) < 2**53 for label in categories):  # type: ignore[arg-type]
-            return np.array([*categories, np.nan])[codes]
-        return np.fromiter([*categories, None], object)[codes]
+        categories, codes = dictionary(series)
+        if all(isinstance(label, float | int) and abs(label) < 2**53 for label in categories):
+            return np.array([*categories, np.nan]).take(codes)
+        return np.fromiter([*categories, None], object).take(codes)
     return series.to_numpy()
 
 
-def dictionary(
-    series: nw.Series[Any],
-) -> tuple[list[Hashable], IntArray, Literal["order", "categories"] | None]:
-    """The categories, each row's position among them or -1, and what the type declares.
+# narwhals gives neither the codes of a categorical column nor its unused categories, so the
+# next two functions ask each library for its own.
 
-    The series is categorical or text. narwhals gives neither codes nor unused categories, so
-    each library is asked for its own.
-    """
+
+def declaration(series: nw.Series[Any]) -> Literal["order", "categories"] | None:
+    """Whether the type of a series lists its categories, and if so whether in their order."""
+    import narwhals as nw
+
+    if isinstance(series.dtype, nw.Enum):
+        return "order"
+    if not is_categorical(series) or series.implementation.is_polars():
+        return None
+    if (arrow_type := _arrow_type(series)) is not None:
+        return "order" if arrow_type.ordered else None
+    return "categories"
+
+
+def dictionary(series: nw.Series[Any]) -> tuple[list[Hashable], NDArray[np.signedinteger[Any]]]:
+    """The labels of a categorical or text series, and each row's position among them or -1."""
     import narwhals as nw
 
     if series.implementation.is_polars():
-        is_enum = isinstance(series.dtype, nw.Enum)
-        if not is_enum:
+        if is_text(series):
             series = series.cast(nw.Enum(series.unique().drop_nulls().to_list()))
         native = series.to_native()
         codes = native.to_physical().cast(int).fill_null(-1).to_numpy()
-        return native.dtype.categories.to_list(), codes, "order" if is_enum else None
-    native = series.to_native()
-    if series.implementation.is_pyarrow() or hasattr(native.dtype, "pyarrow_dtype"):
+        if isinstance(series.dtype, nw.Enum):
+            return list(series.dtype.categories), codes
+        used = native.unique().drop_nulls()  # its codes run over the labels of other columns too
+        positions = np.full(codes.max(initial=-1) + 2, -1)
+        positions[used.to_physical().to_numpy()] = np.arange(len(used))
+        return used.to_list(), positions[codes]
+    if _arrow_type(series) is not None:
         arrow = series.to_arrow()
-        coded = arrow.combine_chunks() if hasattr(arrow, "chunks") else arrow
-        coded = coded.dictionary_encode()
+        coded = (arrow.combine_chunks() if hasattr(arrow, "chunks") else arrow).dictionary_encode()
         codes = coded.indices.cast("int64").fill_null(-1).to_numpy()
-        categories = _listed(coded.dictionary, coded.dictionary.to_pylist())
-        return categories, codes, "order" if coded.type.ordered else None
-    coded = native.astype("category").array
-    declares = None if not is_categorical(series) else "order" if coded.ordered else "categories"
-    categories = _listed(coded.categories, coded.categories.tolist())
-    return categories, coded.codes, declares  # type: ignore[return-value]
+        return _listed(coded.dictionary, coded.dictionary.to_pylist()), codes
+    coded = series.to_native().astype("category").array
+    return _listed(coded.categories, coded.categories.tolist()), coded.codes
+
+
+def _arrow_type(series: nw.Series[Any]) -> Any:
+    """The Arrow type of a pyarrow column, or of a pandas one that wraps it; else `None`."""
+    native = series.to_native()
+    if series.implementation.is_pyarrow():
+        return native.type
+    return getattr(native.dtype, "pyarrow_dtype", None)
 
 
 def _listed(categories: object, labels: list[Hashable]) -> list[Hashable]:

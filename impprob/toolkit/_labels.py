@@ -12,6 +12,7 @@ from impprob.toolkit._decimals import SHORT_FLOATS, as_printed
 from impprob.toolkit._errors import InvalidTypeError, InvalidValueError
 from impprob.toolkit._frames import (
     as_series,
+    declaration,
     dictionary,
     has_numpy_numbers,
     is_categorical,
@@ -124,17 +125,17 @@ def _family(label: Hashable) -> type:
     return Number if isinstance(label, Number) else str if isinstance(label, str) else object
 
 
-def _codes(data: Iterable[Any], name: str) -> tuple[list[Hashable], IntArray, bool]:
+def _codes(data: Iterable[Any], name: str) -> tuple[list[Hashable], NDArray[Any], bool]:
     """Labels in any order, each row's position among them or -1, and if the type lists them."""
     series = None if has_numpy_numbers(data) else as_series(data)
     if series is None:
         column = _as_array(data, name)
     elif is_categorical(series) or is_text(series):
-        labels, codes, declares = dictionary(series)
-        if declares is None:  # an Arrow dictionary outlives the rows that used it
+        (labels, codes), is_listed = dictionary(series), declaration(series) is not None
+        if is_categorical(series) and not is_listed:  # a dictionary outlives the rows that used it
             is_used = np.bincount(codes + np.int64(1), minlength=len(labels) + 1)[1:] > 0
             labels = [label if used else None for label, used in zip(labels, is_used, strict=True)]
-        return labels, codes, declares is not None
+        return labels, codes, is_listed
     elif (column := series.to_numpy()).dtype.kind not in "biu" and not series.dtype.is_float():
         column = np.fromiter(series.to_list(), dtype=object)  # nulls make integers floats
     if column.dtype.kind in "biuf":

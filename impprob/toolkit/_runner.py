@@ -49,10 +49,29 @@ def run_draws(
     executor: Executor | None = None,
     progress: bool = False,
 ) -> Iterator[Result]:
-    """Yield `work(size, generator)` for chunks whose sizes add up to `draws`.
+    """Run random work in chunks of bounded memory.
 
-    `cells_per_draw`, the array entries that one draw needs, bounds a chunk's memory.
     Chunks and their random streams depend on the arguments alone, never on the executor.
+
+    Parameters
+    ----------
+    work
+        Called as ``work(size, generator)`` for each chunk. For other processes it must pickle.
+    draws
+        The number of draws, which the sizes of the chunks add up to.
+    cells_per_draw
+        The array entries that one draw needs; it sets the size of a chunk.
+    rng
+        A seed or a numpy `Generator`.
+    executor
+        A `concurrent.futures.Executor` to run the chunks on.
+    progress
+        Whether to show a progress bar.
+
+    Returns
+    -------
+    Iterator
+        What `work` returns for each chunk, in order.
     """
     draws = whole_number(draws, "draws", least=1)
     size = max(1, _CELLS_PER_CHUNK // max(1, cells_per_draw))

@@ -94,8 +94,24 @@ def whole_number(value: object, name: str, *, least: int = 0, most: int | None =
 
 
 def read_proportion(value: object, name: str, *, ends: bool = True) -> Fraction:
-    """A number in [0, 1], or in (0, 1) without `ends`, as the simple fraction it stands for.
+    """A number from 0 to 1, as the simple fraction that it stands for.
 
+    Parameters
+    ----------
+    value
+        The user's share, level or probability.
+    name
+        What errors call the argument.
+    ends
+        Whether 0 and 1 themselves are allowed.
+
+    Returns
+    -------
+    Fraction
+        A simple fraction within rounding of `value`, or else its exact value.
+
+    Examples
+    --------
     >>> read_proportion(0.28, "alpha"), read_proportion(1 - 0.7, "level")
     (Fraction(7, 25), Fraction(3, 10))
     """
@@ -138,7 +154,24 @@ def read_option(value: Choice, name: str, allowed: Collection[str]) -> Choice:
 
 
 def require_size(size: float, limit: float, what: str, remedy: str) -> None:
-    """Refuse work whose estimated `size` (a number of `what`) is past `limit`."""
+    """Refuse work that is too large, before it begins.
+
+    Parameters
+    ----------
+    size
+        The estimated size of the work.
+    limit
+        The greatest size that is allowed.
+    what
+        What `size` counts, in the plural.
+    remedy
+        What the user can do in its place.
+
+    Raises
+    ------
+    TooLargeError
+        If `size` is past `limit`.
+    """
     if size > limit:
         needed = f"{size:.3g}" if size < 1e300 else "over 1e+300"
         if needed == f"{limit:.3g}":

@@ -11,13 +11,35 @@ Scalar = TypeVar("Scalar", bound=np.generic)
 
 
 def read_only(array: NDArray[Scalar]) -> NDArray[Scalar]:
-    """Lock an array that is yours, and return it. Pass a copy of a caller's array."""
+    """Lock an array against changes.
+
+    Parameters
+    ----------
+    array
+        An array that is yours. Pass a copy of a caller's array.
+
+    Returns
+    -------
+    numpy.ndarray
+        The same array.
+    """
     array.setflags(write=False)
     return array
 
 
 def array_key(value: object) -> Hashable:
-    """Compare and hash an array field by its contents: `attrs.field(eq=array_key)`."""
+    """Compare and hash an array field by its contents: `attrs.field(eq=array_key)`.
+
+    Parameters
+    ----------
+    value
+        The field's value, which need not be an array.
+
+    Returns
+    -------
+    Hashable
+        A key that is equal for arrays of equal shape and entries.
+    """
     if not isinstance(value, np.ndarray):
         return value
     if value.dtype.kind == "f":

@@ -8,7 +8,7 @@ import numpy as np
 
 from impprob import Event, IntervalSet, InvalidTypeError
 from impprob.npi._core._real_valued import RealValued
-from impprob.plot import axes, padded_limits
+from impprob.plot import axes, padded_limits, plain_text
 from impprob.toolkit import require_size
 
 if TYPE_CHECKING:
@@ -16,7 +16,22 @@ if TYPE_CHECKING:
 
 
 def intervals(model: RealValued, event: Event[float], *, ax: Axes | None = None) -> Axes:
-    """Which intervals count for the event's lower probability, and which for its upper alone."""
+    """Which intervals count for the event's lower probability, and which for its upper alone.
+
+    Parameters
+    ----------
+    model
+        A(n) on at most 10,000 observations. Its `name` labels the axis.
+    event
+        A set of real numbers, such as ``above(3)``.
+    ax
+        Where to draw; a new figure, if left out.
+
+    Returns
+    -------
+    Axes
+        The picture.
+    """
     if not isinstance(model, RealValued):
         raise InvalidTypeError(
             f"model must be RealValued, not {type(model).__name__}; use plot.cdf"
@@ -46,17 +61,20 @@ def intervals(model: RealValued, event: Event[float], *, ax: Axes | None = None)
         )
     ax.plot(model.data, np.zeros(model.n), "^", color="black", markersize=5, clip_on=False)
 
-    for stretch in event.intervals:
-        ends = np.clip([stretch.left, stretch.right], low, high)
+    for part in event.intervals:
+        ends = np.clip([part.left, part.right], low, high)
         ax.plot(ends, [1.35, 1.35], color="C1", linewidth=3, solid_capstyle="butt")
         for end, closed in (
-            (stretch.left, stretch.left_closed),
-            (stretch.right, stretch.right_closed),
+            (part.left, part.left_closed),
+            (part.right, part.right_closed),
         ):
             ax.plot(end, 1.35, "o", color="C1", markerfacecolor="C1" if closed else "white")
     ax.set(xlim=(low, high), ylim=(0, 1.7), title=f"P(event) = {model.probability(event)}")
+    if model.name is not None:
+        ax.set_xlabel(plain_text(model.name))
     ax.set_yticks([0.5, 1.35], ["intervals", "event"])
     ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)
-    ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.18), ncols=3, frameon=False)
+    below_axis = -0.18 if model.name is None else -0.34
+    ax.legend(loc="upper center", bbox_to_anchor=(0.5, below_axis), ncols=3, frameon=False)
     return ax
