@@ -73,9 +73,9 @@ def real_column(
     return values[complete_rows({} if complete else {name: values}, nan_policy)]
 
 
-def column_with_gaps(data: object, name: str) -> FloatArray:
+def column_with_gaps(data: object, name: str, *, finite: bool = True) -> FloatArray:
     """One column of numbers, with NaN where an entry is missing."""
-    return _one_column(real_array(data, name, missing=True), name)
+    return _one_column(real_array(data, name, finite=finite, missing=True), name)
 
 
 def real_columns(
