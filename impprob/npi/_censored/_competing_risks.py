@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
+from fractions import Fraction
 from functools import cached_property
-from typing import TypeVar, cast
+from typing import Literal, TypeVar, cast, overload
 
 import attrs
 import numpy as np
@@ -16,8 +17,9 @@ from impprob import (
     GroupSummary,
     InvalidValueError,
     LowerUpperProbability,
-    NamedProduct,
-    includes_smallest,
+    RealModel,
+    choquet_integral,
+    independent,
     one_of,
 )
 from impprob.npi._censored._reading import HALF_LINE, Labels
@@ -42,26 +44,61 @@ from impprob.toolkit._arrays import (
     require_aligned,
     require_in_support,
 )
+from impprob.toolkit._counting import repeat_rows, row_counts
+from impprob.toolkit._frames import column_name
 from impprob.toolkit._labels import label_column
-from impprob.toolkit._types import Matrix, weakest
+from impprob.toolkit._scalars import read_flag
+from impprob.toolkit._types import Matrix
 
 Cause = TypeVar("Cause", bound=Hashable)
 
-_MOST_CELLS = 10**7
-_FEW_CAUSES = 4  # the summary costs about as much as this many probabilities
+_MOST_TERMS = 10**9
+_MOST_INTERVALS = 10**7
+_MOST_EXACT_TERMS = 1000
 _CENSORED = -1
+
+
+class CauseOfFailure:
+    """The source of one cause's lifetime. Lifetimes with no cause in common are independent."""
 
 
 @attrs.frozen(init=False, repr=False)
 class CompetingRisks(FiniteModel[Hashable]):
     """The cause from which the next unit fails, where independent causes compete.
 
-    Each cause has an rc-A(n) lifetime, in which failures from the other causes are censorings.
-    `censored` is the label in `causes` of units that had not failed. `None` says that those,
-    if there are any, have a missing label.
+    Parameters
+    ----------
+    times
+        Each unit's age at its failure or its censoring.
+    causes
+        Each unit's cause of failure. A categorical column may declare causes not yet seen.
+    censored
+        The label in `causes` of units that had not failed. `None` says that those, if there
+        are any, have a missing label.
+    counts
+        How often each row occurred.
+    nan_policy
+        `"raise"` refuses a row with a missing entry, and `"omit"` leaves it out.
 
-    Probabilities are exact. The expectation of three or more different pay-offs is `"outer"`.
+    Notes
+    -----
+    Each cause has its own lifetime, independent of the others, and the least ends the unit's
+    life. That lifetime is rc-A(n), with failures from the other causes as censorings. For a set
+    A of causes that leaves out k, the products of the causes' curves give
 
+        P̲(A) = Σ wᵢ (rᵢ/(rᵢ + 1))ᵏ over the failures i from a cause in A,
+
+    where rᵢ units are at risk, and wᵢ is the fall of the upper survival with all causes pooled.
+    Tied failures are taken in the order that is worst for A, and if that matters the result is
+    `"outer"`. So is the expectation of three or more different pay-offs.
+
+    References
+    ----------
+    Maturi, Coolen-Schrijner and Coolen (2009), Proceedings of the 18th Advances in Risk and
+    Reliability Technology Symposium, 196–211.
+
+    Examples
+    --------
     >>> from impprob import one_of
     >>> times, causes = [1, 2, 3, 4, 5], ["wear", "wear", "crack", "running", "wear"]
     >>> CompetingRisks(times, causes, censored="running").probability(one_of("wear"))
@@ -72,15 +109,24 @@ class CompetingRisks(FiniteModel[Hashable]):
     """The causes."""
     _times: FloatArray = attrs.field(eq=array_key)
     _codes: IntArray = attrs.field(eq=array_key)
+    _name: str | None = attrs.field(eq=False)
+    _sources: tuple[CauseOfFailure, ...] = attrs.field(eq=False)
 
     def __init__(
-        self, times: Data, causes: Labels, *, censored: Hashable, nan_policy: NanPolicy = "raise"
+        self,
+        times: Data,
+        causes: Labels,
+        *,
+        censored: Hashable,
+        counts: Data | None = None,
+        nan_policy: NanPolicy = "raise",
     ) -> None:
         values = column_with_gaps(times, "times")
         policy = "omit" if is_missing(censored) else nan_policy
         labels, codes = label_column(causes, "causes", nan_policy=policy)
         require_aligned({"times": times, "causes": causes}, [len(values), len(codes)])
         require_in_support(values, "times", HALF_LINE)
+        numbers = row_counts(counts, {"times": times}, len(values), nan_policy)
         keep = np.zeros(len(values), bool)
         keep[complete_rows({"times": values}, nan_policy)] = True
         if not is_missing(censored):
@@ -95,38 +141,107 @@ class CompetingRisks(FiniteModel[Hashable]):
             codes = np.where(codes == gone, _CENSORED, codes - (codes > gone))
         if not labels:
             raise InvalidValueError("causes names no cause of failure; give at least one")
-        values, codes = values[keep], codes[keep]
+        values, codes = repeat_rows(values, numbers, keep), repeat_rows(codes, numbers, keep)
         order = values.argsort()
-        if (np.diff(values[order]) == 0).any():  # so that equal data make equal models
-            order = order[np.lexsort((codes[order], values[order]))]
-        self.__attrs_init__(labels, read_only(values[order]), read_only(codes[order]))
+        if (np.diff(values[order]) == 0).any():  # censorings last; equal data make equal models
+            order = order[np.lexsort((-codes[order], values[order]))]
+        self.__attrs_init__(
+            labels,
+            read_only(values[order]),
+            read_only(codes[order]),
+            column_name(times),
+            tuple(CauseOfFailure() for _ in labels),
+        )
 
     @property
     def n(self) -> int:
         """The number of units, failed or not."""
         return len(self._times)
 
-    def time_to(self, *causes: Hashable) -> RightCensored:
-        """The time to failure from one of these causes, were there no others; with none, any."""
+    @property
+    def sources(self) -> tuple[object, ...]:
+        """One source for each cause."""
+        return self._sources
+
+    @overload
+    def time_to(self, *causes: Hashable, pooled: Literal[True] = True) -> RightCensored: ...
+    @overload
+    def time_to(self, *causes: Hashable, pooled: bool) -> RealModel: ...
+    def time_to(self, *causes: Hashable, pooled: bool = True) -> RealModel:
+        """The time to failure from one of these causes, were there no others.
+
+        Lifetimes with no cause in common are independent, so they can be compared and combined.
+
+        Parameters
+        ----------
+        *causes
+            The causes that act; with none, all of them.
+        pooled
+            True treats them as one cause. False takes the least of their own lifetimes, as
+            Coolen-Maturi (2014) does. Its lower survival is lower, since each cause might
+            strike at any time.
+
+        Returns
+        -------
+        RightCensored or RealModel
+            The lifetime, which is `"outer"` if one of its failures ties with another cause's.
+        """
         chosen = self.members(one_of(*causes) if causes else ~one_of())
+        if read_flag(pooled, "pooled") or chosen.sum() == 1:
+            return self._lifetime(chosen)
+        remedy = "pool the rarer causes under one label"
+        require_size(self.n * int(chosen.sum()), _MOST_INTERVALS, "intervals", remedy)
+        codes = np.arange(len(chosen))
+        return independent({i: self._lifetime(codes == i) for i in codes[chosen]}).minimum()
+
+    def _lifetime(self, chosen: BoolArray) -> RightCensored:
         observed = np.append(chosen, False)[self._codes]
-        return derived(self._times, observed, HALF_LINE, False, self.sources)
+        others = self._times[~observed & (self._codes != _CENSORED)]
+        own = np.append(self._times[observed], np.inf)
+        return derived(
+            self._times,
+            observed,
+            HALF_LINE,
+            False,
+            tuple(self._sources[i] for i in np.flatnonzero(chosen)),
+            name=self._name,
+            unordered=others[own[own.searchsorted(others)] == others],
+        )
 
     @cached_property
-    def _race(self) -> NamedProduct:
-        cells = self.n * len(self.outcomes)
-        require_size(cells, _MOST_CELLS, "intervals", "pool the rarer causes under one label")
-        lifetimes = {cause: self.time_to(cause) for cause in self.outcomes}
-        return NamedProduct(lifetimes, assume_independent=True)
+    def _failures(self) -> _Failures:
+        rows = np.flatnonzero(self._codes != _CENSORED)
+        times, at_risk = self._times[rows], self.n - rows
+        exact = self.n * len(self.outcomes) <= _MOST_EXACT_TERMS
+        r = np.array(list(map(Fraction, at_risk.tolist())), object) if exact else at_risk
+        falls = 1 / (r + 1)
+        falls[1:] *= np.cumprod(r / (r + 1))[:-1]
+        return _Failures(self._codes[rows], r, falls, times.searchsorted(times, "right") - 1)
 
-    @cached_property
-    def _summary(self) -> GroupSummary:
-        rows = tuple(self._race.summary("smallest").items())
-        return GroupSummary("Probability of being the cause of failure", rows)
+    def _lower(self, chosen: BoolArray) -> Number:
+        if chosen.all() or not chosen.any():
+            return Fraction(int(chosen[0]))
+        return self._failures.lower_probability(chosen)
+
+    def _among(self, chosen: BoolArray) -> LowerUpperProbability:
+        method: Method = "outer" if self._failures.splits_a_tie(chosen) else "exact"
+        return LowerUpperProbability(self._lower(chosen), 1 - self._lower(~chosen), method=method)
+
+    def _require_small(self, sets: int) -> None:
+        require_size(self.n * sets, _MOST_TERMS, "terms", "pool the rarer causes under one label")
 
     def summary(self) -> GroupSummary:
-        """For every cause, the probability that the next unit fails from it."""
-        return self._summary
+        """For every cause, the probability that the next unit fails from it.
+
+        Returns
+        -------
+        GroupSummary
+            A mapping from each cause to its bounds, which prints as a table.
+        """
+        self._require_small(len(self.outcomes))
+        codes = np.arange(len(self.outcomes))
+        rows = tuple((cause, self._among(codes == i)) for i, cause in enumerate(self.outcomes))
+        return GroupSummary("Probability of being the cause of failure", rows)
 
     @property
     def method(self) -> Method:
@@ -136,41 +251,50 @@ class CompetingRisks(FiniteModel[Hashable]):
         """
         if not self.two_monotone:
             return "outer"
-        return weakest(*(answer.method for answer in self._summary.values()))
-
-    @cached_property
-    def _answers(self) -> dict[bytes, LowerUpperProbability]:
-        return {}
-
-    def _among(self, chosen: BoolArray) -> LowerUpperProbability:
-        if (key := chosen.tobytes()) not in self._answers:
-            causes = [self.outcomes[i] for i in np.flatnonzero(chosen)]
-            if len(causes) == 1 and len(self.outcomes) > _FEW_CAUSES:
-                return self._summary[causes[0]]
-            event = includes_smallest(*causes) if causes else one_of()
-            self._answers[key] = self._race.probability(event)
-        return self._answers[key]
+        return self._among(np.arange(len(self.outcomes)) == 0).method
 
     def probability(self, event: Event[Cause]) -> LowerUpperProbability:
         return self._among(self.members(cast(Event[Hashable], event)))
 
     def lower_probability(self, event: Event[Hashable]) -> Number:
-        return self.probability(event).ends[0]
-
-    def upper_probability(self, event: Event[Hashable]) -> Number:
-        return self.probability(event).ends[1]
+        return self._lower(self.members(event))
 
     def lower_expectation(self, values: FloatArray) -> float:
         levels = np.unique(values)
-        reached = [self._among(values >= level).lower for level in levels[1:]]
-        return float(levels[0] + np.diff(levels) @ reached)
+        self._require_small(len(levels))
+        return float(choquet_integral(levels, lambda i: float(self._lower(values >= levels[i]))))
 
     def expectations(self, rows: Matrix) -> ArrayBounds:
         bounds, values = super().expectations(rows), real_array(rows, "rows")
-        if any(len(np.unique(row)) > 2 for row in values):
-            return bounds
-        methods = (self._among(row > row.min()).method for row in values)
-        return ArrayBounds(bounds.lower, bounds.upper, method=weakest("exact", *methods))
+        exact = all(
+            len(np.unique(row)) <= 2 and not self._failures.splits_a_tie(row > row.min())
+            for row in values
+        )
+        return ArrayBounds(bounds.lower, bounds.upper, method="exact" if exact else "outer")
 
     def __repr__(self) -> str:
         return f"CompetingRisks(n={self.n}, causes={list(self.outcomes)!r:.120})"
+
+
+@attrs.frozen(eq=False)
+class _Failures:
+    """The failures in order, with the rᵢ and wᵢ of `CompetingRisks`: `Fraction`s where few."""
+
+    codes: IntArray
+    at_risk: FloatArray
+    falls: FloatArray
+    last_tied: IntArray
+    """The position of the last failure at the same time."""
+
+    def lower_probability(self, chosen: BoolArray) -> Number:
+        """P̲(A), with the failures from A last among tied ones. Tied failures have equal wᵢ."""
+        own = chosen[self.codes]
+        rows, passed = np.flatnonzero(own), own.cumsum()
+        last = self.last_tied[rows]
+        r = self.at_risk[last - (passed[last] - passed[rows])]
+        terms = self.falls[rows] * (r / (r + 1)) ** int(np.count_nonzero(~chosen))
+        return sum(terms, Fraction(0)) if terms.dtype == object else float(terms.sum())
+
+    def splits_a_tie(self, chosen: BoolArray) -> bool:
+        own = chosen[self.codes]
+        return bool((own != own[self.last_tied]).any())

@@ -15,7 +15,7 @@ _MOST_EXACT_ROWS = 2000
 _MOST_EXACT_BITS = 2000
 
 
-class Stretches(NamedTuple):
+class FocalIntervals(NamedTuple):
     """Intervals from the start of the support, and from each time, to the next event."""
 
     left: FloatArray
@@ -24,7 +24,7 @@ class Stretches(NamedTuple):
     from_censoring: BoolArray
 
 
-def stretches(cuts: FloatArray, observed: BoolArray) -> Stretches:
+def focal_intervals(cuts: FloatArray, observed: BoolArray) -> FocalIntervals:
     """rc-A(n) for sorted times between the support's ends, with events first among equal ones.
 
     Units censored at one time share an interval. The d of them take the weight w of an event
@@ -48,7 +48,7 @@ def stretches(cuts: FloatArray, observed: BoolArray) -> Stretches:
     right = cuts[1:].copy()
     right[places - 1] = cuts[-1]
     np.minimum.accumulate(right[::-1], out=right[::-1])
-    return Stretches(cuts[:-1], right, Masses.from_weights(weights), from_censoring)
+    return FocalIntervals(cuts[:-1], right, Masses.from_weights(weights), from_censoring)
 
 
 def _levels(

@@ -4,24 +4,27 @@ from __future__ import annotations
 
 import math
 from collections.abc import Hashable, Iterable
-from typing import Protocol, TypeAlias, TypeGuard
+from typing import NamedTuple, Protocol, TypeAlias, TypeGuard, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from impprob import InvalidValueError
 from impprob.npi._core._flags import is_flag_array
-from impprob.toolkit import BoolArray, Data, FloatArray, NanPolicy
+from impprob.toolkit import BoolArray, Data, FloatArray, IntArray, NanPolicy, read_only
 from impprob.toolkit._arrays import (
     column_with_gaps,
     complete_rows,
     require_aligned,
     require_in_support,
 )
+from impprob.toolkit._counting import repeat_rows, row_counts
 from impprob.toolkit._types import Column
 
 HALF_LINE = (0.0, math.inf)
 
 Labels: TypeAlias = Iterable[Hashable] | Column
+Scalar = TypeVar("Scalar", bound=np.generic)
 
 
 class CensoredData(Protocol):
@@ -34,16 +37,33 @@ def is_censored_data(data: object) -> TypeGuard[CensoredData]:
     return hasattr(type(data), "num_censored")
 
 
-def unpack(data: CensoredData, name: str) -> tuple[FloatArray, BoolArray]:
-    """The times and the flags of scipy's object, which has no public way to read them."""
+def censoring_intervals(data: CensoredData) -> tuple[FloatArray, FloatArray]:
+    """The two ends for each value of scipy's object, which has no public way to read them."""
     fields = vars(data)
-    if len(fields["_left"]) or len(fields["_interval"]):
+    exact, below, above, between = (
+        fields[name] for name in ("_uncensored", "_left", "_right", "_interval")
+    )
+    return (
+        np.concatenate([exact, np.full(len(below), -np.inf), above, between[:, 0]]),
+        np.concatenate([exact, below, np.full(len(above), np.inf), between[:, 1]]),
+    )
+
+
+def is_right_censored(data: CensoredData) -> bool:
+    """Whether every value is either exact or known only to exceed a time."""
+    left, right = censoring_intervals(data)
+    return bool(((left == right) | (right == np.inf)).all())
+
+
+def unpack(data: CensoredData, name: str) -> tuple[FloatArray, BoolArray]:
+    """The times and the flags of right-censored data in scipy's object."""
+    if not is_right_censored(data):
         raise InvalidValueError(
             f"{name} has left- or interval-censored values, but rc-A(n) is for right-censored "
-            "ones; for values below one common limit use TerminatedTails"
+            "ones; give it to IntervalCensored"
         )
-    times = np.concatenate([fields["_uncensored"], fields["_right"]])
-    return times, np.arange(len(times)) < len(fields["_uncensored"])
+    left, right = censoring_intervals(data)
+    return left, left == right
 
 
 def read_lifetimes(
@@ -71,6 +91,76 @@ def read_lifetimes(
             "widen the support or mark it as observed"
         )
     return values, flags, complete_rows(columns, nan_policy)
+
+
+class LifetimeRows(NamedTuple):
+    """Checked columns in the caller's rows, of which those in `keep` are complete."""
+
+    times: FloatArray
+    observed: BoolArray
+    entry: FloatArray | None
+    counts: IntArray | None
+    keep: BoolArray | slice
+
+    def for_each_unit(self, column: NDArray[Scalar]) -> NDArray[Scalar]:
+        """The complete rows of a column, each as often as it occurred."""
+        return repeat_rows(column, self.counts, self.keep)
+
+
+def read_rows(
+    times: Data,
+    name: str,
+    observed: Data | bool,
+    entry: Data | None,
+    counts: Data | None,
+    support: tuple[float, float],
+    nan_policy: NanPolicy,
+) -> LifetimeRows:
+    """`read_lifetimes` with entry times and counts. Late entrants may end before the support."""
+    if entry is not None:
+        support = min(support[0], 0), support[1]
+    values, flags, keep = read_lifetimes(times, name, observed, support, nan_policy)
+    numbers = row_counts(counts, {name: times}, len(values), nan_policy)
+    if entry is None:
+        return LifetimeRows(values, flags, None, numbers, keep)
+    entered = column_with_gaps(entry, "entry")
+    require_aligned({name: times, "entry": entry}, [len(values), len(entered)])
+    complete = np.zeros(len(values), bool)
+    complete[complete_rows({"entry": entered}, nan_policy)] = True
+    if not isinstance(keep, slice):
+        complete &= keep
+    if (late := entered > values).any():
+        i = late.argmax()
+        raise InvalidValueError(
+            f"entry[{i}] is {entered[i]:g}, after {name}[{i}], {values[i]:g}; measure both from "
+            "the same origin, so that a time is the age at exit and not the length of follow-up"
+        )
+    if (unseen := complete & flags & (entered == values) & (entered > support[0])).any():
+        i = unseen.argmax()
+        raise InvalidValueError(
+            f"{name}[{i}] is an event at its own entry, {values[i]:g}, but a unit is at risk only "
+            "after it enters; give it an earlier entry or leave it out"
+        )
+    return LifetimeRows(values, flags, entered, numbers, complete)
+
+
+def in_order(
+    times: FloatArray, first: BoolArray, support: tuple[float, float]
+) -> tuple[FloatArray, BoolArray]:
+    """The sorted times between the support's ends, and their flags, `first` ones before equals."""
+    cuts = np.empty(len(times) + 2)
+    cuts[0], cuts[-1] = support
+    if support[0] < 0 and times.min(initial=0) < 0:
+        order = np.lexsort((~first, times))
+        cuts[1:-1] = times[order]
+        return read_only(cuts), read_only(first[order])
+    # Such floats sort as their bits do, and the unused sign bit makes room for the flag.
+    keys = np.left_shift(times.view(np.uint64), 1, out=cuts[1:-1].view(np.uint64))
+    keys |= ~first
+    keys.sort()
+    flags = keys.astype(np.uint8) & 1 == 0
+    keys >>= 1
+    return read_only(cuts), read_only(flags)
 
 
 def _as_flags(numbers: FloatArray) -> BoolArray:

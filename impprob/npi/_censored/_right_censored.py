@@ -2,41 +2,100 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from functools import cached_property
-from typing import cast
+from typing import cast, overload
 
 import attrs
 import numpy as np
 
 from impprob import (
     Envelope,
+    Event,
     IntervalModel,
+    IntervalSet,
     InvalidTypeError,
     InvalidValueError,
     RandomIntervals,
     Steps,
 )
-from impprob.npi._censored._masses import Stretches, stretches
+from impprob.npi._censored._factors import Curve, Factors, lower_curve, number_at_risk, upper_curve
+from impprob.npi._censored._future import FutureLifetimes
+from impprob.npi._censored._masses import focal_intervals
 from impprob.npi._censored._reading import (
     HALF_LINE,
     CensoredData,
+    Labels,
+    in_order,
     is_censored_data,
-    read_lifetimes,
+    read_rows,
     unpack,
 )
-from impprob.toolkit import BoolArray, Data, FloatArray, Method, NanPolicy, array_key, read_only
-from impprob.toolkit._arrays import read_support
+from impprob.npi._censored._restricted_mean import CensoredModel
+from impprob.npi._core._count import future_size
+from impprob.toolkit import (
+    BoolArray,
+    Data,
+    FloatArray,
+    IntArray,
+    Method,
+    NanPolicy,
+    Number,
+    array_key,
+    read_only,
+)
+from impprob.toolkit._arrays import read_support, real_array, require_aligned
+from impprob.toolkit._frames import column_name
+from impprob.toolkit._labels import label_column
 from impprob.toolkit._scalars import read_flag, real_number
+
+_NONE = read_only(np.empty(0))
 
 
 @attrs.frozen(init=False, repr=False)
-class RightCensored(IntervalModel):
+class RightCensored(CensoredModel, IntervalModel):
     """rc-A(n): the lifetime of the next unit, from units of which some were last seen alive.
 
-    `observed` is true or 1 for an event and false or 0 for a censoring; a single `True` says
-    that all are events. A `scipy.stats.CensoredData` needs no flags. Censoring must tell nothing
-    about a unit's remaining life. A censoring lies just after an event at the same time.
+    Parameters
+    ----------
+    times
+        Each unit's age at its event or its censoring; or a `scipy.stats.CensoredData`.
+    observed
+        True or 1 for an event, and false or 0 for a censoring. A single `True` says that all
+        are events. A `CensoredData` needs no flags.
+    entry
+        Each unit's age when it came under observation. It is at risk on (entry, time].
+    counts
+        How often each row occurred, as in a life table.
+    support
+        The least and the greatest possible lifetime. With `entry`, prediction is for a unit
+        that is alive at the lower end, and rows that end before then are left out.
+    discrete
+        Whether a tie with another discrete quantity is real, and not rounding.
+    name
+        The quantity's name, for the axes of pictures; that of the column, if left out.
+    nan_policy
+        `"raise"` refuses a row with a missing entry, and `"omit"` leaves it out.
 
+    Notes
+    -----
+    The units are exchangeable, and a censored unit's remaining life is exchangeable with that
+    of the units still at risk. A censoring lies just after an event at the same time. If r(x)
+    units are at risk at the event x, and R just after t, the upper and the lower survival are
+
+        S̄(t) = Π r(x)/(r(x) + 1) over the events x ≤ t,    S̲(t) = S̄(t) R/(R + 1).
+
+    Late entry is our extension. S̄ stays as it is, and S̲(t) = Π g/(g + 1) over the gaps between
+    events up to t, where g is the least number at risk in the gap; an entry, too, lies just after
+    an event at the same time. So S̲ is 0 from any time at which nobody is at risk. The model holds
+    every distribution between the two curves.
+
+    References
+    ----------
+    Coolen and Yan (2004), Journal of Statistical Planning and Inference 126, 25–54.
+
+    Examples
+    --------
     >>> lifetime = RightCensored([1, 2, 3, 4, 5], [True, True, False, False, True])
     >>> lifetime.survival(4.5)
     [0.333333, 0.666667]
@@ -45,7 +104,12 @@ class RightCensored(IntervalModel):
     _cuts: FloatArray = attrs.field(eq=array_key)
     observed: BoolArray = attrs.field(eq=array_key)
     """For each of `times`, whether it is that of an event."""
+    _entry: FloatArray = attrs.field(eq=array_key)  # sorted; only those after the support begins
+    # The times of censorings that are failures from another cause, and tie with an event.
+    _unordered: FloatArray = attrs.field(eq=array_key)
     discrete: bool
+    name: str | None = attrs.field(eq=False)
+    """The quantity's name, if it has one."""
     _sources: tuple[object, ...] = attrs.field(eq=False)
 
     def __init__(
@@ -53,13 +117,21 @@ class RightCensored(IntervalModel):
         times: Data | CensoredData,
         observed: Data | bool | None = None,
         *,
+        entry: Data | None = None,
+        counts: Data | None = None,
         support: tuple[float, float] = HALF_LINE,
         discrete: bool = False,
+        name: str | None = None,
         nan_policy: NanPolicy = "raise",
     ) -> None:
         if is_censored_data(times):
             if observed is not None:
                 raise InvalidValueError("times is a CensoredData with its own flags; omit observed")
+            if entry is not None or counts is not None:
+                raise InvalidValueError(
+                    "a CensoredData does not keep the order of its rows, so it cannot be paired "
+                    "with entry or counts; give times and observed as columns"
+                )
             times, observed = unpack(times, "times")
         elif observed is None:
             raise InvalidTypeError(
@@ -67,10 +139,17 @@ class RightCensored(IntervalModel):
                 "censoring, or True if all are events"
             )
         support, discrete = read_support(support), read_flag(discrete, "discrete")
-        values, flags, keep = read_lifetimes(
-            cast(Data, times), "times", observed, support, nan_policy
-        )
-        self.__attrs_init__(*_in_order(values[keep], flags[keep], support), discrete, ())
+        rows = read_rows(cast(Data, times), "times", observed, entry, counts, support, nan_policy)
+        values, flags = rows.for_each_unit(rows.times), rows.for_each_unit(rows.observed)
+        late = _NONE
+        if rows.entry is not None:
+            entered = rows.for_each_unit(rows.entry)
+            late = read_only(np.sort(entered[entered > support[0]]))
+            if support[0] > 0:
+                values, flags = values[alive := values > support[0]], flags[alive]
+        cuts, flags = in_order(values, flags, support)
+        name = column_name(times) if name is None else str(name)
+        self.__attrs_init__(cuts, flags, late, _NONE, discrete, name, ())
 
     @property
     def times(self) -> FloatArray:
@@ -89,92 +168,211 @@ class RightCensored(IntervalModel):
 
     @property
     def method(self) -> Method:
-        return "exact"
+        """`"exact"`, unless failures from competing causes were tied in time."""
+        return "outer" if len(self._unordered) else "exact"
 
     @property
     def draws(self) -> None:
         return None
 
     @property
+    def error(self) -> None:
+        return None
+
+    @property
     def sources(self) -> tuple[object, ...]:
         return self._sources or (self,)
+
+    @overload
+    def at_risk(self, t: float) -> int: ...
+    @overload
+    def at_risk(self, t: Data) -> IntArray: ...
+    def at_risk(self, t: float | Data) -> int | IntArray:
+        """The number of units at risk at `t`: those with entry < t ≤ time.
+
+        Parameters
+        ----------
+        t
+            A time, or an array of them.
+
+        Returns
+        -------
+        int or array
+            The numbers, in the shape of `t`.
+        """
+        numbers = number_at_risk(self.times, self._entry, real_array(t, "t", finite=False))
+        return numbers if numbers.ndim else int(numbers)
+
+    def future(self, m: int) -> FutureLifetimes:
+        """The next `m` units: how many survive or fail, and when the k-th fails.
+
+        Parameters
+        ----------
+        m
+            The number of units.
+
+        Returns
+        -------
+        FutureLifetimes
+            Its `count` and `order_statistic` are models.
+        """
+        return FutureLifetimes(self, future_size(m))
 
     def stopped_at(self, time: float) -> RightCensored:
         """The model had the study ended at `time`: every later unit is censored then.
 
+        Parameters
+        ----------
+        time
+            The age at which observation ends.
+
+        Returns
+        -------
+        RightCensored
+            A model that shares this one's source.
+
+        Examples
+        --------
         >>> RightCensored([1, 2, 3, 4], observed=True).stopped_at(2.5).survival(3.5)
         [0, 0.6]
         """
-        return stopped(self.times, self.observed, time, self.support, self.discrete, self.sources)
+        time = real_number(time, "time", finite=False)
+        if time < self.support[0] or time == -np.inf:
+            raise InvalidValueError(f"time is {time:g}, before the support begins; stop later")
+        entry = self._entry[self._entry <= time]
+        times = self.times[: self.n - len(self._entry) + len(entry)]  # the rest never entered
+        return derived(
+            np.minimum(times, time),
+            self.observed[: len(times)] & (times <= time),
+            self.support,
+            self.discrete,
+            self.sources,
+            name=self.name,
+            entry=entry,
+            unordered=self._unordered[self._unordered <= time],
+        )
+
+    def started_at(self, time: float) -> RightCensored:
+        """The lifetime of a unit that is alive at `time`, from the units that lived beyond it.
+
+        Parameters
+        ----------
+        time
+            The unit's present age, which becomes the lower end of the support.
+
+        Returns
+        -------
+        RightCensored
+            A model that shares this one's source.
+
+        Examples
+        --------
+        >>> RightCensored([1, 2, 3, 4], observed=True).started_at(2.5).survival(3.5)
+        [0.333333, 0.666667]
+        """
+        time, (low, high) = real_number(time, "time"), self.support
+        if not low <= time < high:
+            raise InvalidValueError(f"time is {time:g}, but must be from {low:g} up to {high:g}")
+        alive = self.times > time
+        return derived(
+            self.times[alive],
+            self.observed[alive],
+            (time, high),
+            self.discrete,
+            self.sources,
+            name=self.name,
+            entry=self._entry[self._entry > time],
+            unordered=self._unordered[self._unordered > time],
+        )
 
     @cached_property
-    def _stretches(self) -> Stretches:
-        return stretches(self._cuts, self.observed)
-
-    @cached_property
-    def _closed(self) -> bool:
+    def _nudge(self) -> int:
         """The rule for ties. Censorings do not count, since a study's design can repeat them."""
         cuts = self._cuts
-        repeats = (cuts[:-2] == cuts[1:-1]) & self.observed
-        return bool(self.discrete or repeats.any() or cuts[-2] == cuts[-1])
+        repeats = ((cuts[:-2] == cuts[1:-1]) & self.observed).any() or len(self._unordered)
+        return 0 if self.discrete or repeats or cuts[-2] == cuts[-1] else Steps.OPEN
+
+    @property
+    def _is_rc_an(self) -> bool:
+        """Whether this is rc-A(n) itself, in which one set of masses gives both curves."""
+        return not (len(self._entry) or len(self._unordered))
 
     @cached_property
-    def intervals(self) -> RandomIntervals:
-        """An interval from the start of the support, and from each time, to the next event."""
-        if self.observed.all():
-            return RandomIntervals.from_cut_points(
-                self._cuts, discrete=self.discrete, sources=self.sources
+    def _curves(self) -> tuple[Curve, Curve]:
+        """The lower and the upper survival curve, as products of factors."""
+        # For the lower curve, an event comes after the other causes' failures that it ties with.
+        events, delayed = np.flatnonzero(self.observed), self.observed
+        if len(self._unordered):
+            rivals, times = self._unordered, self.times[events]
+            delayed = np.zeros(self.n, bool)
+            delayed[events + rivals.searchsorted(times, "right") - rivals.searchsorted(times)] = (
+                True
             )
-        left, right, masses, from_censoring = self._stretches
-        return RandomIntervals(
-            left,
-            right,
-            masses,
-            closed="both" if self._closed else "neither",
-            censored=(from_censoring, False),
-            discrete=self.discrete,
-            sources=self.sources,
+        return (
+            lower_curve(self._cuts, delayed, self._entry, self._nudge),
+            upper_curve(self._cuts, self.observed, self._entry, self._nudge),
         )
 
     @cached_property
     def envelope(self) -> Envelope:
-        # The ends are in order already, so this skips the checks and copies of `intervals`.
+        if not self._is_rc_an:
+            lower, upper = self._curves
+            return Envelope(lower.law(lower.factors.masses()), upper.law(upper.factors.masses()))
         if self.observed.all():
             return self.intervals.envelope
-        left, right, masses, from_censoring = self._stretches
-        nudge = 0 if self._closed else Steps.OPEN
+        left, right, masses, from_censoring = focal_intervals(self._cuts, self.observed)
+        nudge = self._nudge
         left_nudges = from_censoring * np.int8(Steps.CENSORED - nudge) + np.int8(nudge)
         return Envelope(
-            Steps(read_only(left), masses, read_only(left_nudges)),
-            Steps(read_only(right), masses, -nudge),
+            Steps.unchecked(read_only(left), masses, read_only(left_nudges)),
+            Steps.unchecked(read_only(right), masses, -nudge),
         )
+
+    @cached_property
+    def intervals(self) -> RandomIntervals:
+        """An interval from the start of the support, and from each time, to the next event.
+
+        With late entry they join the two survival curves level by level.
+        """
+        if self._is_rc_an and self.observed.all():
+            return RandomIntervals.from_cut_points(
+                self._cuts, discrete=self.discrete, sources=self.sources
+            )
+        left, right, masses = self.envelope.focal_intervals
+        return RandomIntervals(
+            left.values,
+            right.values,
+            masses,
+            closed="neither" if self._nudge else "both",
+            censored=(left.nudges == Steps.CENSORED, False),
+            discrete=self.discrete,
+            method=self.method,
+            sources=self.sources,
+        )
+
+    def lower_probability(self, event: Event[float]) -> Number:
+        return self.envelope.mass(IntervalSet.of(event), greatest=False)
+
+    def upper_probability(self, event: Event[float]) -> Number:
+        return self.envelope.mass(IntervalSet.of(event), greatest=True)
 
     def __repr__(self) -> str:
-        support = (
-            "" if self.support == HALF_LINE else ", support=({:g}, {:g})".format(*self.support)
-        )
-        censored = self.n - np.count_nonzero(self.observed)
-        discrete = ", discrete=True" * self.discrete
-        return f"RightCensored(n={self.n}, censored={censored}{support}{discrete})"
+        parts = [f"n={self.n}", f"censored={self.n - np.count_nonzero(self.observed)}"]
+        if len(self._entry):
+            parts.append(f"late={len(self._entry)}")
+            if len(self._entry) == self.n:
+                parts.append(f"nobody at risk until {self._entry[0]:g}")
+        if self.support != HALF_LINE:
+            parts.append("support=({:g}, {:g})".format(*self.support))
+        if self.discrete:
+            parts.append("discrete=True")
+        return f"RightCensored({', '.join(parts)})"
 
 
-def _in_order(
-    times: FloatArray, observed: BoolArray, support: tuple[float, float]
-) -> tuple[FloatArray, BoolArray]:
-    """The sorted times between the support's ends, and their flags; events first among equals."""
-    cuts = np.empty(len(times) + 2)
-    cuts[0], cuts[-1] = support
-    if times.min(initial=0) < 0:
-        order = np.lexsort((~observed, times))
-        cuts[1:-1] = times[order]
-        return read_only(cuts), read_only(observed[order])
-    # Such floats sort as their bits do, and the unused sign bit makes room for the flag.
-    keys = np.left_shift(times.view(np.uint64), 1, out=cuts[1:-1].view(np.uint64))
-    keys |= ~observed
-    keys.sort()
-    events = keys.astype(np.uint8) & 1 == 0
-    keys >>= 1
-    return read_only(cuts), read_only(events)
+def envelope_factors(model: RightCensored) -> tuple[Factors, Factors]:
+    """The factor at each value of the lowest law, and at each value of the highest."""
+    lower, upper = model._curves
+    return lower.factors, (lower if model._is_rc_an else upper).factors
 
 
 def derived(
@@ -183,10 +381,17 @@ def derived(
     support: tuple[float, float],
     discrete: bool,
     sources: tuple[object, ...],
+    *,
+    name: str | None = None,
+    entry: FloatArray = _NONE,
+    unordered: FloatArray = _NONE,
 ) -> RightCensored:
     """The model of rows that are checked already, which remembers where they came from."""
     model = object.__new__(RightCensored)
-    model.__attrs_init__(*_in_order(times, observed, support), discrete, sources)
+    cuts, flags = in_order(times, observed, support)
+    model.__attrs_init__(
+        cuts, flags, read_only(entry), read_only(unordered), discrete, name, sources
+    )
     return model
 
 
@@ -197,9 +402,43 @@ def stopped(
     support: tuple[float, float],
     discrete: bool,
     sources: tuple[object, ...],
+    name: str | None = None,
 ) -> RightCensored:
     """The model of checked rows, with those after `time` censored at it."""
-    time = real_number(time, "time", finite=False)
-    if time < support[0] or time == -np.inf:
-        raise InvalidValueError(f"time is {time:g}, before the support begins; stop later")
-    return derived(np.minimum(times, time), observed & (times <= time), support, discrete, sources)
+    return derived(times, observed, support, discrete, sources, name=name).stopped_at(time)
+
+
+def by_label(
+    values: Data,
+    labels: Labels,
+    observed: Data | bool,
+    *,
+    entry: Data | None,
+    counts: Data | None,
+    support: tuple[float, float],
+    discrete: bool,
+    nan_policy: NanPolicy,
+) -> dict[Hashable, RightCensored]:
+    """A model for each label that has a row, from columns that are paired row by row."""
+    rows = read_rows(values, "values", observed, entry, counts, read_support(support), nan_policy)
+    names, codes = label_column(labels, "labels", nan_policy=nan_policy)
+    require_aligned({"values": values, "labels": labels}, [len(rows.times), len(codes)])
+    is_used = np.bincount(codes + 1, minlength=len(names) + 1)[1:] > 0
+    # Small integers sort in linear time. A missing label has the code -1.
+    codes = (rows.for_each_unit(codes) + 1).astype(np.min_scalar_type(len(names)))
+    stops = np.bincount(codes, minlength=len(names) + 1).cumsum()
+    members = np.split(codes.argsort(kind="stable"), stops)[1:-1]
+    times, flags = rows.for_each_unit(rows.times), rows.for_each_unit(rows.observed)
+    entered = None if rows.entry is None else rows.for_each_unit(rows.entry)
+    return {
+        label: RightCensored(
+            times[own],
+            flags[own],
+            entry=None if entered is None else entered[own],
+            support=support,
+            discrete=discrete,
+            name=column_name(values),
+        )
+        for label, own, used in zip(names, members, is_used, strict=True)
+        if used
+    }

@@ -9,6 +9,8 @@ import attrs
 import numpy as np
 
 from impprob import IntervalModel, InvalidValueError, RandomIntervals
+from impprob.npi._censored._interval_censored import between_neighbours
+from impprob.npi._censored._restricted_mean import CensoredModel
 from impprob.npi._core._real_valued import WHOLE_LINE, RealValued
 from impprob.toolkit import Data, NanPolicy
 from impprob.toolkit._scalars import real_number, whole_number
@@ -17,12 +19,41 @@ _MOST_COUNTED = 2**53
 
 
 @attrs.frozen(init=False, repr=False)
-class TerminatedTails(IntervalModel):
+class TerminatedTails(CensoredModel, IntervalModel):
     """A(n) where values below `lower`, or above `upper`, are known only to lie there.
 
-    Values of `data` beyond a limit are counted in that tail, and a value on a limit is kept.
-    `n_below` and `n_above` add units for which no value was recorded.
+    Parameters
+    ----------
+    data
+        The values. One beyond a limit is counted in that tail, and one on a limit is kept.
+    lower, upper
+        The limits of measurement.
+    n_below, n_above
+        Further units in each tail, for which no value was recorded.
+    counts
+        How often each row of `data` occurred.
+    support
+        The least and the greatest possible value.
+    discrete
+        Whether a tie with another discrete quantity is real, and not rounding.
+    name
+        The quantity's name, for the axes of pictures; that of the column, if left out.
+    nan_policy
+        `"raise"` refuses a missing value, and `"omit"` leaves it out.
 
+    Notes
+    -----
+    With l values below L and u above U, mass l/(n + 1) lies on (-∞, L) and u/(n + 1) on (U, ∞),
+    beside 1/(n + 1) on each interval between the retained values. This is `IntervalCensored`
+    where all censored values share these two intervals.
+
+    References
+    ----------
+    Maturi, Coolen-Schrijner and Coolen (2009), International Journal of Approximate Reasoning
+    51, 141–150.
+
+    Examples
+    --------
     >>> from impprob import below
     >>> assay = TerminatedTails([0.7, 1.3, 2.2], lower=0.5, n_below=4)
     >>> assay.probability(below(1))
@@ -35,6 +66,8 @@ class TerminatedTails(IntervalModel):
     upper: float
     n_below: int
     n_above: int
+    name: str | None = attrs.field(eq=False)
+    """The quantity's name, if it has one."""
 
     def __init__(
         self,
@@ -44,11 +77,13 @@ class TerminatedTails(IntervalModel):
         upper: float = math.inf,
         n_below: int = 0,
         n_above: int = 0,
+        counts: Data | None = None,
         support: tuple[float, float] = WHOLE_LINE,
         discrete: bool = False,
+        name: str | None = None,
         nan_policy: NanPolicy = "raise",
     ) -> None:
-        whole = RealValued(data, support, nan_policy=nan_policy)
+        whole = RealValued(data, support, counts=counts, name=name, nan_policy=nan_policy)
         lower = real_number(lower, "lower", finite=False)
         upper = real_number(upper, "upper", finite=False)
         if lower > upper or lower == math.inf or upper == -math.inf:
@@ -63,9 +98,8 @@ class TerminatedTails(IntervalModel):
             raise InvalidValueError("lower and upper leave nothing of the support; move them in")
         first, last = whole.data.searchsorted(lower), whole.data.searchsorted(upper, "right")
         retained = RealValued(whole.data[first:last], support, discrete=discrete)
-        self.__attrs_init__(
-            retained, lower, upper, n_below + int(first), n_above + whole.n - int(last)
-        )
+        n_below, n_above = n_below + int(first), n_above + whole.n - int(last)
+        self.__attrs_init__(retained, lower, upper, n_below, n_above, whole.name)
 
     @property
     def n(self) -> int:
@@ -75,17 +109,16 @@ class TerminatedTails(IntervalModel):
     @cached_property
     def intervals(self) -> RandomIntervals:
         """The intervals between the retained values, and one for each tail that holds a unit."""
-        inner, (low, high) = self.retained.intervals, self.retained.support
-        left, right = np.r_[low, inner.left, self.upper], np.r_[self.lower, inner.right, high]
-        weights = np.r_[self.n_below, np.ones(len(inner.left), np.int64), self.n_above]
-        position = np.flatnonzero(weights)
-        return RandomIntervals(
-            left[position],
-            right[position],
-            weights[position],
-            closed="neither" if np.any(inner.left_nudges) else "both",
-            censored=(position == len(weights) - 1, position == 0),
-            discrete=inner.discrete,
+        kept, (low, high) = self.retained, self.retained.support
+        ends = np.column_stack([[low, self.lower], [kept.data, kept.data], [self.upper, high]])
+        counts = np.r_[self.n_below, np.ones(kept.n, np.int64), self.n_above]
+        return between_neighbours(
+            ends[:, counts > 0],
+            counts[counts > 0],
+            kept.support,
+            strict=(True, True),
+            is_open=bool(np.any(kept.intervals.left_nudges)),
+            discrete=kept.discrete,
             sources=(self,),
         )
 

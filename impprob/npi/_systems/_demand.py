@@ -10,6 +10,7 @@ import attrs
 import numpy as np
 
 from impprob import (
+    DerivedModel,
     Event,
     FiniteModel,
     InvalidTypeError,
@@ -27,12 +28,33 @@ _MOST_EXACT_ENTRIES = 2000
 
 
 @attrs.frozen(init=False, repr=False)
-class SystemOnDemand(FiniteModel[bool]):
+class SystemOnDemand(DerivedModel[bool], FiniteModel[bool]):
     """Whether a system works: the outcomes are `False` and `True`.
 
-    `tests` maps each type of the signature to a `Bernoulli` model of how many of its tested
-    units worked. Different types are independent.
+    Parameters
+    ----------
+    signature
+        The system's survival signature Φ.
+    tests
+        For each type, a `Bernoulli` model of how many of its tested units worked.
+    assume_independent
+        Accept one model for two types.
 
+    Notes
+    -----
+    Components are exchangeable with the tested units of their type, and different types are
+    independent. If sₖ of nₖ tested units worked, the lower probability that the system works is
+
+        Σ Φ(l₁, …, l_K) Πₖ P(lₖ of the type's mₖ components are in sₖ given intervals of nₖ + 1),
+
+    and the upper has sₖ + 1.
+
+    References
+    ----------
+    Coolen, Coolen-Maturi and Al-Nefaiee (2014), Journal of Risk and Reliability 228, 437–448.
+
+    Examples
+    --------
     >>> signature = SurvivalSignature({"valve": 1, "pump": 2}, {(1, 1): 1, (1, 2): 1})
     >>> valve, pump = Bernoulli(successes=2, trials=3), Bernoulli(successes=1, trials=2)
     >>> SystemOnDemand(signature, {"valve": valve, "pump": pump}).probability(one_of(True))
@@ -69,7 +91,7 @@ class SystemOnDemand(FiniteModel[bool]):
         return False, True
 
     @property
-    def sources(self) -> tuple[object, ...]:
+    def parents(self) -> tuple[Bernoulli, ...]:
         return self._models
 
     @cached_property

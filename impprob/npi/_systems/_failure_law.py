@@ -6,11 +6,13 @@ tiny masses keep their digits, as differences of the survival function would not
 """
 
 from collections.abc import Sequence
-from functools import cached_property
+from typing import NamedTuple
 
+import attrs
 import numpy as np
 
-from impprob import Masses, Steps
+from impprob import Envelope, Masses, RealModel, Steps
+from impprob.npi._censored._right_censored import RightCensored, envelope_factors
 from impprob.npi._core._allocations import (
     count_masses,
     is_cheaply_exact,
@@ -44,24 +46,51 @@ def _terms(signature: SurvivalSignature, tested: Sequence[int]) -> int:
     return sum(n + 1 for n in tested) * signature.table.size
 
 
-class FailureLaws:
-    """The tables for one signature and numbers tested. They serve both ends of the intervals."""
+def lifetime_envelope(signature: SurvivalSignature, models: Sequence[RealModel]) -> Envelope:
+    """The system's lifetime with all components at left ends, and with all at right ends."""
+    lowest, highest, _ = zip(*(model.envelope.steps for model in models), strict=True)
+    tested, sizes = [law.masses.size - 1 for law in lowest], _sizes(signature)
+    exact = (
+        all(law.masses.weights is None for law in lowest)
+        and _terms(signature, tested) <= _MOST_EXACT_TERMS
+        and all(is_cheaply_exact(m + 2, n) for n, m in zip(tested, sizes, strict=True))
+    )
 
-    def __init__(self, signature: SurvivalSignature, tested: Sequence[int]) -> None:
-        pairs = list(zip(tested, _sizes(signature), strict=True))
-        exact = _terms(signature, tested) <= _MOST_EXACT_TERMS and all(
-            is_cheaply_exact(m + 2, n) for n, m in pairs
-        )
-        self._table = whole_table(signature) if exact else signature.table
-        self._types = [_ComponentType(n, m, exact=exact) for n, m in pairs]
+    def at_both_ends(model: RealModel, n: int, m: int) -> tuple[_Components, _Components]:
+        if isinstance(model, RightCensored) and model.envelope.steps[0].masses.weights is not None:
+            lower, upper = envelope_factors(model)
+            first = _Components(*lower.tables(m))
+            return first, first if upper is lower else _Components(*upper.tables(m))
+        return (_Components(_working(n, m, exact=exact), _failing(n, m, exact=exact)),) * 2
 
-    def at(self, ends: Sequence[Steps]) -> Steps:
-        """The law of the lifetime, given the n + 1 left ends, or right ends, of each type."""
-        nudges = np.array([law.nudges for law in ends], np.int8)
-        by_nudge = nudges.argsort(kind="stable")
-        values = np.concatenate([ends[kind].values for kind in by_nudge])
-        order = values.argsort(kind="stable")
-        owners = np.repeat(by_nudge, [len(ends[kind].values) for kind in by_nudge])[order]
+    table = whole_table(signature) if exact else signature.table
+    at_left, at_right = zip(*map(at_both_ends, models, tested, sizes), strict=True)
+    return Envelope(_System(table, at_left).law(lowest), _System(table, at_right).law(highest))
+
+
+class _Components(NamedTuple):
+    """The m components of one type. Exact weights are out of the number of orderings."""
+
+    working: FloatArray
+    """`[i, j]`: the weight of i components lying beyond the first j intervals."""
+    failing: FloatArray
+    """`[i, j]`: the weight of the failure that leaves i working being in interval j."""
+
+
+@attrs.frozen(eq=False)
+class _System:
+    """A signature's table, with the components of each type."""
+
+    _table: FloatArray
+    _types: Sequence[_Components]
+
+    def law(self, ends: Sequence[Steps]) -> Steps:
+        """The law of the lifetime, given the left ends, or the right ends, of each type."""
+        values = np.concatenate([law.values for law in ends])
+        nudges = np.concatenate([np.full(len(law.values), law.nudges, np.int8) for law in ends])
+        same_nudge = (nudges == nudges[0]).all()
+        order = values.argsort(kind="stable") if same_nudge else np.lexsort((nudges, values))
+        owners = np.repeat(np.arange(len(ends)), [len(law.values) for law in ends])[order]
         places = [np.flatnonzero(owners == kind) for kind in range(len(ends))]
 
         weights = np.empty(len(values), self._table.dtype)
@@ -69,11 +98,10 @@ class FailureLaws:
             weights[own] = self._failing_at(kind, own, owners)
         possible = weights > 0
         possible[self._extremes(places)] = True  # even if underflowed, they decide the mean
-        same_nudge = (nudges == nudges[0]).all()
-        return Steps(
+        return Steps.unchecked(
             values[order[possible]],
             Masses.from_weights(weights[possible]),
-            int(nudges[0]) if same_nudge else nudges[owners[possible]],
+            int(nudges[0]) if same_nudge else nudges[order[possible]],
         )
 
     def _failing_at(self, kind: int, own: IntArray, owners: IntArray) -> FloatArray:
@@ -109,35 +137,26 @@ class FailureLaws:
         return [first_where(0, self._table.flat[-1]), first_where(-1, 0)]
 
 
-class _ComponentType:
-    """m components of a type with n tested. Exact weights are out of the number of orderings."""
+def _failing(n: int, m: int, *, exact: bool) -> FloatArray:
+    """`_Components.failing` under A(n): the laws of the order statistics."""
+    table = np.empty((m, n + 1), object if exact else np.float64)
+    for left in range((m + 1) // 2):
+        masses = order_statistic_masses(n, m, m - left)
+        table[left] = masses.weights if exact else masses.probabilities
+        table[m - 1 - left] = table[left, ::-1]  # read backwards, the ranks swap
+    return table
 
-    def __init__(self, n: int, m: int, *, exact: bool) -> None:
-        self._n, self._m, self._exact = n, m, exact
 
-    @cached_property
-    def failing(self) -> FloatArray:
-        """`[i, j]`: the weight of the failure that leaves i working being in interval j."""
-        n, m = self._n, self._m
-        table = np.empty((m, n + 1), object if self._exact else np.float64)
-        for left in range((m + 1) // 2):
-            masses = order_statistic_masses(n, m, m - left)
-            table[left] = masses.weights if self._exact else masses.probabilities
-            table[m - 1 - left] = table[left, ::-1]  # read backwards, the ranks swap
-        return table
-
-    @cached_property
-    def working(self) -> FloatArray:
-        """`[i, j]`: the weight of i components lying beyond the first j intervals."""
-        n, m = self._n, self._m
-        table = np.zeros((m + 1, n + 2), object if self._exact else np.float64)
-        table[m, 0] = table[0, -1] = orderings(n + 1, m) if self._exact else 1
-        for i in range(m // 2 + 1 if n else 0):
-            # Read along j, these weights are themselves beta-binomial, up to a factor.
-            masses = count_masses(n - 1, m - i + 1, i + 1)
-            table[i, 1:-1] = masses.weights if self._exact else masses.probabilities * (n / (m + 1))
-            table[m - i, 1:-1] = table[i, -2:0:-1]
-        return table
+def _working(n: int, m: int, *, exact: bool) -> FloatArray:
+    """`_Components.working` under A(n)."""
+    table = np.zeros((m + 1, n + 2), object if exact else np.float64)
+    table[m, 0] = table[0, -1] = orderings(n + 1, m) if exact else 1
+    for i in range(m // 2 + 1 if n else 0):
+        # Read along j, these weights are themselves beta-binomial, up to a factor.
+        masses = count_masses(n - 1, m - i + 1, i + 1)
+        table[i, 1:-1] = masses.weights if exact else masses.probabilities * (n / (m + 1))
+        table[m - i, 1:-1] = table[i, -2:0:-1]
+    return table
 
 
 def _contract(table: FloatArray, factors: list[FloatArray]) -> FloatArray:

@@ -5,39 +5,71 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Mapping
 from functools import cached_property
+from typing import TypeAlias, cast
 
 import attrs
 import numpy as np
 
 from impprob import (
+    DerivedModel,
     Envelope,
     Event,
     IntervalSet,
     InvalidTypeError,
     LowerUpperProbability,
     PredictiveModel,
-    RealModel,
     independent,
 )
+from impprob.npi._censored import IntervalCensored, RightCensored
+from impprob.npi._censored._reading import CensoredData, is_censored_data, is_right_censored
+from impprob.npi._censored._restricted_mean import CensoredModel
 from impprob.npi._core._real_valued import RealValued
-from impprob.npi._systems._failure_law import FailureLaws, require_fit
+from impprob.npi._systems._failure_law import lifetime_envelope, require_fit
 from impprob.npi._systems._inputs import by_type
 from impprob.npi._systems._signature import SurvivalSignature
 from impprob.toolkit import Data, NanPolicy, Number, real_column
 from impprob.toolkit._arrays import read_support, require_in_support
 
+Tested: TypeAlias = RealValued | RightCensored | IntervalCensored
+
 
 @attrs.frozen(init=False, repr=False)
-class SystemLifetime(RealModel):
+class SystemLifetime(DerivedModel[float], CensoredModel):
     """The lifetime of a system whose components are exchangeable with tested ones of their type.
 
-    `lifetimes` maps each type of the signature to the lifetimes of its tested units, as data
-    within `support` or as a `RealValued` model. Different types are independent.
+    Parameters
+    ----------
+    signature
+        The system's survival signature Φ.
+    lifetimes
+        For each type, the lifetimes of its tested units: as data, as a
+        `scipy.stats.CensoredData`, or as a `RealValued`, `RightCensored` or `IntervalCensored`.
+    support
+        The least and the greatest lifetime, for types that are not given as models.
+    assume_independent
+        Accept two types whose models share a source.
+    nan_policy
+        `"raise"` refuses a missing lifetime, and `"omit"` leaves it out.
 
-    The survival function, quantiles and mean are exact. So is any other event, if every type
-    has a test lifetime in each bounded stretch of the event and in each gap between stretches.
-    Otherwise the answer depends on more than the signature, and is `"outer"`.
+    Notes
+    -----
+    Different types are independent. If sₖ of the nₖ tested units of type k survive t,
 
+        S̲(t) = Σ Φ(l₁, …, l_K) Πₖ P(lₖ of the type's mₖ components are in sₖ given intervals),
+
+    and S̄(t) has sₖ + 1. Censored tests are our extension: the number working then has the law
+    of the fewest, or the most, survivors among mₖ future units.
+
+    The survival function, quantiles and mean are exact. So is any other event, unless one
+    interval of a type reaches across a whole interval of the event, or of its complement.
+    Then the answer depends on more than the signature, and is `"outer"`.
+
+    References
+    ----------
+    Coolen, Coolen-Maturi and Al-Nefaiee (2014), Journal of Risk and Reliability 228, 437–448.
+
+    Examples
+    --------
     >>> from impprob import above
     >>> signature = SurvivalSignature({"valve": 1, "pump": 2}, {(1, 1): 1, (1, 2): 1})
     >>> system = SystemLifetime(signature, {"valve": [40, 90, 120], "pump": [30, 70]})
@@ -46,12 +78,12 @@ class SystemLifetime(RealModel):
     """
 
     signature: SurvivalSignature
-    _models: tuple[RealValued, ...]
+    _models: tuple[Tested, ...]
 
     def __init__(
         self,
         signature: SurvivalSignature,
-        lifetimes: Mapping[str, Data | RealValued],
+        lifetimes: Mapping[str, Data | CensoredData | Tested],
         *,
         support: tuple[float, float] = (0, math.inf),
         assume_independent: bool = False,
@@ -66,9 +98,15 @@ class SystemLifetime(RealModel):
         self.__attrs_init__(signature, tuple(models.values()))
 
     @property
-    def lifetimes(self) -> dict[str, RealValued]:
+    def lifetimes(self) -> dict[str, Tested]:
         """The model for one component of each type."""
         return dict(zip(self.signature.types, self._models, strict=True))
+
+    @property
+    def name(self) -> str | None:
+        """The name that all types' lifetimes have, if they have one."""
+        name, *others = {model.name for model in self._models}
+        return None if others else name
 
     @property
     def discrete(self) -> bool:
@@ -76,21 +114,26 @@ class SystemLifetime(RealModel):
 
     @property
     def two_monotone(self) -> bool:
-        return len(self._models) == 1
+        return len(self._models) == 1 and self._has_intervals
 
     @property
     def attains_envelope(self) -> bool:
         return True
 
     @property
-    def sources(self) -> tuple[object, ...]:
+    def parents(self) -> tuple[Tested, ...]:
         return self._models
+
+    @property
+    def _has_intervals(self) -> bool:
+        """Whether each type's left and right ends pair up, as intervals that its units fall in."""
+        laws = (model.envelope.steps for model in self._models)
+        paired = all(lowest.masses is highest.masses for lowest, highest, _ in laws)
+        return paired and all(model.two_monotone for model in self._models)
 
     @cached_property
     def envelope(self) -> Envelope:
-        laws = FailureLaws(self.signature, [model.n for model in self._models])
-        lowest, highest, _ = zip(*(model.envelope.steps for model in self._models), strict=True)
-        return Envelope(laws.at(lowest), laws.at(highest))
+        return lifetime_envelope(self.signature, self._models)
 
     def lower_probability(self, event: Event[float]) -> Number:
         return self.envelope.mass(IntervalSet.of(event), greatest=False)
@@ -99,22 +142,22 @@ class SystemLifetime(RealModel):
         return self.envelope.mass(IntervalSet.of(event), greatest=True)
 
     def probability(self, event: Event[float]) -> LowerUpperProbability:
-        stretches = IntervalSet.of(event)
-        lower, upper = self.lower_probability(stretches), self.upper_probability(stretches)
-        return LowerUpperProbability(
-            lower, upper, method="exact" if self._is_decided(stretches) else "outer"
-        )
+        times = IntervalSet.of(event)
+        lower, upper = self.lower_probability(times), self.upper_probability(times)
+        return self.as_probability(lower, upper, exact=self._is_decided(times))
 
     def _is_decided(self, event: IntervalSet) -> bool:
         """Whether the two cdfs give the best bounds.
 
-        They do unless the lifetime's range can reach across a whole stretch or gap, which takes
-        an interval of some type that does. With one type, the range is one of its intervals.
+        They do unless the lifetime's range can cover two of the event's ends, which takes an
+        interval of some type that does. With one type, the range is one of its intervals.
         """
-        if len(self._models) == 1:
-            return True
         values, after = event.boundaries
         finite = np.isfinite(values)
+        if finite.sum() <= 1 or self.two_monotone:
+            return True
+        if not self._has_intervals:
+            return False
         values, most_nudge = values[finite], after[finite] - 1
         for model in self._models:
             lowest, highest, _ = model.envelope.steps
@@ -128,16 +171,22 @@ class SystemLifetime(RealModel):
 
 
 def _tested(
-    data: Data | RealValued, name: str, support: tuple[float, float], nan_policy: NanPolicy
-) -> RealValued:
-    if isinstance(data, RealValued):
+    data: Data | CensoredData | Tested,
+    name: str,
+    support: tuple[float, float],
+    nan_policy: NanPolicy,
+) -> Tested:
+    if isinstance(data, Tested):
         return data
+    if is_censored_data(data):
+        kind = RightCensored if is_right_censored(data) else IntervalCensored
+        return kind(data, support=support)
     if isinstance(data, PredictiveModel):
         raise InvalidTypeError(
-            f"{name} must be lifetimes or a RealValued, not {type(data).__name__}, which says "
-            "nothing of several future lifetimes; for pass-or-fail tests use SystemOnDemand"
+            f"{name} must be lifetimes, a RealValued, a RightCensored or an IntervalCensored, not "
+            f"{type(data).__name__}; for pass-or-fail tests use SystemOnDemand"
         )
-    data = list(data) if isinstance(data, Iterator) else data
+    data = list(data) if isinstance(data, Iterator) else cast(Data, data)
     values = real_column(data, name, nan_policy=nan_policy)
     require_in_support(data, name, support)
     return RealValued(values, support)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from typing import SupportsFloat, TypeAlias, TypeVar
 
@@ -10,10 +11,10 @@ import attrs
 import numpy as np
 
 from impprob import InvalidTypeError, InvalidValueError
-from impprob.npi._systems._structure import Component, Layout
+from impprob.npi._systems._structure import Component, Layout, joined_shares
 from impprob.toolkit import FloatArray, array_key, read_only, read_proportion, require_size
 from impprob.toolkit._arrays import real_array
-from impprob.toolkit._reports import html_table, text_table
+from impprob.toolkit._reports import Report, Table
 from impprob.toolkit._scalars import real_number, whole_number
 from impprob.toolkit._types import Column
 from impprob.toolkit._values import Value
@@ -22,18 +23,34 @@ Nested: TypeAlias = "Iterable[SupportsFloat | Nested]"
 Working = TypeVar("Working", bound=tuple[int, ...] | int)
 
 _MOST_ENTRIES = 2**22
+_MOST_JOINED = 1000  # a float holds the number of states, 2¹⁰⁰⁰
 _MOST_ROWS_SHOWN = 40
 
 
 @attrs.frozen(init=False, repr=False)
-class SurvivalSignature(Value):
+class SurvivalSignature(Value, Report):
     """The probability that a system works, given how many components of each type work.
 
-    `components` maps each type to its number of components. `probabilities` is an array with one
-    axis for each type, in that order, indexed by the number that work; or a mapping from those
-    numbers to the probability, in which entries left out are zero. The system must fail when
-    nothing works, work when everything does, and never be harmed by a working component.
+    Parameters
+    ----------
+    components
+        The number of components of each type.
+    probabilities
+        An array with one axis for each type, in that order, indexed by the number that work; or
+        a mapping from those numbers to the probability, in which entries left out are zero.
 
+    Notes
+    -----
+    Φ(l₁, …, l_K) is the share of working states among those in which exactly lₖ components of
+    type k work. The system must fail when nothing works, work when everything does, and never
+    be harmed by a working component.
+
+    References
+    ----------
+    Coolen, Coolen-Maturi and Al-Nefaiee (2014), Journal of Risk and Reliability 228, 437–448.
+
+    Examples
+    --------
     The signature can also be computed from the layout. Here a valve feeds two pumps in parallel:
 
     >>> signature = SurvivalSignature.from_path_sets(
@@ -75,8 +92,17 @@ class SurvivalSignature(Value):
     ) -> SurvivalSignature:
         """The signature of a system that works when every component of some path works.
 
-        `components` maps each type to the names of its components, 26 at most in all.
-        The paths need not be minimal.
+        Parameters
+        ----------
+        components
+            The names of the components of each type, 26 at most in all.
+        paths
+            Sets of those names, which need not be minimal.
+
+        Returns
+        -------
+        SurvivalSignature
+            The signature of the system.
         """
         layout = Layout(components)
         _shape(layout.sizes)
@@ -88,7 +114,17 @@ class SurvivalSignature(Value):
     ) -> SurvivalSignature:
         """The signature of a system that fails when every component of some cut fails.
 
-        `components` maps each type to the names of its components, 26 at most in all.
+        Parameters
+        ----------
+        components
+            The names of the components of each type, 26 at most in all.
+        cuts
+            Sets of those names, which need not be minimal.
+
+        Returns
+        -------
+        SurvivalSignature
+            The signature of the system.
         """
         layout = Layout(components)
         _shape(layout.sizes)
@@ -103,9 +139,20 @@ class SurvivalSignature(Value):
     ) -> SurvivalSignature:
         """The signature of a structure function, which is called once for every state.
 
-        `works` takes the set of working components and says whether the system works.
-        `components` maps each type to the names of its components, 20 at most in all.
+        Parameters
+        ----------
+        components
+            The names of the components of each type, 20 at most in all.
+        works
+            Takes the set of working components, and says whether the system works.
 
+        Returns
+        -------
+        SurvivalSignature
+            The signature of the system.
+
+        Examples
+        --------
         >>> SurvivalSignature.from_structure({"engine": [1, 2, 3]}, lambda up: len(up) >= 2).table
         array([0., 0., 1., 1.])
         """
@@ -113,26 +160,68 @@ class SurvivalSignature(Value):
         _shape(layout.sizes)
         return cls(layout.sizes, layout.shares(layout.accepted(works)))
 
+    @classmethod
+    def series(cls, *parts: SurvivalSignature) -> SurvivalSignature:
+        """The signature of a system that works when all of its subsystems do.
+
+        Parameters
+        ----------
+        *parts
+            The subsystems. They may share types, but no component: a signature that is given
+            twice stands for two separate copies. 1,000 components are allowed in all.
+
+        Returns
+        -------
+        SurvivalSignature
+            The signature of the system.
+
+        Examples
+        --------
+        >>> twin = SurvivalSignature({"pump": 2}, [0, 1, 1])
+        >>> SurvivalSignature.series(twin, twin).table.round(3)
+        array([0.   , 0.   , 0.667, 1.   , 1.   ])
+        """
+        return cls(*_joined(parts, in_series=True))
+
+    @classmethod
+    def parallel(cls, *parts: SurvivalSignature) -> SurvivalSignature:
+        """The signature of a system that works when at least one of its subsystems does.
+
+        Parameters
+        ----------
+        *parts
+            The subsystems, as for `series`.
+
+        Returns
+        -------
+        SurvivalSignature
+            The signature of the system.
+        """
+        return cls(*_joined(parts, in_series=False))
+
     @property
     def components(self) -> dict[str, int]:
         """The number of components of each type."""
         return {kind: size - 1 for kind, size in zip(self.types, self.table.shape, strict=True)}
 
-    def __repr__(self) -> str:
-        return f"SurvivalSignature({self.components})"
+    def to_dict(self) -> dict[str, list[float]]:
+        """The table as columns, for a data frame.
 
-    def __str__(self) -> str:
-        return text_table(*self._shown())
+        Returns
+        -------
+        dict
+            The number working of each type, and Φ under the key `"system works"`.
+        """
+        working = np.indices(self.table.shape).reshape(len(self.types), -1).tolist()
+        columns = dict(zip(self.types, working, strict=True))
+        return columns | {"system works": self.table.ravel().tolist()}
 
-    def _repr_html_(self) -> str:
-        return html_table(*self._shown())
-
-    def _shown(self) -> tuple[str, list[list[object]]]:
+    def _table(self, spec: str) -> Table:
         places = np.flatnonzero(self.table)
         rows: list[list[object]] = [[*self.types, "system works"]]
         for place in places[:_MOST_ROWS_SHOWN]:
             working = np.unravel_index(place, self.table.shape)
-            rows.append([*working, f"{self.table[working]:.4g}"])
+            rows.append([*working, format(self.table[working], spec or ".4g")])
         if len(places) > _MOST_ROWS_SHOWN:
             rows.append(["…"] * len(rows[0]))
         return "Survival signature, by number working (zero where not listed)", rows
@@ -145,6 +234,30 @@ def whole_table(signature: SurvivalSignature) -> FloatArray:
     scale = math.lcm(*(fraction.denominator for fraction in fractions))
     whole = np.array([int(fraction * scale) for fraction in fractions], object)
     return whole[positions].reshape(signature.table.shape)
+
+
+def _joined(
+    parts: tuple[SurvivalSignature, ...], *, in_series: bool
+) -> tuple[dict[str, int], FloatArray]:
+    """The components and the table of subsystems in series, or in parallel."""
+    if not parts:
+        raise InvalidValueError("parts is empty; give at least one signature")
+    components: Counter[str] = Counter()
+    for i, part in enumerate(parts):
+        if not isinstance(part, SurvivalSignature):
+            raise InvalidTypeError(
+                f"parts[{i}] must be a SurvivalSignature, not {type(part).__name__}; "
+                "give each as an argument of its own, as in series(*parts)"
+            )
+        components.update(part.components)
+    _shape(components)
+    require_size(components.total(), _MOST_JOINED, "components", "join fewer parts")
+    tables = []
+    for part in parts:
+        types = [*part.types, *(kind for kind in components if kind not in part.types)]
+        table = np.expand_dims(part.table, tuple(range(part.table.ndim, len(types))))
+        tables.append(table.transpose([types.index(kind) for kind in components]))
+    return dict(components), joined_shares(tables, in_series=in_series)
 
 
 def _shape(components: Mapping[str, int]) -> tuple[int, ...]:

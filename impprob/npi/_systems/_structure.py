@@ -4,7 +4,7 @@ A state is a whole number with one bit for each component, set where that compon
 """
 
 import math
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from itertools import product
 from typing import Generic, TypeVar
 
@@ -12,11 +12,13 @@ import numpy as np
 
 from impprob import InvalidTypeError, InvalidValueError
 from impprob.toolkit import BoolArray, FloatArray, require_size
+from impprob.toolkit._tolerances import LAST_DIGITS
 
 Component = TypeVar("Component", bound=Hashable)
 
 _MOST_STATES = 2**26
 _MOST_CALLS = 2**20
+_MOST_TERMS = 10**9
 _GIVE_TABLE = "work out the signature's table in another way and pass it to SurvivalSignature"
 
 
@@ -106,6 +108,41 @@ class Layout(Generic[Component]):
             counts = merged.reshape(-1, merged.shape[-1])
         ways = _state_counts(self.sizes.values())
         return np.asarray(counts.reshape(ways.shape) / ways)
+
+
+def joined_shares(tables: Sequence[FloatArray], *, in_series: bool) -> FloatArray:
+    """The signature of subsystems that share no component, from tables with the same axes.
+
+    In series Φ(l) = Σ P(a | l) Φ₁(a) Φ₂(l - a), where the number a that work in the first part is
+    hypergeometric. In numbers of states that is a convolution. In parallel, 1 - Φ does the same.
+    """
+    shapes = np.array([table.shape for table in tables], np.float64)
+    joined = ((shapes - 1).cumsum(axis=0) + 1).prod(axis=1)
+    terms = joined[:-1] @ shapes[1:].prod(axis=1)
+    require_size(terms, _MOST_TERMS, "terms", "use fewer types or smaller parts")
+
+    # The states in which every part so far works (in parallel: fails), and the other states.
+    every, rest = (np.full([1] * tables[0].ndim, states) for states in (1.0, 0.0))
+    for table in tables:
+        ways = _state_counts(size - 1 for size in table.shape)
+        working = table * ways
+        whole = np.isclose(working, working.round(), rtol=LAST_DIGITS, atol=0)
+        working = np.where(whole, working.round(), working)
+        alike, unlike = (working, ways - working) if in_series else (ways - working, working)
+        every, rest = _convolve(every, alike), _convolve(every, unlike) + _convolve(rest, ways)
+    shares = (every if in_series else rest) / (every + rest)
+    for axis in range(shares.ndim):  # past 2⁵³ states, rounding can put neighbours out of order
+        shares = np.maximum.accumulate(shares, axis=axis)
+    return shares
+
+
+def _convolve(first: FloatArray, second: FloatArray) -> FloatArray:
+    """By direct sums, which keep the digits of the small numbers beside the huge."""
+    small, large = sorted((first, second), key=np.size)
+    total = np.zeros(np.add(small.shape, large.shape) - 1)
+    for index in np.argwhere(small):
+        total[tuple(map(slice, index, index + large.shape))] += small[tuple(index)] * large
+    return total
 
 
 def _state_counts(sizes: Iterable[int]) -> FloatArray:

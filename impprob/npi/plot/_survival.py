@@ -1,15 +1,17 @@
-"""Survival bands with censoring marks."""
+"""Survival bands with censoring marks and numbers at risk."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Mapping, Sequence
-from typing import TYPE_CHECKING, TypeVar
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from impprob import InvalidTypeError, InvalidValueError, NamedProduct, RealModel, plot
+from impprob import InvalidTypeError, NamedProduct, RealModel, plot
 from impprob.npi._censored._right_censored import RightCensored
+from impprob.npi._core._real_valued import RealValued
+from impprob.toolkit import FloatArray, IntArray
 from impprob.toolkit._scalars import read_flag
 
 if TYPE_CHECKING:
@@ -28,40 +30,78 @@ def survival(
     label: str | None = None,
     limits: tuple[float, float] | None = None,
     marks: bool = True,
+    at_risk: bool = False,
 ) -> Axes:
     """The band between the lower and the upper survival function, for one or several groups.
 
-    `models` is one real-valued model, which `label` may name, a `Groups`, or a mapping from
-    names to models. With `marks`, a tick on the upper curve shows each censoring time.
-    `limits` is the range of times to show.
+    Parameters
+    ----------
+    models
+        A real-valued model; or several, as a `Groups` or a mapping from names to models.
+    ax
+        The Axes to draw on; by default those of a new figure.
+    label
+        The name of a single model in the legend. Several are labelled by their names.
+    limits
+        The range of times to show.
+    marks
+        Whether a tick on the upper curve shows each censoring time.
+    at_risk
+        Whether a table under the axis gives each group's number at risk at each of its ticks.
+        The models must then be `RightCensored` or `RealValued`.
+
+    Returns
+    -------
+    Axes
+        The Axes that were drawn on.
     """
-    bands, marks = _labelled(models, label), read_flag(marks, "marks")
+    bands, marks = plot.labelled_models(models, label), read_flag(marks, "marks")
+    counters = [_at_risk(model) for _, model in bands] if read_flag(at_risk, "at_risk") else []
     limits = _time_limits([model for _, model in bands]) if limits is None else limits
-    ax = plot.axes(ax)
+    ax = plot.axes(ax, height=4 + 0.25 * len(counters))
+    colours = []
     for name, model in bands:
         plot.survival(model, ax=ax, label=name, limits=limits)
+        colours.append(ax.lines[-1].get_color())
         if marks and isinstance(model, RightCensored):
             _mark_censorings(ax, model, limits)
-    ax.set(xlabel="time", ylabel="probability of survival")
+    column, *others = {model.name for _, model in bands}
+    ax.set_xlabel("time" if column is None or others else plot.plain_text(column))
+    ax.set_ylabel("probability of survival")
+    if counters:
+        ticks = np.array([t for t in ax.get_xticks() if limits[0] <= t <= limits[1]])
+        _write(ax, "Number at risk", None, 0, ha="left", fontweight="bold")
+        rows = zip(bands, counters, colours, strict=True)
+        for row, ((name, _), counter, colour) in enumerate(rows, start=1):
+            _write(ax, plot.plain_text(name or ""), None, row, ha="right", color=colour)
+            for t, number in zip(ticks.tolist(), counter(ticks).tolist(), strict=True):
+                _write(ax, str(number), t, row, ha="center", color=colour)
     return ax
 
 
-def _labelled(
-    models: RealModel | NamedProduct | Mapping[Name, RealModel], label: str | None
-) -> list[tuple[str | None, RealModel]]:
-    if isinstance(models, RealModel):
-        return [(label, models)]
-    named = models.models if isinstance(models, NamedProduct) else models
-    if not isinstance(named, Mapping) or not all(isinstance(m, RealModel) for m in named.values()):
-        raise InvalidTypeError(
-            "models must be a real-valued model, a Groups or a mapping from names to models; "
-            "npi.RightCensored(times, observed) makes a model from data"
-        )
-    if not named:
-        raise InvalidValueError("models is empty; give at least one")
-    if label is not None:
-        raise InvalidValueError("label names a single model; several are labelled by their names")
-    return [(str(name), model) for name, model in named.items()]
+def _at_risk(model: RealModel) -> Callable[[FloatArray], IntArray]:
+    if isinstance(model, RightCensored):
+        return model.at_risk
+    if isinstance(model, RealValued):
+        return lambda t: model.n - model.data.searchsorted(t)
+    raise InvalidTypeError(
+        f"a {type(model).__name__} has no units at risk; leave at_risk out, "
+        "or draw it on the same Axes in a call of its own"
+    )
+
+
+def _write(ax: Axes, text: str, t: float | None, row: int, **style: Any) -> None:
+    """One cell of the table under the axis: at the time `t`, or with none, left of the axis."""
+    ax.annotate(
+        text,
+        (t or 0, 0),
+        xycoords=("axes fraction" if t is None else "data", "axes fraction"),
+        xytext=(-24 if t is None and row else 0, -46 - 14 * row),
+        textcoords="offset points",
+        annotation_clip=False,
+        fontsize="small",
+        **style,
+    )
 
 
 def _time_limits(models: Sequence[RealModel]) -> tuple[float, float]:

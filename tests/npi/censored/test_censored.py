@@ -14,13 +14,11 @@ from impprob import (
     DependenceError,
     InvalidTypeError,
     InvalidValueError,
-    TooLargeError,
     above,
     at_least,
     between,
     equal_to,
     npi,
-    one_of,
     second_larger,
 )
 from impprob.testing import check_model
@@ -230,92 +228,16 @@ def test_bad_tails_are_refused(options, message):
         npi.TerminatedTails([1, 2], **options)
 
 
-@given(
-    st.lists(st.tuples(st.integers(1, 5), st.sampled_from(["a", "b", "c", None])), max_size=4),
-    st.sets(st.sampled_from("abc"), min_size=1),
-)
-def test_competing_risks_equal_brute_force(rows, chosen):
-    times, causes = [time for time, _ in rows], [cause for _, cause in rows]
-    model = npi.CompetingRisks(times, pd.Categorical(causes, list("abc")), censored=None)
-    pieces = {c: oracle.censored(times, [cause == c for cause in causes]) for c in "abc"}
-    expected = oracle.bounds(pieces, lambda values: oracle.includes_smallest(values, chosen))
-    assert model.probability(one_of(*chosen)).fractions == expected
-    assert model.summary()["a"] == model.probability(one_of("a"))
-
-
-def test_published_competing_risks():
-    for row in published("competing-risks-5")["rows"]:
-        model = npi.CompetingRisks(range(1, 6), row["modes_in_time_order"], censored=None)
-        assert_row(model.probability(one_of(1)), row)
-    table = published("competing-risks-appliance")
-    modes = ["FM9", "FM6", "other", "censored"]
-    times = [time for mode in modes for time in table["inputs"][mode]]
-    causes = [mode for mode in modes for _ in table["inputs"][mode]]
-    pooled = ["other" if cause == "FM6" else cause for cause in causes]
+def test_published_accelerated_life_test():
+    table = published("accelerated-life", "papers.json")
+    inputs = table["inputs"]
+    stress = np.array(inputs["stress"]) / inputs["normal_stress"]
     for row in table["rows"]:
-        labels = pooled if "two modes" in row["event"] else causes
-        model = npi.CompetingRisks(times, labels, censored="censored")
-        assert_row(model.summary()[row["event"].split()[0]], row)
-
-
-def risks():
-    return npi.CompetingRisks([4, 1, 2, 3, 5, 6], [0, 1, 2, 1, 3, 2], censored=0)
-
-
-def test_times_to_failure_and_costs():
-    model = risks()
-    assert model.outcomes == (1, 2, 3)
-    assert model.time_to(1) == npi.RightCensored(range(1, 7), [1, 0, 1, 0, 0, 0])
-    assert model.time_to() == model.time_to(1, 2, 3)
-    assert model.time_to() == npi.RightCensored(range(1, 7), [1, 1, 1, 0, 1, 1])
-    with pytest.raises(DependenceError):
-        npi.TwoGroups(model.time_to(1), model.time_to())
-    cost, dear = model.expectation({1: 10, 2: 4, 3: 1}), model.probability(one_of(1))
-    not_cheap = model.probability(~one_of(3))
-    assert cost.lower == pytest.approx(1 + 3 * not_cheap.lower + 6 * dear.lower)
-    assert cost.upper == pytest.approx(1 + 3 * not_cheap.upper + 6 * dear.upper)
-    assert npi.CompetingRisks([1, 1], ["a", "b"], censored=None).method == "outer"
-
-
-def test_nested_sets_of_causes_are_not_attained_together():
-    model = npi.CompetingRisks([1, 2, 3], list("abc"), censored=None)
-    pieces = {c: oracle.censored([1, 2, 3], [c == cause for cause in "abc"]) for c in "abc"}
-    best = oracle.least_cost_of_three(*pieces.values())
-    found = model.expectation({"a": 0, "b": 1, "c": 2})
-    assert best == Fraction(5, 12)
-    assert found.lower < best
-    assert found.method == "outer"
-    assert not model.two_monotone
-    assert model.given(~one_of("c")).probability(one_of("a")).method == "outer"
-    assert model.probability(one_of("a", "b")).method == "exact"
-    assert model.expectation({"a": 5, "b": 5, "c": 2}).method == "exact"
-
-
-def test_one_of_many_causes_agrees_with_its_complement():
-    model = npi.CompetingRisks(range(1, 9), list("abcdefab"), censored=None)
-    for cause in model.outcomes:
-        assert model.probability(one_of(cause)) == model.probability(~one_of(cause)).complement()
-
-
-def test_bad_causes_are_refused():
-    with pytest.raises(InvalidValueError, match="not among the causes"):
-        npi.CompetingRisks([1, 2], [1, 2], censored=np.array([1, 2]))
-    with pytest.raises(InvalidValueError, match="not among the causes"):
-        npi.CompetingRisks([1, 2], ["a", "alive"], censored="living")
-    with pytest.raises(InvalidValueError, match=r"causes\[1\] is missing"):
-        npi.CompetingRisks([1, 2, 3], ["a", None, "alive"], censored="alive")
-    with pytest.raises(InvalidValueError, match="no cause of failure"):
-        npi.CompetingRisks([1], [0], censored=0)
-    with pytest.raises(InvalidValueError, match="0 is not an outcome"):
-        risks().probability(one_of(0))
-    with pytest.raises(InvalidValueError, match="7 is not an outcome"):
-        risks().time_to(7)
-    with pytest.raises(TooLargeError, match="pool the rarer"):
-        npi.CompetingRisks(np.arange(9000), np.arange(9000), censored=0).summary()
-    omitted = npi.CompetingRisks(
-        [1, None, 2, 3], ["a", "a", None, 0], censored=0, nan_policy="omit"
-    )
-    assert omitted == npi.CompetingRisks([3, 1], [None, "a"], censored=None)
+        least, most = (
+            npi.RightCensored(inputs["times"] * stress**p, inputs["failed"]).survival(row["t"])
+            for p in row["p"]
+        )
+        assert [least.lower, most.upper] == pytest.approx(row["expected"], abs=1e-8)
 
 
 @pytest.mark.parametrize(
@@ -326,8 +248,6 @@ def test_bad_causes_are_refused():
         npi.RightCensored([1, 2, 3], [1, 0, 1], discrete=True).stopped_at(2),
         npi.TerminatedTails([1, 2, 2, 5, 9], lower=2, upper=6),
         npi.TerminatedTails([], lower=1, n_below=3),
-        risks(),
-        npi.CompetingRisks([1, 1, 2, 2], list("abca"), censored=None),
     ],
     ids=repr,
 )

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib import pyplot
 
@@ -58,3 +59,31 @@ def test_bad_limits_are_refused(limits):
 
 def test_limits_may_be_an_array():
     assert npi.plot.survival(MODEL, limits=np.array([0, 3])).get_xlim() == (0, 3)
+
+
+def test_numbers_at_risk_stand_under_the_ticks():
+    late = npi.RightCensored([3, 9], True, entry=[0, 5])
+    groups = {"$a$": MODEL, "late": late, "complete": npi.RealValued([4, 7])}
+    ax = npi.plot.survival(groups, limits=(0, 8), at_risk=True)
+    ax.figure.canvas.draw()
+    assert ax.get_xlim() == (0, 8)
+    texts = [text.get_text() for text in ax.texts]
+    assert texts == [
+        "Number at risk",
+        r"\$a\$",
+        *"554321111",
+        "late",
+        *"111100111",
+        "complete",
+        *"222221110",
+    ]
+    assert [text.xy[0] for text in ax.texts[2:11]] == list(range(9))
+    assert all(ax.figure.bbox.contains(*text.get_window_extent().min) for text in ax.texts)
+    with pytest.raises(InvalidTypeError, match="leave at_risk out"):
+        npi.plot.survival(MODEL.future(2).order_statistic(1), at_risk=True)
+
+
+def test_the_axis_takes_the_name_of_the_column():
+    model = npi.RightCensored(pd.Series([1, 2], name="cost in $"), True)
+    assert npi.plot.survival({"a": model, "b": model.stopped_at(1)}).get_xlabel() == r"cost in \$"
+    assert npi.plot.survival({"a": model, "b": MODEL}).get_xlabel() == "time"

@@ -1,19 +1,22 @@
 import math
 import pickle
 from fractions import Fraction
+from itertools import product
 from unittest import mock
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import stats
 
 import impprob as ip
 from impprob import npi, one_of
 from impprob.npi._systems import _failure_law
 from impprob.testing import check_model
 from tests.cases import published
+from tests.oracles import lifetimes as censored
 from tests.oracles import systems as oracle
 from tests.strategies import real_events
 
@@ -189,6 +192,92 @@ def test_published_survival_signature():
             assert [found.lower, found.upper] == pytest.approx(row["expected"], abs=1e-9)
 
 
+CENSORED_UNITS = st.lists(
+    st.tuples(st.sampled_from([0, 0, 0, 0, 1, 2]), st.integers(1, 3), st.booleans()), max_size=5
+)
+
+
+@settings(max_examples=50)
+@given(layouts(), st.data())
+def test_censored_tests_give_the_sum_over_the_signature(layout, data):
+    components, paths = layout
+    rows = {}
+    for kind in components:
+        units = data.draw(CENSORED_UNITS)
+        rows[kind] = [a + b for a, b, _ in units], [u[2] for u in units], [u[0] for u in units]
+    models = {kind: npi.RightCensored(t, seen, entry=a) for kind, (t, seen, a) in rows.items()}
+    system = npi.SystemLifetime(Signature.from_path_sets(components, paths), models)
+    table = oracle.signature(paths, components)
+    for t, side in product((0.5, 2.5, 3.5, 6.5), (0, 1)):
+        laws = [
+            censored.survivors(censored.risk_sets(x, seen, t, a)[1 - side], len(components[kind]))
+            for kind, (x, seen, a) in rows.items()
+        ]
+        expected = sum(p * math.prod(map(list.__getitem__, laws, up)) for up, p in table.items())
+        found = system.probability(ip.above(t))
+        assert (found.method, found.ends[side]) == ("exact", pytest.approx(expected, abs=1e-14))
+
+
+def test_k_out_of_m_censored_is_the_kth_failure():
+    data = stats.CensoredData([1, 3, 3, 7, 8], right=[2, 3, 5, 9])
+    system = npi.SystemLifetime(out_of(3, 4), {"unit": data})
+    second = npi.RightCensored(data).future(4).order_statistic(2)
+    for event in (ip.between(2.5, 7.5), ip.between(4, 6), ip.above(3), ip.at_least(3)):
+        found, expected = system.probability(event), second.probability(event)
+        assert found.method == "exact"
+        assert (found.lower, found.upper) == pytest.approx((expected.lower, expected.upper))
+
+
+def test_interval_censored_tests_give_the_extremes_over_their_limits():
+    left, right, times = [0, 2, 3, 4], [5, 3, 3, 9], np.arange(0.5, 10)
+    data = stats.CensoredData.interval_censored(left, right)
+    found, least, most = (
+        npi.SystemLifetime(BRIDGE, {"a": a, "b": [2, 6, 7]}) for a in (data, left, right)
+    )
+    np.testing.assert_allclose(found.survival(times).lower, least.survival(times).lower)
+    np.testing.assert_allclose(found.survival(times).upper, most.survival(times).upper)
+    assert found.probability(ip.between(1.5, 6.5)).method == "outer"
+
+
+@given(st.lists(layouts(shapes=((1,), (2, 1), (1, 1, 1))), min_size=1, max_size=3), st.randoms())
+def test_series_and_parallel_match_the_whole_layout(parts, random):
+    components, signatures, paths = {}, [], []
+    for i, (own, sets) in enumerate(parts):
+        own = dict(random.sample(list(own.items()), len(own)))
+        signatures.append(Signature.from_path_sets(own, sets))
+        paths.append([{(i, name) for name in path} for path in sets])
+        for kind, names in own.items():
+            components.setdefault(kind, []).extend((i, name) for name in names)
+    through_all = [set().union(*route) for route in product(*paths)]
+    through_one = [path for own in paths for path in own]
+    assert Signature.series(*signatures) == Signature.from_path_sets(components, through_all)
+    assert Signature.parallel(*signatures) == Signature.from_path_sets(components, through_one)
+
+
+def test_a_series_far_past_the_limit_of_path_sets():
+    table = Signature.series(*[out_of(1, 2)] * 400).table
+    # With f of the 800 failed, they must be in f different pairs.
+    expected = [math.comb(400, f) * 2**f / math.comb(800, f) for f in range(800, -1, -1)]
+    np.testing.assert_allclose(table, expected, rtol=1e-12)
+
+
+def test_published_signature_from_parts():
+    table = published("signature-from-parts", "papers.json")
+
+    def part(name):
+        inputs = table["inputs"][name]
+        values = np.ones(np.add(inputs["components"], 1))
+        for working, p in inputs["signature_where_not_1"].items():
+            values[tuple(map(int, working))] = Fraction(p)
+        sizes = zip("xyz", inputs["components"], strict=True)
+        return Signature({kind: m for kind, m in sizes if m}, values.squeeze())
+
+    found = {"AB": Signature.series(part("A"), part("B"))}
+    found["system"] = Signature.parallel(found["AB"], part("C"))
+    for row in table["rows"]:
+        assert [found[row["of"]].table[tuple(row["l"])]] == pytest.approx(row["expected"], abs=1e-8)
+
+
 BRIDGE = Signature.from_path_sets(
     {"a": [1, 2, 3], "b": [4, 5]}, [{1, 4}, {2, 5}, {1, 3, 5}, {2, 3, 4}]
 )
@@ -201,6 +290,9 @@ SOME = npi.Bernoulli(successes=3, trials=4)
         npi.SystemLifetime(BRIDGE, {"a": [1, 4, 6], "b": [2, 4, 4, 9]}),
         npi.SystemLifetime(BRIDGE, {"a": [], "b": [3]}, support=(0, 10)),
         npi.SystemLifetime(BRIDGE, {"a": np.arange(1, 600), "b": np.arange(1, 900) / 2}),
+        npi.SystemLifetime(BRIDGE, {"a": stats.CensoredData([1, 4], right=[2, 4]), "b": [2, 4]}),
+        npi.SystemLifetime(out_of(2, 3), {"unit": npi.RightCensored([2, 5], True, entry=[0, 1])}),
+        npi.SystemLifetime(out_of(2, 3), {"unit": stats.CensoredData([1], interval=[[0, 4]])}),
         npi.SystemOnDemand(BRIDGE, {"a": SOME, "b": npi.Bernoulli(successes=0, trials=2)}),
     ],
     ids=repr,
@@ -227,6 +319,8 @@ def test_the_signature_owns_its_table_and_shows_labels_as_text():
     assert signature == Signature({"<b>": 2}, {1: 0.5, 2: 1})
     assert "&lt;b&gt;" in signature._repr_html_()
     assert str(signature).splitlines()[2].split() == ["1", "0.5"]
+    assert f"{signature:.2f}".splitlines()[2].split() == ["1", "0.50"]
+    assert signature.to_dict() == {"<b>": [0, 1, 2], "system works": [0, 0.5, 1]}
 
 
 PAIR = {"a": [1, 2]}
@@ -237,6 +331,9 @@ PAIR = {"a": [1, 2]}
     [
         (lambda: Signature([2], [0, 0, 1]), "must map each type"),
         (lambda: Signature({}, []), "empty"),
+        (lambda: Signature.series(), "parts is empty"),
+        (lambda: Signature.parallel([SERIES, SERIES]), r"series\(\*parts\)"),
+        (lambda: Signature.series(*[out_of(1, 2)] * 501), "join fewer parts"),
         (lambda: Signature({"a": 0}, [1]), r"components\['a'\] must be at least 1"),
         (lambda: Signature({"a": 2}, [0, 1]), r"need \(3,\)"),
         (lambda: Signature({"a": 2}, [0, np.nan, 1]), r"probabilities\[1\] is missing"),

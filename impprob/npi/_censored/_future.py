@@ -1,0 +1,172 @@
+"""m future units under rc-A(n)."""
+
+from __future__ import annotations
+
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+import attrs
+import numpy as np
+
+from impprob import (
+    Envelope,
+    Event,
+    IntervalSet,
+    RandomIntervals,
+    RealModel,
+    Steps,
+    UnsupportedError,
+    between,
+)
+from impprob.npi._censored._factors import Curve, Factors
+from impprob.npi._censored._quantities import SurvivorCount, TwoCurves, count_law
+from impprob.npi._core._allocations import count_masses
+from impprob.toolkit import BoolArray, FloatArray
+from impprob.toolkit._scalars import whole_number
+from impprob.toolkit._values import Value
+
+if TYPE_CHECKING:
+    from impprob.npi._censored._right_censored import RightCensored
+
+
+@attrs.frozen
+class FutureLifetimes(Value):
+    """The lifetimes of the next `m` units, from `RightCensored.future`.
+
+    The quantities below all derive from one model, so no two of them are independent.
+
+    Parameters
+    ----------
+    model
+        The model of one unit.
+    m
+        The number of units.
+
+    Notes
+    -----
+    This is our extension of rc-A(n): each future unit joins the data before the next is
+    predicted. Then the most survivors at t are Binomial(m, S̄), where S̄ is a product of
+    independent Beta(r, 1) factors, one for each event up to t with r units at risk. The fewest
+    have one more factor, Beta(R, 1), for the R units at risk just after t. With m = 1 this is
+    rc-A(n), and with no censoring it is A(n) for m future values.
+
+    References
+    ----------
+    Coolen and Yan (2004), Journal of Statistical Planning and Inference 126, 25–54, for m = 1.
+
+    Examples
+    --------
+    >>> from impprob import above, at_least, npi
+    >>> next_ten = npi.RightCensored([1, 2, 3, 4, 5], [1, 1, 0, 0, 1]).future(10)
+    >>> next_ten.count(above(3.5)).probability(at_least(5))
+    [0.4802, 0.8182]
+    """
+
+    model: RightCensored
+    m: int
+
+    def count(self, event: Event[float]) -> RealModel:
+        """The number of the future lifetimes in the event.
+
+        For survivors of a time, or failures by it, every set of counts has exact bounds. For
+        any other event, such as a window of time, so have "at least" and "at most" a count;
+        other sets are then `"outer"`.
+
+        Parameters
+        ----------
+        event
+            A set of times, such as ``above(12)`` or ``at_most(12)``. With late entry it must be
+            one of these two kinds.
+
+        Returns
+        -------
+        RealModel
+            A model on the whole numbers from 0 to m.
+        """
+        event = IntervalSet.of(event)
+        if not self.model._is_rc_an:
+            return self._count_on_each_curve(event)
+        # Each of the lower curve's factors belongs to one interval of rc-A(n).
+        factors = self.model._curves[0].factors
+        inside, meeting = self.model.intervals.classify(event)
+        for failed, sure, possible in ((False, inside, meeting), (True, ~meeting, ~inside)):
+            first, last = np.count_nonzero(~possible), np.count_nonzero(~sure)
+            undecided = factors.between(int(first), int(last))
+            if possible[first:].all() and sure[last:].all() and len(undecided) == 1:
+                most = _survivors(factors.between(0, int(first)), self.m)
+                return SurvivorCount(self.model, most, int(undecided.at_risk[0]), failed)
+        fewest = count_law(_number_in(inside, factors, self.m))
+        same = np.array_equal(inside, meeting)
+        most = fewest if same else count_law(_number_in(meeting, factors, self.m))
+        return TwoCurves(self.model, Envelope(fewest, most), of_counts=True)
+
+    def _count_on_each_curve(self, event: IntervalSet) -> RealModel:
+        def number(curve: Curve) -> FloatArray:
+            points = curve.law(curve.factors.masses()).points
+            return _number_in(event.passed(points) % 2 == 1, curve.factors, self.m)
+
+        support = between(*self.model.support)
+        if len((event & support).intervals) + len((~event & support).intervals) > 2:
+            raise UnsupportedError(
+                "with late entry or tied causes only the survivors of a time, or the failures by "
+                "it, can be counted; use above(t) or at_most(t), after started_at(s) for units "
+                "that are alive at s"
+            )
+        laws = sorted(map(number, self.model._curves), key=lambda law: law @ np.arange(len(law)))
+        return TwoCurves(self.model, Envelope(*map(count_law, laws)), of_counts=True)
+
+    def order_statistic(self, r: int) -> RealModel:
+        """The time of the r-th failure, which is after t when at least m - r + 1 survive t.
+
+        Parameters
+        ----------
+        r
+            1 for the first failure, and m for the last.
+
+        Returns
+        -------
+        RealModel
+            The model of that time.
+        """
+        r, model = whole_number(r, "r", least=1, most=self.m), self.model
+        lower, upper = model._curves
+        earliest = lower.law(lower.factors.failure_masses(r, self.m))
+        if not model._is_rc_an:
+            latest = upper.law(upper.factors.failure_masses(r, self.m))
+            return TwoCurves(model, Envelope(earliest, latest), of_counts=False)
+        return RandomIntervals(
+            model.intervals.left,
+            model.intervals.right,
+            earliest.masses,
+            closed="neither" if model._nudge else "both",
+            censored=(np.asarray(lower.nudges == Steps.CENSORED), False),
+            discrete=model.discrete,
+            sources=model.sources,
+            name=model.name,
+        )
+
+
+def _survivors(factors: Factors, m: int) -> FloatArray:
+    """P(i of m units survive the factors), for i from 0 to m."""
+    r, new = factors.at_risk, factors.falling_from == 0
+    # The first d events with no censoring among them are one Beta(r, d) factor, as in A(n).
+    in_run = new & (r > 0) & (r + np.arange(len(r)) == r[:1])
+    if d := int(np.append(in_run, False).argmin()):
+        law = count_masses(m, int(r[d - 1]), d).probabilities
+    else:
+        law = np.append(np.zeros(m), 1.0)
+    return factors.between(d, len(factors)).thin(law)
+
+
+def _number_in(chosen: BoolArray, factors: Factors, m: int) -> FloatArray:
+    """P(i of m units fail at the chosen factors), for i from 0 to m.
+
+    Split the factors into runs, chosen and not in turn, with products Z₁, Z₂, … A unit ends in
+    the other kind than the first run's with chance Z₁(1 - Z₂(1 - …)). Work outwards from the last.
+    """
+    starts = [0, *(1 + np.flatnonzero(np.diff(chosen))).tolist()]
+    runs = [factors.between(*ends) for ends in pairwise(starts)]
+    law = _survivors(runs.pop(), m) if runs else np.append(1.0, np.zeros(m))
+    for run in reversed(runs):
+        law = run.thin(law[::-1])
+    return law[::-1] if chosen[0] else law

@@ -1,0 +1,326 @@
+"""A(n) for values that are each known only to lie in an interval."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from fractions import Fraction
+from functools import cached_property
+from typing import cast
+
+import attrs
+import numpy as np
+
+from impprob import (
+    Envelope,
+    Event,
+    IntervalSet,
+    InvalidTypeError,
+    InvalidValueError,
+    LowerUpperExpectation,
+    Masses,
+    RandomIntervals,
+    RealGamble,
+    Steps,
+)
+from impprob.npi._censored._reading import (
+    CensoredData,
+    censoring_intervals,
+    in_order,
+    is_censored_data,
+    is_right_censored,
+)
+from impprob.npi._censored._restricted_mean import CensoredModel
+from impprob.npi._censored._right_censored import RightCensored
+from impprob.npi._core._real_valued import WHOLE_LINE
+from impprob.toolkit import (
+    BoolArray,
+    Data,
+    FloatArray,
+    IntArray,
+    NanPolicy,
+    Number,
+    array_key,
+    read_only,
+)
+from impprob.toolkit._arrays import column_with_gaps, complete_rows, read_support, require_aligned
+from impprob.toolkit._counting import repeat_rows, row_counts
+from impprob.toolkit._scalars import read_flag, read_option
+from impprob.toolkit._types import Closed
+
+_LARGEST = np.finfo(np.float64).max
+
+
+def _in_any_order(ends: FloatArray) -> Hashable:
+    return array_key(ends[:, np.lexsort(ends)])
+
+
+@attrs.frozen(init=False, repr=False)
+class IntervalCensored(CensoredModel):
+    """A(n) where each value is known only to lie between `left` and `right`.
+
+    Parameters
+    ----------
+    left
+        Each value's lower limit, or -∞ if it is left-censored; or a `scipy.stats.CensoredData`.
+    right
+        Each value's upper limit, or ∞ if it is right-censored. Equal limits are an exact value.
+    closed
+        Which limits the value may equal: `"both"`, `"left"`, `"right"` or `"neither"`. Use
+        `"right"` for a failure after one inspection and by the next.
+    counts
+        How often each row occurred.
+    support
+        The least and the greatest possible value. Give ``(0, inf)`` for lifetimes.
+    discrete
+        Whether a tie with another discrete quantity is real, and not rounding.
+    name
+        The quantity's name, for the axes of pictures.
+    nan_policy
+        `"raise"` refuses a row with a missing entry, and `"omit"` leaves it out.
+
+    Notes
+    -----
+    This is our extension. The bounds are the least and the greatest that A(n) gives over all
+    values within the limits [Lᵢ, Rᵢ], so that
+
+        #{Rᵢ ≤ t}/(n + 1) ≤ P(X ≤ t) ≤ (#{Lᵢ ≤ t} + 1)/(n + 1).
+
+    An interval that holds c of the rows, counting each end of the support as a row, has lower
+    probability max(c - 1, 0)/(n + 1). Nothing is assumed about why a value was censored, so on
+    right-censored rows the bounds are wider than those of `RightCensored`.
+
+    References
+    ----------
+    Hill (1968), Journal of the American Statistical Association 63, 677–691, for A(n).
+
+    Examples
+    --------
+    >>> from math import inf
+    >>> IntervalCensored([0, 2, 3, 5], [2, 4, 3, inf]).cdf(3.5)
+    [0.4, 0.8]
+    """
+
+    _ends: FloatArray = attrs.field(eq=_in_any_order)
+    closed: Closed
+    support: tuple[float, float]
+    discrete: bool
+    name: str | None = attrs.field(eq=False)
+    """The quantity's name, if it has one."""
+
+    def __init__(
+        self,
+        left: Data | CensoredData,
+        right: Data | None = None,
+        *,
+        closed: Closed = "both",
+        counts: Data | None = None,
+        support: tuple[float, float] = WHOLE_LINE,
+        discrete: bool = False,
+        name: str | None = None,
+        nan_policy: NanPolicy = "raise",
+    ) -> None:
+        if is_censored_data(left):
+            if right is not None or counts is not None:
+                raise InvalidValueError("left is a whole CensoredData; omit right and counts")
+            left, right = censoring_intervals(left)
+        elif right is None:
+            raise InvalidTypeError(
+                "right is needed: each value's upper limit, or inf if it is right-censored"
+            )
+        support = read_support(support)
+        closed = read_option(closed, "closed", ("both", "left", "right", "neither"))
+        ends = _read_limits(cast(Data, left), right, counts, support, nan_policy)
+        name = None if name is None else str(name)
+        self.__attrs_init__(read_only(ends), closed, support, read_flag(discrete, "discrete"), name)
+
+    @property
+    def left(self) -> FloatArray:
+        """Each value's lower limit, within the support."""
+        return self._ends[0]
+
+    @property
+    def right(self) -> FloatArray:
+        """Each value's upper limit, within the support."""
+        return self._ends[1]
+
+    @property
+    def n(self) -> int:
+        """The number of values, censored or not."""
+        return len(self.left)
+
+    @property
+    def attains_envelope(self) -> bool:
+        return True
+
+    @property
+    def two_monotone(self) -> bool:
+        """True where no row lies strictly within another, so that the rows have one order."""
+        return self._order is not None
+
+    @property
+    def _strict(self) -> tuple[bool, bool]:
+        return self.closed in ("right", "neither"), self.closed in ("left", "neither")
+
+    @cached_property
+    def _is_open(self) -> bool:
+        """The rule for ties: intervals are open if no two values can be equal, as in A(n)."""
+        if self.discrete or (self.left < self.right).any():
+            return False
+        return bool(np.diff(np.sort(np.append(self.left, self.support))).all())
+
+    @cached_property
+    def _reach(self) -> FloatArray:
+        """The least and the greatest float that each value can be, and the support's ends."""
+        ends = np.column_stack([self._ends, [self.support, self.support]])
+        excluded = _excluded(ends, self.support, self._strict)
+        np.nextafter(ends, [[np.inf], [-np.inf]], out=ends, where=excluded)
+        return ends.clip(-_LARGEST, _LARGEST, out=ends)
+
+    @cached_property
+    def _order(self) -> IntArray | None:
+        """The order of the rows that sorts both limits, if there is one."""
+        left, right = (ends[:-2] for ends in self._reach)
+        order = np.lexsort((right, left))
+        return order if (right[order[:-1]] <= right[order[1:]]).all() else None
+
+    @cached_property
+    def focal_elements(self) -> RandomIntervals | None:
+        if (order := self._order) is None:
+            return None
+        return between_neighbours(
+            self._ends[:, order],
+            np.ones(self.n, np.int64),
+            self.support,
+            strict=self._strict,
+            is_open=self._is_open,
+            discrete=self.discrete,
+            sources=self.sources,
+        )
+
+    @cached_property
+    def envelope(self) -> Envelope:
+        masses = Masses(self.n + 1)
+        return Envelope(self._law(0, masses), self._law(1, masses))
+
+    def _law(self, side: int, masses: Masses) -> Steps:
+        """Equal masses on all left limits (side 0), or all right ones, and the support's end."""
+        end, sign = self.support[side], 1 - 2 * side
+        values = np.append(self._ends[side], end)
+        if self._is_open or not self._strict[side]:
+            values.sort()
+            return Steps.unchecked(read_only(values), masses, sign * Steps.OPEN * self._is_open)
+        beyond = np.append(_excluded(self._ends, self.support, self._strict)[side], False)
+        cuts, first = in_order(values, beyond == bool(side), self.support)
+        return Steps.unchecked(
+            cuts[1:-1], masses, (first == bool(side)) * np.int8(sign * Steps.CENSORED)
+        )
+
+    def lower_probability(self, event: Event[float]) -> Number:
+        event = IntervalSet.of(event)
+        if self._is_open:
+            return self.envelope.mass(event, greatest=False)
+        values, after = event.boundaries
+        cuts = np.where(after, np.nextafter(values, np.inf), values)
+        first, last = (cuts.searchsorted(ends, "right") for ends in self._reach)
+        # Odd numbers of cuts passed mark the event's intervals. c rows in one leave c - 1 gaps.
+        rows_inside = np.bincount(first[first == last])[1::2]
+        return Fraction(int(np.maximum(rows_inside - 1, 0).sum()), self.n + 1)
+
+    def real_expectation(self, gamble: RealGamble) -> LowerUpperExpectation:
+        if gamble.is_monotone or self.focal_elements is None:
+            return super().real_expectation(gamble)
+        return self.focal_elements.real_expectation(gamble)
+
+    def __repr__(self) -> str:
+        parts = [f"n={self.n}", f"censored={np.count_nonzero(self.left < self.right)}"]
+        if self.support != WHOLE_LINE:
+            parts.append("support=({:g}, {:g})".format(*self.support))
+        if self.discrete:
+            parts.append("discrete=True")
+        return f"IntervalCensored({', '.join(parts)})"
+
+
+def _excluded(
+    ends: FloatArray, support: tuple[float, float], strict: tuple[bool, bool]
+) -> BoolArray:
+    """Which limits the values cannot equal. An end of the support is no such limit."""
+    return np.asarray((np.array(strict) & (support != ends.T)).T & (ends[0] < ends[1]))
+
+
+def between_neighbours(
+    ends: FloatArray,
+    counts: IntArray,
+    support: tuple[float, float],
+    *,
+    strict: tuple[bool, bool],
+    is_open: bool,
+    discrete: bool,
+    sources: tuple[object, ...],
+) -> RandomIntervals:
+    """A(n)'s intervals for rows in order: from each one's left limit to the next one's right.
+
+    `ends` holds the left limits over the right ones. A row that occurred c times is its own
+    neighbour c - 1 times. `strict` says which limits a censored value cannot equal.
+    """
+    ends = np.column_stack([[support[0]] * 2, ends, [support[1]] * 2])
+    weights = np.ones(2 * len(counts) + 1, np.int64)
+    weights[1::2] = counts - 1
+    places = np.flatnonzero(weights)
+    neighbours = [[0], [1]], [(places + 1) // 2, places // 2 + 1]
+    limits, excluded = ends[neighbours], _excluded(ends, support, strict)[neighbours]
+    differs = (limits[:, 1:] != limits[:, :-1]) | np.diff(excluded)
+    firsts = np.flatnonzero(np.append(True, differs.any(axis=0)))  # equal intervals as one
+    return RandomIntervals(
+        limits[0, firsts],
+        limits[1, firsts],
+        np.add.reduceat(weights[places], firsts),
+        closed="neither" if is_open else "both",
+        censored=(excluded[0, firsts], excluded[1, firsts]),
+        discrete=discrete,
+        sources=sources,
+    )
+
+
+def from_censored_data(
+    data: CensoredData, nan_policy: NanPolicy = "raise"
+) -> RightCensored | IntervalCensored:
+    """rc-A(n) for scipy's object where that applies, and else the interval-censored model."""
+    kind = RightCensored if is_right_censored(data) else IntervalCensored
+    return kind(data, nan_policy=nan_policy)
+
+
+def _read_limits(
+    left: Data,
+    right: Data,
+    counts: Data | None,
+    support: tuple[float, float],
+    nan_policy: NanPolicy,
+) -> FloatArray:
+    """The left limits over the right ones, for each unit, with infinite ones on the support."""
+    given = {"left": left, "right": right}
+    columns = {name: column_with_gaps(data, name, finite=False) for name, data in given.items()}
+    lefts, rights = columns.values()
+    require_aligned(given, [len(lefts), len(rights)])
+    if nan_policy == "raise" and (half := np.isnan(lefts) != np.isnan(rights)).any():
+        i = half.argmax()
+        name, infinity = ("left", "-inf") if np.isnan(lefts[i]) else ("right", "inf")
+        raise InvalidValueError(
+            f"{name}[{i}] is missing or NaN; write {infinity} if the value has no such limit, "
+            'or pass nan_policy="omit" to leave the row out'
+        )
+    keep = complete_rows(columns, nan_policy)
+    if (backwards := lefts > rights).any():
+        i = backwards.argmax()
+        raise InvalidValueError(
+            f"left[{i}] is {lefts[i]:g}, above right[{i}], {rights[i]:g}; swap them"
+        )
+    (low, high), ends = support, np.empty((2, len(lefts)))
+    np.maximum(lefts, low, out=ends[0])
+    np.minimum(rights, high, out=ends[1])
+    if (empty := (ends[0] > ends[1]) | (lefts == np.inf) | (rights == -np.inf)).any():
+        i = empty.argmax()
+        raise InvalidValueError(
+            f"left[{i}] and right[{i}] are {lefts[i]:g} and {rights[i]:g}, outside the support "
+            f"({low:g}, {high:g}); widen the support or correct the row"
+        )
+    return repeat_rows(ends.T, row_counts(counts, given, len(lefts), nan_policy), keep).T
