@@ -23,7 +23,13 @@ if TYPE_CHECKING:
         Multinomial,
         Ordinal,
     )
-    from impprob.npi._censored import CompetingRisks, RightCensored, TerminatedTails
+    from impprob.npi._censored import (
+        CompetingRisks,
+        FutureLifetimes,
+        IntervalCensored,
+        RightCensored,
+        TerminatedTails,
+    )
     from impprob.npi._diagnostic import (
         BestThreshold,
         BestThresholdPair,
@@ -85,9 +91,11 @@ __all__ = [
     "ExpectedCorrect",
     "FutureCategories",
     "FutureCount",
+    "FutureLifetimes",
     "FutureMean",
     "FutureValues",
     "Groups",
+    "IntervalCensored",
     "JointCounts",
     "JointSuccess",
     "MonotoneTest",
