@@ -1,7 +1,15 @@
 """NPI for a response that depends on covariates."""
 
+from impprob.npi._regression._coefficients import Coefficients
 from impprob.npi._regression._intervals import PredictionIntervals
 from impprob.npi._regression._linear import Regression
 from impprob.npi._regression._refit import RefitRegression
+from impprob.npi._regression._split import SplitRegression
 
-__all__ = ["PredictionIntervals", "RefitRegression", "Regression"]
+__all__ = [
+    "Coefficients",
+    "PredictionIntervals",
+    "RefitRegression",
+    "Regression",
+    "SplitRegression",
+]

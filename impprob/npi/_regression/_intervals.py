@@ -1,33 +1,61 @@
 """Prediction intervals at many points."""
 
-import attrs
+from functools import lru_cache
 
-from impprob import ArrayBounds, LowerUpperProbability, PredictionInterval
+import attrs
+import numpy as np
+
+from impprob import ArrayBounds, InvalidValueError, LowerUpperProbability, PredictionInterval
 from impprob.toolkit import BoolArray, FloatArray, Method, array_key, read_only
-from impprob.toolkit._reports import html_table
-from impprob.toolkit._scalars import tail_shares
+from impprob.toolkit._reports import Table
+from impprob.toolkit._scalars import read_option, real_number, tail_shares
 from impprob.toolkit._types import Side
 
 
 @attrs.frozen
 class Ranks:
-    """Which of n sorted cut points end an interval, from 0; `None` for an infinite end."""
+    """Which of n sorted cut points end an interval, from 0; `None` for an end of the support."""
 
     lower: int | None
     upper: int | None
     lower_probability: float
 
-    @classmethod
-    def of(cls, n: int, level: float, side: Side) -> "Ranks":
+    @staticmethod
+    def of(n: int, level: float, side: Side) -> "Ranks":
         """Each tail leaves out as many of the n + 1 intervals as its share allows."""
-        below, above = (int(tail * (n + 1)) for tail in tail_shares(level, side))
-        attained = (n + 1 - below - above) / (n + 1)
-        return cls(below - 1 if below else None, n - above if above else None, attained)
+        side = read_option(side, "side", ("both", "lower", "upper"))
+        return _ranks(n, real_number(level, "level"), side)
+
+
+@lru_cache(maxsize=256)  # exact fractions are slow, and a simulation asks for one level each time
+def _ranks(n: int, level: float, side: Side) -> Ranks:
+    below, above = (int(tail * (n + 1)) for tail in tail_shares(level, side))
+    attained = (n + 1 - below - above) / (n + 1)
+    return Ranks(below - 1 if below else None, n - above if above else None, attained)
 
 
 @attrs.frozen(init=False, repr=False)
 class PredictionIntervals(ArrayBounds):
-    """A closed interval for each of many points. An index gives one `PredictionInterval`."""
+    """A closed interval for each of many points. An index gives one `PredictionInterval`.
+
+    Parameters
+    ----------
+    lower, upper
+        The ends of the intervals.
+    lower_probability
+        The level that every interval attains.
+    outer
+        Which intervals are valid but perhaps wider than the best.
+
+    Examples
+    --------
+    >>> from impprob import npi
+    >>> intervals = npi.Regression([1, 3, 5, 7], [1, 4, 3, 6]).prediction_interval([4, 6], 0.6)
+    >>> print(f"{intervals:.2f}")
+    lower [2.30 3.61]
+    upper [4.70 6.41]
+    level 0.60
+    """
 
     lower_probability: float
     """The level that every interval attains. Tied cut points can give one of them more."""
@@ -37,8 +65,26 @@ class PredictionIntervals(ArrayBounds):
     def __init__(
         self, lower: FloatArray, upper: FloatArray, lower_probability: float, outer: BoolArray
     ) -> None:
-        method: Method = "outer" if outer.any() else "exact"
-        self.__attrs_init__(lower, upper, lower_probability, read_only(outer.copy()), method=method)
+        outer = read_only(np.array(outer, dtype=bool))
+        method: Method = "outer" if np.count_nonzero(outer) else "exact"
+        self.__attrs_init__(lower, upper, lower_probability, outer, method=method)
+        if outer.shape != self.lower.shape or not 0 <= lower_probability <= 1:
+            raise InvalidValueError(
+                "outer needs a flag for each interval, and lower_probability must be in [0, 1]"
+            )
+
+    def to_dict(self) -> dict[str, object]:
+        """Plain Python values, for JSON or a data frame, with one row for each interval.
+
+        Returns
+        -------
+        dict
+            The columns `lower`, `upper`, `method` (each interval's own) and `lower_probability`.
+        """
+        return super().to_dict() | {
+            "method": np.where(self.outer, "outer", "exact").tolist(),
+            "lower_probability": [self.lower_probability] * len(self),
+        }
 
     def __getitem__(self, index: int | tuple[int, ...]) -> PredictionInterval:
         # The other cut points are not at hand, so they might all be tied inside the interval.
@@ -47,10 +93,9 @@ class PredictionIntervals(ArrayBounds):
         lower, upper = float(self.lower[index]), float(self.upper[index])
         return PredictionInterval(lower, upper, probability, method=method)
 
-    def __repr__(self) -> str:
-        text = f"{ArrayBounds(self.lower, self.upper)!r}\nlevel {self.lower_probability:.6g}"
-        outer = f"\nouter at {self.outer.sum()} of {len(self)} points"
-        return text + outer * (self.method == "outer")
-
-    def _repr_html_(self) -> str:
-        return html_table(type(self).__name__, [[line] for line in repr(self).splitlines()])
+    def _table(self, spec: str) -> Table:
+        title, (lower, upper, *_) = super()._table(spec)
+        rows = [lower, upper, ("level", format(self.lower_probability, spec or ".6g"))]
+        if self.method == "outer":
+            rows.append(("outer", f"at {self.outer.sum()} of {len(self)} points"))
+        return title, rows

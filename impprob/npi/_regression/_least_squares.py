@@ -1,136 +1,178 @@
 """Least squares and ridge from one QR factorisation, whatever the covariates' units."""
 
 import math
+from typing import NoReturn
 
 import numpy as np
 import scipy
 
 from impprob import InvalidValueError
-from impprob.npi._regression._covariates import Covariates
-from impprob.npi._regression._rounding import ROUNDING
-from impprob.toolkit import FloatArray, read_only
+from impprob.npi._regression._design import Design
+from impprob.npi._regression._rounding import NEGLIGIBLE, ROUNDING, spread_of
+from impprob.toolkit import FloatArray
 
 # A column is collinear when less than this share of it is its own.
 _LEAST_OWN_SHARE = 1e-12
-_FARTHEST = 1e100
+_BLOCK = 64  # LAPACK's workspace for each column
 
 
 class LeastSquares:
-    """A fit, and coordinates in which x_iᵀ (XᵀX + λI)⁻¹ x0 is a plain dot product.
+    """A fit, and coordinates z = R⁻ᵀx in which x_iᵀ (XᵀX + λI)⁻¹ x0 is the dot product z_i·z_0.
 
-    Matrices here have one column for each point, so that each coordinate is contiguous.
+    R is the triangle of the QR factorisation of X, with √λ I stacked below it. Matrices here have
+    one column for each point, so that each coordinate is contiguous.
     """
 
+    rows: FloatArray
+    """The coordinates of the observed rows."""
+    residuals: FloatArray
+    error: float
+    """How far rounding may have moved a residual."""
+    blur: float | None
+    """If the residuals are no larger than their own rounding, the size of that rounding."""
+
     def __init__(
-        self, covariates: Covariates, x: FloatArray, y: FloatArray, intercept: bool, ridge: float
+        self, design: Design, x: FloatArray, y: FloatArray, intercept: bool, ridge: float
     ) -> None:
-        n, self._first = len(y), int(intercept)
-        terms = covariates.count + self._first
-        if not ridge and n <= terms:
+        (n, slopes), self._first = x.shape, int(intercept)
+        if not ridge and n <= (terms := slopes + self._first):
             raise InvalidValueError(
                 f"too few rows: {terms} coefficient(s) need at least {terms + 1} to leave any "
                 f"residual, and x has {n}; add rows, drop covariates or pass ridge="
+                + design.dummies_note()
             )
-        # Subtracting a nearby number and scaling by a power of two both round nothing.
-        least, most = x.min(axis=0), x.max(axis=0)
-        self._centre = np.clip(x.mean(axis=0), least, most) * intercept
-        extent = np.maximum(most - self._centre, self._centre - least)
-        self._unit = np.ldexp(1.0, np.frexp(np.maximum(extent, math.sqrt(ridge)))[1])
-        self._level = float(np.clip(y.mean(), y.min(), y.max())) * intercept
-        design, response = self._design(x), y - self._level
+        # Subtracting a nearby number rounds nothing, so a large offset costs no accuracy.
+        mean = np.full(n, intercept / n)
+        self._centre, self.level = mean @ x, float(mean @ y)
+        self._span = None
+        if slopes > n:
+            self._span = scipy.linalg.qr((x - self._centre).T, mode="economic")[0]
+        table = self._table(x, y, ridge)
+        extents = np.abs(table).max(axis=1)
+        offsets = np.zeros(len(table))
+        offsets[-1] = abs(self.level)
+        if self._span is None:
+            np.abs(self._centre, out=offsets[self._first : -1])
 
-        penalty = np.concatenate([[0.0] * intercept, math.sqrt(ridge) / self._unit])
-        self._triangle, projected = _factorise(design, response, penalty)
-        # Whole numbers are stored exactly; other values carry the rounding of their full size.
-        stored = np.where((x == np.rint(x)).all(axis=0), 0.0, np.maximum(most, -least))
-        stored = np.concatenate([[0.0] * intercept, stored / self._unit])
-        self._require_independent(covariates, math.sqrt(n) * math.ulp(1.0) * stored, ridge)
-
-        self.rows = self._whiten(design)
-        self._weights = self._solve(projected)
+        noise = _LEAST_OWN_SHARE * extents + (0 if ridge else ROUNDING / 8) * offsets
+        inverse = self._inverse_triangle(table, math.sqrt(n) * noise, design, ridge)
+        solved = inverse.T @ table
+        rows, residuals = solved[:-1], solved[-1]
         # One step of refinement stops the rounding error from growing with n.
-        left_over = self.rows @ (response - self._weights @ design)
-        self._weights += self._solve(left_over - self._whiten(penalty**2 * self._weights))
-        residuals = response - self._weights @ design
-
-        self.slack = ROUNDING * float(np.abs(y).max() + np.abs(self._weights).sum())
-        storage_slack = self.slack + ROUNDING * float(stored @ np.abs(self._weights))
-        self.perfect = bool(np.abs(residuals).max() <= storage_slack)
-        if self.perfect:
-            self.slack = storage_slack
-        self.residuals = read_only(np.where(np.abs(residuals) <= self.slack, 0.0, residuals))
+        left_over = rows @ residuals
+        residuals -= left_over @ rows
+        inverse[:-1, -1] -= inverse[:-1, :-1] @ left_over
+        self._map, self.rows = inverse[:-1].T, rows[:, :n]
+        self._read_residuals(residuals[:n], np.abs(inverse[:, -1]), extents, offsets, x, y)
 
     @property
     def coefficients(self) -> FloatArray:
-        slopes = self._weights[self._first :] / self._unit
-        constant = self._level + self._weights[: self._first] - slopes @ self._centre
-        return np.concatenate([constant, slopes])
+        """The intercept, if there is one, and then the slopes."""
+        constant, slopes = np.split(-self._map[-1], [self._first])
+        if self._span is not None:
+            slopes = self._span @ slopes[:-1]
+        return np.concatenate([self.level + (constant - slopes @ self._centre), slopes])
 
-    def predict(self, points: FloatArray) -> FloatArray:
-        return self._level + self._weights @ self._design(points)
-
-    def coordinates(self, points: FloatArray) -> FloatArray:
-        coordinates = self._whiten(self._design(points))
-        if (far := ~(np.abs(coordinates) < _FARTHEST).all(axis=0)).any():
-            raise InvalidValueError(
-                f"point {far.argmax()} is too far from the data to compute with; check its units"
-            )
-        return coordinates
+    def locate(self, points: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """The coordinates of the points, and their fitted values less `level`."""
+        mapped = self._map[:, self._first :] @ self._centred(points)
+        if self._first:
+            mapped += self._map[:, :1]
+        return mapped[:-1], -mapped[-1]
 
     def coordinate_line(self) -> tuple[float, FloatArray, FloatArray]:
         """For one covariate: a value of it, the coordinates there, and their change per unit."""
-        step = np.zeros(len(self._weights))
-        step[-1] = 1 / self._unit[0]
-        return (
-            float(self._centre[0]),
-            self.coordinates(self._centre[None])[:, 0],
-            self._whiten(step),
+        return float(self._centre[0]), self.locate(self._centre[None])[0][:, 0], self._map[:-1, -1]
+
+    def _centred(self, points: FloatArray) -> FloatArray:
+        """The points less the centre; with more columns than rows, in a basis of the rows.
+
+        The ridge penalty is the same in any orthonormal basis. What a point has outside the span
+        of the rows meets only the penalty, so its length serves as one more covariate.
+        """
+        centred: FloatArray = (points - self._centre).T
+        if self._span is None:
+            return centred
+        inside = self._span.T @ centred
+        return np.vstack([inside, np.linalg.norm(centred - self._span @ inside, axis=0)])
+
+    def _table(self, x: FloatArray, y: FloatArray, ridge: float) -> FloatArray:
+        """The columns of [1 X y], centred, each followed by its part of the penalty."""
+        centred, n = self._centred(x), len(y)
+        columns = self._first + len(centred) + 1
+        table = np.zeros((columns, n + columns * bool(ridge)))
+        table[: self._first, :n] = 1
+        table[self._first : -1, :n] = centred
+        np.subtract(y, self.level, out=table[-1, :n])
+        if ridge:
+            np.fill_diagonal(table[self._first : -1, n:], math.sqrt(ridge))
+        return table
+
+    def _inverse_triangle(
+        self, table: FloatArray, noise: FloatArray, design: Design, ridge: float
+    ) -> FloatArray:
+        """The inverse of [[R, Qᵀy], [0, 1]], which is [[R⁻¹, -β], [0, 1]].
+
+        It maps a row (x, y) to its coordinates and its residual. `noise` is the length of the
+        rounding error in each column; one with no more than that of its own is refused.
+        """
+        size, lapack = len(table), scipy.linalg.lapack
+        triangle = lapack.dgeqrf(table.T, _BLOCK * size)[0][:size]
+        triangle[-1, -1] = 1
+        inverse, singular = lapack.dtrtrs(triangle, np.eye(size))
+        if singular:
+            self._refuse(np.triu(triangle), singular - 1, design, ridge)
+        shares = (noise @ np.abs(inverse))[:-1].tolist()
+        for column, share in enumerate(shares):
+            if not share < 1:
+                self._refuse(np.triu(triangle), column, design, ridge)
+        return np.asarray(inverse)
+
+    def _refuse(self, triangle: FloatArray, column: int, design: Design, ridge: float) -> NoReturn:
+        """Name the earlier columns that explain this one."""
+        if self._span is not None:
+            raise InvalidValueError(
+                f"ridge={ridge:g} is lost in rounding beside covariates of this size; "
+                "scale them, or pass a larger ridge="
+            )
+        sizes = np.abs(triangle).max(axis=0)
+        weights = np.linalg.solve(triangle[:column, :column], triangle[:column, column])
+        used = np.flatnonzero((abs(weights) * sizes[:column] > 1e-4 * sizes[column])[self._first :])
+        if used.size:
+            cause = "is collinear with " + ", ".join(map(design.label, used.tolist()))
+        elif self._first:
+            cause = "is constant, so it is collinear with the intercept"
+        else:
+            cause = "is zero in every row"
+        raise InvalidValueError(
+            f"{design.label(column - self._first)} {cause}; "
+            f"drop it, or pass {'a larger ' * bool(ridge)}ridge="
         )
 
-    def _design(self, points: FloatArray) -> FloatArray:
-        design = np.ones((points.shape[1] + self._first, len(points)))
-        np.subtract(points.T, self._centre[:, None], out=design[self._first :])
-        design[self._first :] /= self._unit[:, None]
-        return design
+    def _read_residuals(
+        self,
+        residuals: FloatArray,
+        weights: FloatArray,
+        extents: FloatArray,
+        offsets: FloatArray,
+        x: FloatArray,
+        y: FloatArray,
+    ) -> None:
+        """Keep the residuals and their error; one within its error of zero is zero.
 
-    def _whiten(self, columns: FloatArray) -> FloatArray:
-        """R⁻ᵀ times `columns`, solved from the right, which is quicker for long rows."""
-        wide = columns.reshape(len(columns), -1)
-        solved = scipy.linalg.blas.dtrsm(1.0, self._triangle, wide.T, side=1)
-        return np.asarray(solved).T.reshape(columns.shape)
-
-    def _solve(self, vector: FloatArray) -> FloatArray:
-        return np.asarray(scipy.linalg.blas.dtrsv(self._triangle, vector))
-
-    def _require_independent(self, covariates: Covariates, noise: FloatArray, ridge: float) -> None:
-        """Refuse the first column that the earlier ones explain to within rounding."""
-        sizes = np.linalg.norm(self._triangle, axis=0)
-        noise = noise + _LEAST_OWN_SHARE * sizes
-        for column in range(self._first, len(sizes)):
-            earlier, overlap = self._triangle[:column, :column], self._triangle[:column, column]
-            weights = np.abs(scipy.linalg.blas.dtrsv(earlier, overlap) if column else overlap)
-            if abs(self._triangle[column, column]) > noise[column] + weights @ noise[:column]:
-                continue
-            used = np.flatnonzero((weights * sizes[:column] > 1e-4 * sizes[column])[self._first :])
-            if used.size:
-                cause = "is collinear with " + ", ".join(map(covariates.label, used.tolist()))
-            elif self._first:
-                cause = "is constant, so it is collinear with the intercept"
-            else:
-                cause = "is zero in every row"
-            raise InvalidValueError(
-                f"{covariates.label(column - self._first)} {cause}; "
-                f"drop it, or pass {'a larger ' * bool(ridge)}ridge="
-            )
-
-
-def _factorise(
-    design: FloatArray, response: FloatArray, penalty: FloatArray
-) -> tuple[FloatArray, FloatArray]:
-    """R and Qᵀy for the design with the penalty's rows below it. Q itself is never formed."""
-    terms, n = design.shape
-    stacked = np.zeros((terms + 1, n + terms))
-    stacked[:terms, :n], stacked[terms, :n] = design, response
-    stacked[:terms, n:] = np.diag(penalty)
-    _, triangle = scipy.linalg.qr(stacked.T, mode="raw", overwrite_a=True, check_finite=False)
-    return np.asfortranarray(triangle[:terms, :terms]), np.asarray(triangle[:terms, terms])
+        The arithmetic rounds in proportion to each column's extent about its centre. A decimal
+        such as 2020.1 was also rounded when it was stored, in proportion to the offset.
+        """
+        sizes = np.abs(residuals)
+        largest = float(sizes.max())
+        computed = ROUNDING * float(extents @ weights)
+        stored = ROUNDING / 2 * float(offsets @ weights)
+        if largest <= computed + stored and self._span is None:
+            columns = np.column_stack([x, y])  # whole numbers are stored exactly
+            rounded = (columns != np.rint(columns)).any(axis=0)
+            stored = ROUNDING / 2 * float((offsets * weights)[self._first :] @ rounded)
+        perfect = largest <= computed + stored
+        self.blur = computed + stored if perfect else None
+        self.error = computed + min(stored, NEGLIGIBLE * (spread_of(y) if perfect else largest))
+        residuals[sizes <= (largest if perfect else self.error)] = 0
+        self.residuals = residuals

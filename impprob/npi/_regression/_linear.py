@@ -13,26 +13,68 @@ from impprob import (
     RandomIntervals,
     UnsupportedError,
 )
-from impprob.npi._regression._base import Cuts, RegressionBase
-from impprob.npi._regression._covariates import Point, Table, is_number, read_rows
+from impprob.npi._regression._base import (
+    NEEDS_ONE_COVARIATE,
+    WHOLE_LINE,
+    Cuts,
+    RegressionBase,
+    checked_support,
+)
+from impprob.npi._regression._coefficients import Coefficients
+from impprob.npi._regression._covariates import Point, Table, is_single, require_one, rereadable
+from impprob.npi._regression._design import Design, read_design
 from impprob.npi._regression._intervals import PredictionIntervals, Ranks
 from impprob.npi._regression._least_squares import LeastSquares
 from impprob.npi._regression._linear_cuts import LinearCuts, squared_lengths
-from impprob.toolkit import BoolArray, Data, FloatArray, NanPolicy
+from impprob.toolkit import BoolArray, Data, FloatArray, NanPolicy, array_key, read_only
+from impprob.toolkit._frames import column_name
 from impprob.toolkit._scalars import read_flag, real_number
 from impprob.toolkit._types import Side
+
+_GREATEST_LEVERAGE = 1e200
 
 
 @attrs.frozen(init=False, repr=False)
 class Regression(RegressionBase):
-    """Predicts a response from a least-squares fit, assuming only that rows are exchangeable.
+    """Predicts a response from a least-squares or ridge fit.
 
-    `x` is one column, rows of covariates, a data frame or a mapping from names to columns.
-    `ridge` penalises the squared slopes, never the intercept. `studentised` divides each
-    residual by the square root of one minus its leverage.
+    Parameters
+    ----------
+    x
+        The covariates: one column, rows of values, a data frame, or a mapping from names to
+        columns. A text or categorical column becomes dummies.
+    y
+        The responses.
+    intercept
+        Whether to fit a constant term.
+    ridge
+        The penalty λ on the sum of squared slopes. The intercept is never penalised.
+    studentised
+        Whether to divide each residual by the square root of one minus its leverage.
+    support
+        The least and the greatest possible response. No cut point or limit lies beyond them.
+    nan_policy
+        `"omit"` drops each row that has a missing entry; `"raise"` refuses it.
 
-    A level holds on average over rows drawn like the data, not at each chosen x.
+    Notes
+    -----
+    The only assumption is that the rows (x, y), the new one included, are exchangeable. Cut
+    point i is the response at x₀ whose residual, after a refit to all n + 1 rows, equals that of
+    row i. With residuals e, prediction ŷ and G = (XᵀX + λI)⁻¹ it is
 
+        cᵢ = ŷ + eᵢ (1 + x₀ᵀ G x₀) / (1 + xᵢᵀ G x₀).
+
+    By A(n), the next response falls in each of the n + 1 intervals between the sorted cut points
+    with probability 1/(n + 1). So a level holds on average over rows drawn like the data, not at
+    each chosen x₀.
+
+    References
+    ----------
+    Coolen (2015), Nonparametric Predictive Inference - Introduction (a talk), treats one
+    covariate. Many covariates, ridge, studentising and the support are our extensions.
+
+    Examples
+    --------
     >>> from impprob import above
     >>> line = Regression([1, 3, 5, 7], [1, 4, 3, 6])
     >>> line.cut_points(4)
@@ -41,87 +83,152 @@ class Regression(RegressionBase):
     [3/5, 4/5] ≈ [0.6, 0.8]
     """
 
+    x: FloatArray = attrs.field(eq=array_key)
+    """One row for each observation, and one column for each numeric covariate and each dummy."""
     intercept: bool
+    """Whether the fit has a constant term."""
     ridge: float
+    """The penalty on the sum of squared slopes."""
     studentised: bool
+    """Whether each residual is divided by the square root of one minus its leverage."""
+    _design: Design
+    _fit: LeastSquares = attrs.field(eq=False)
 
     def __init__(
         self,
         x: Table,
         y: Data,
         intercept: bool = True,
-        ridge: float = 0,
+        ridge: float = 0.0,
         studentised: bool = False,
         *,
+        support: tuple[float, float] = WHOLE_LINE,
         nan_policy: NanPolicy = "raise",
     ) -> None:
         if (ridge := real_number(ridge, "ridge")) < 0:
             raise InvalidValueError(f"ridge must be zero or positive, not {ridge:g}")
-        covariates, rows, responses = read_rows(x, y, nan_policy)
-        intercept, studentised = (
-            read_flag(intercept, "intercept"),
-            read_flag(studentised, "studentised"),
+        intercept, y = read_flag(intercept, "intercept"), rereadable(y)
+        design, matrix, responses = read_design(
+            x, y, nan_policy, intercept=intercept, penalised=ridge > 0
         )
-        self.__attrs_init__(rows, responses, covariates, intercept, ridge, studentised)
-        _ = self._fit  # a design that cannot be fitted is refused now
-
-    @cached_property
-    def _fit(self) -> LeastSquares:
-        return LeastSquares(self._covariates, self.x, self.y, self.intercept, self.ridge)
+        self.__attrs_init__(
+            read_only(responses),
+            checked_support(support, y, responses),
+            column_name(y),
+            design.covariates,
+            read_only(matrix),
+            intercept,
+            ridge,
+            read_flag(studentised, "studentised"),
+            design,
+            LeastSquares(design, matrix, responses, intercept, ridge),
+        )
 
     @cached_property
     def _linear(self) -> LinearCuts:
         return LinearCuts(self._fit.rows, self._fit.residuals, self.studentised)
 
     @property
-    def coefficients(self) -> FloatArray:
-        """The intercept, if there is one, and then the slopes."""
-        return self._fit.coefficients
+    def coefficients(self) -> Coefficients:
+        """The intercept, if there is one, and then the slopes: an array that knows their names."""
+        terms = ["intercept"] * self.intercept + self._design.terms
+        return Coefficients(self._fit.coefficients, terms)
 
     @property
     def residuals(self) -> FloatArray:
         """Each response minus its fitted value."""
-        return self._fit.residuals
+        return read_only(self._fit.residuals)
+
+    @property
+    def covariate(self) -> FloatArray:
+        """The observed values of the covariate, if there is only one and it is numeric."""
+        if self._covariates.count > 1 or self._design.factors:
+            raise UnsupportedError(NEEDS_ONE_COVARIATE)
+        return self.x[:, 0]
 
     @overload
-    def predict(self, xs: float) -> float: ...
+    def predict(self, xs: float | str) -> float: ...
     @overload
     def predict(self, xs: Table) -> FloatArray: ...
     def predict(self, xs: float | Table) -> float | FloatArray:
-        """The fitted value at each point."""
-        fitted = self._fit.predict(self._covariates.points(xs, "xs"))
-        return float(fitted[0]) if is_number(xs) else fitted
+        """The fitted value at each point.
+
+        Parameters
+        ----------
+        xs
+            The points, in any form that `x` may take. Columns are matched by name where both
+            have names, and otherwise by position.
+
+        Returns
+        -------
+        float or ndarray
+            One number for a bare number or level, and otherwise an array.
+        """
+        fitted = self._fit.level + self._fit.locate(self._design.points(xs, "xs"))[1]
+        return float(fitted[0]) if is_single(xs) else fitted
 
     def at(self, x0: Point) -> RandomIntervals:
-        """The model of the next response at `x0`; `"outer"` beyond the range for prediction."""
+        """The model of the next response at one point.
+
+        Parameters
+        ----------
+        x0
+            A value of each covariate: a number or a level, a row, or a mapping from names.
+
+        Returns
+        -------
+        RandomIntervals
+            The n + 1 intervals between the cut points; `"outer"` beyond the range for prediction.
+        """
         return self._model(self._cuts(x0))
 
     def cut_points(self, x0: Point) -> FloatArray:
-        """The n responses at `x0` whose residual, after a refit, equals an old one; sorted.
+        """The n responses at one point whose residual, after a refit, equals an old one.
 
-        Outside the range for prediction some do not exist, and this raises an error.
+        Parameters
+        ----------
+        x0
+            A point in the range for prediction. Beyond it some cut points do not exist, and this
+            raises an error.
+
+        Returns
+        -------
+        ndarray
+            The cut points, sorted.
         """
         return self._all_cut_points(self._cuts(x0))
 
     @overload
-    def in_range(self, xs: float) -> bool: ...
+    def in_range(self, xs: float | str) -> bool: ...
     @overload
     def in_range(self, xs: Table) -> BoolArray: ...
     def in_range(self, xs: float | Table) -> bool | BoolArray:
-        """Whether each point is in the range for prediction, where all n cut points exist."""
-        inside = self._linear.in_range(self._fit.coordinates(self._covariates.points(xs, "xs")))
-        return bool(inside[0]) if is_number(xs) else inside
+        """Whether each point is in the range for prediction, where all n cut points exist.
+
+        Parameters
+        ----------
+        xs
+            The points, as for `predict`.
+
+        Returns
+        -------
+        bool or ndarray
+            One flag for a bare number or level, and otherwise an array.
+        """
+        inside = self._linear.in_range(self._locate(self._design.points(xs, "xs"))[0])
+        return bool(inside[0]) if is_single(xs) else inside
 
     @property
     def prediction_range(self) -> Bounds:
-        """The ends of the range for prediction, an open interval, for one covariate."""
-        if self._covariates.count > 1:
+        """The ends of the range for prediction, an open interval, for one numeric covariate."""
+        if self._covariates.count > 1 or self._design.factors:
             raise UnsupportedError(
-                "with many covariates the range for prediction is not an interval; use in_range(xs)"
+                "with many covariates or with dummies, the range for prediction is not an "
+                "interval; use in_range(xs)"
             )
         # Each row's overlap is linear in x0, and must stay above its least value.
         origin, at_origin, per_unit = self._fit.coordinate_line()
-        room = at_origin @ self._fit.rows - self._linear.least_overlaps
+        room = at_origin @ self._fit.rows - self._linear.least_overlaps()
         slopes = per_unit @ self._fit.rows
         rising, falling = slopes > 0, slopes < 0
         low = np.max(-room[rising] / slopes[rising], initial=-np.inf)
@@ -130,7 +237,7 @@ class Regression(RegressionBase):
 
     @overload
     def prediction_interval(
-        self, xs: float, level: float, side: Side = "both"
+        self, xs: float | str, level: float, side: Side = "both"
     ) -> PredictionInterval: ...
     @overload
     def prediction_interval(
@@ -139,40 +246,62 @@ class Regression(RegressionBase):
     def prediction_interval(
         self, xs: float | Table, level: float, side: Side = "both"
     ) -> PredictionInterval | PredictionIntervals:
-        """The interval of `at(x0).prediction_interval(level, side)` for each point in `xs`."""
-        points = self._covariates.points(xs, "xs")
-        if is_number(xs):
-            return self.at(points).prediction_interval(level, side)
+        """For each point, a closed interval that holds the next response with at least `level`.
+
+        Parameters
+        ----------
+        xs
+            The points, as for `predict`.
+        level
+            The least lower probability, such as 0.9. Where the rows are too few for it, an end
+            is that of the support.
+        side
+            `"both"` leaves out equal tails; `"lower"` or `"upper"` gives that limit alone.
+
+        Returns
+        -------
+        PredictionInterval or PredictionIntervals
+            One interval for a bare number or level, and otherwise one for each point.
+        """
+        if is_single(xs):
+            return self.at(xs).prediction_interval(level, side)
         ranks = Ranks.of(self.n, level, side)
-        coordinates = self._fit.coordinates(points)
-        offsets = [
-            np.full(len(points), far)
-            if rank is None
-            else self._linear.ranked(coordinates, rank, far)
-            for rank, far in ((ranks.lower, -np.inf), (ranks.upper, np.inf))
-        ]
-        cuts, errors = self._from_offsets(points, coordinates, np.array(offsets))
-        (lower, upper), widened = self._ends(cuts, errors, self._fit.perfect)
-        outer = widened.any(axis=0) | ~self._linear.in_range(coordinates)
-        return PredictionIntervals(lower, upper, ranks.lower_probability, outer)
+        coordinates, leverages, fitted = self._locate(self._design.points(xs, "xs"))
+        offsets, outside = self._linear.ends(coordinates, leverages, ranks)
+        ends, outer = self._ends(*self._from_offsets(fitted, leverages, offsets), outside)
+        return PredictionIntervals(ends[0], ends[1], ranks.lower_probability, outer)
 
     def _cuts(self, x0: Point) -> Cuts:
-        point = self._covariates.point(x0)
-        coordinates = self._fit.coordinates(point)
-        cuts, (error,) = self._from_offsets(point, coordinates, self._linear.offsets(coordinates))
-        anywhere = np.full(self.n - len(cuts), np.inf)
-        return Cuts(cuts, -anywhere, anywhere, error, self._fit.perfect)
+        require_one(point := self._design.points(x0, "x0"))
+        coordinates, leverage, fitted = self._locate(point)
+        offsets = np.sort(self._linear.offsets(coordinates))
+        anywhere = np.full(self.n - len(offsets), np.inf)
+        return Cuts(*self._from_offsets(fitted, leverage, offsets), -anywhere, anywhere)
+
+    def _locate(self, points: FloatArray) -> tuple[FloatArray, FloatArray, FloatArray]:
+        """The points' coordinates, their leverages x₀ᵀ G x₀, and their centred fitted values."""
+        coordinates, fitted = self._fit.locate(points)
+        leverages = squared_lengths(coordinates)
+        if np.count_nonzero(near := leverages < _GREATEST_LEVERAGE) < len(near):
+            raise InvalidValueError(
+                f"point {near.argmin()} is too far from the data to compute with; check its units"
+            )
+        return coordinates, leverages, fitted
 
     def _from_offsets(
-        self, points: FloatArray, coordinates: FloatArray, offsets: FloatArray
-    ) -> tuple[FloatArray, FloatArray]:
-        """Cut points, and how far rounding may have moved them."""
-        leverages = squared_lengths(coordinates)
-        cuts = self._fit.predict(points) + (1 + leverages) * offsets
-        return cuts, self._fit.slack * (1 + np.sqrt(leverages))
+        self, fitted: FloatArray, leverages: FloatArray, offsets: FloatArray
+    ) -> tuple[FloatArray, FloatArray, FloatArray | None]:
+        """Cut points, how far rounding may have moved them, and the blur of a perfect fit."""
+        fit, inflation = self._fit, leverages + 1.0
+        growth = np.sqrt(inflation)
+        blur = None if fit.blur is None else fit.blur * growth
+        # The level comes last, so that a large one rounds each cut point only once.
+        return fitted + inflation * offsets + fit.level, fit.error * growth, blur
 
     def __repr__(self) -> str:
-        options = ", intercept=False" * (not self.intercept)
-        options += f", ridge={self.ridge:g}" * bool(self.ridge)
-        options += ", studentised=True" * self.studentised
-        return f"Regression(n={self.n}, covariates={self._covariates.count}{options})"
+        return self._describe(
+            f"n={self.n}, covariates={self._covariates.count}",
+            "intercept=False" * (not self.intercept),
+            f"ridge={self.ridge:g}" * bool(self.ridge),
+            "studentised=True" * self.studentised,
+        )

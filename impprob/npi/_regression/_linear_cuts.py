@@ -5,9 +5,11 @@ prediction. The divisor d_i grows with the overlap u·z_i, and e_i / d_i is call
 """
 
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 
+from impprob.npi._regression._intervals import Ranks
 from impprob.toolkit import BoolArray, FloatArray, IntArray
 
 _CELLS_PER_CHUNK = 2**16
@@ -18,6 +20,7 @@ _OVERLAP_ERROR = 1e-12
 # new point pulls on it by clearly more than the square root of the leverage's error.
 _LEVERAGE_ERROR = 1e-10
 _LEAST_PULL = 1e-3
+_ALL = slice(None)
 
 
 class LinearCuts:
@@ -25,93 +28,103 @@ class LinearCuts:
 
     def __init__(self, rows: FloatArray, residuals: FloatArray, studentised: bool) -> None:
         self.rows, self._residuals, self._studentised = rows, residuals, studentised
-        leverages = squared_lengths(rows)
-        self._lengths = np.sqrt(leverages)
-        self._spare = np.where(leverages < 1 - _LEVERAGE_ERROR, 1 - leverages, 0.0)
-        # Row i has a cut exactly when its overlap is above this.
-        self.least_overlaps = (
-            np.where(self._spare > 0, -np.inf, _LEAST_PULL)
-            if studentised
-            else np.broadcast_to(-1.0, len(residuals))
-        )
+
+    @cached_property
+    def _leverages(self) -> FloatArray:
+        return squared_lengths(self.rows)
+
+    @cached_property
+    def _spare(self) -> FloatArray:
+        """One minus each row's leverage."""
+        return np.where(self._leverages < 1 - _LEVERAGE_ERROR, 1 - self._leverages, 0.0)
+
+    def least_overlaps(self, rows: IntArray | slice = _ALL) -> float | FloatArray:
+        """A row has a cut exactly when its overlap is above this."""
+        return np.where(self._spare[rows] > 0, -np.inf, _LEAST_PULL) if self._studentised else -1.0
 
     def offsets(self, point: FloatArray) -> FloatArray:
         """The offsets of the rows that have a cut at one point."""
-        offsets = self._offsets(point.T @ self.rows, squared_lengths(point), slice(None), np.nan)
+        offsets = self._offsets(point.T @ self.rows, squared_lengths(point), _ALL)
         return np.asarray(offsets[~np.isnan(offsets)])
 
     def in_range(self, points: FloatArray) -> BoolArray:
         """Whether every row has a cut, for each point."""
-        if self._are_few(points):
-            return np.asarray(~self._lacks_cut(points.T @ self.rows, slice(None)).any(axis=1))
         inside = np.ones(points.shape[1], dtype=bool)
-        for group, radius in self._groups(points):
-            doubtful = np.flatnonzero(self._lacks_cut(-radius * self._lengths, slice(None)))
+        for group, reach, _ in self._groups(points):
+            doubtful = np.flatnonzero(self._lacks_cut(-reach, _ALL))
             for chunk, overlaps in self._overlaps(points, group, doubtful):
                 inside[chunk] = ~self._lacks_cut(overlaps, doubtful).any(axis=1)
         return inside
 
-    def ranked(self, points: FloatArray, rank: int, absent: float) -> FloatArray:
-        """The offset of this rank (from 0) at each point; a row with no cut counts as `absent`.
+    def ends(
+        self, points: FloatArray, leverages: FloatArray, ranks: Ranks
+    ) -> tuple[FloatArray, BoolArray]:
+        """The offsets of the lower and of the upper rank, and which points are out of range.
 
         An overlap is at most the product of two lengths, which bounds each offset for a whole
-        group of points. Only the few rows whose bounds reach the wanted rank are worked out.
+        group of points. Only the few rows whose bounds reach a wanted rank are worked out.
         """
-        leverages = squared_lengths(points)
-        if self._are_few(points):
-            offsets = self._offsets(points.T @ self.rows, leverages[:, None], slice(None), absent)
-            return np.partition(offsets, rank, axis=1)[:, rank]
-        found = np.empty(points.shape[1])
-        for group, radius in self._groups(points):
-            reach, everyone = radius * self._lengths, slice(None)
-            one = self._offsets(-reach, np.zeros(()), everyone, np.nan)
-            other = self._offsets(reach, np.array(radius**2), everyone, np.nan)
-            lows, highs = np.minimum(one, other), np.maximum(one, other)
-            doubtful = np.isnan(one)
-            lows[doubtful], highs[doubtful] = -np.inf, np.inf
-            floor, ceiling = np.partition(lows, rank)[rank], np.partition(highs, rank)[rank]
-            if floor == ceiling:
-                found[group] = floor
-                continue
-            below = highs <= floor
-            close = np.flatnonzero(~below & (lows < ceiling))
-            place = rank - np.count_nonzero(below)
-            for chunk, overlaps in self._overlaps(points, group, close):
-                offsets = self._offsets(overlaps, leverages[chunk, None], close, absent)
-                offsets.partition(place, axis=1)
-                # A row that was left out may itself hold the rank, right at the floor or ceiling.
-                found[chunk] = offsets[:, place].clip(floor, ceiling)
-        return found
+        found, wanted = np.empty((2, len(leverages))), []
+        for end, rank, far in (0, ranks.lower, -np.inf), (1, ranks.upper, np.inf):
+            if rank is None:
+                found[end] = far
+            else:
+                wanted.append((found[end], rank, far))
+        if len(leverages) * len(self._residuals) <= _FEW_CELLS:
+            offsets = self._offsets(points.T @ self.rows, leverages[:, None], _ALL)
+            for out, rank, far in wanted:
+                out[:] = _ranked(offsets, rank, far)
+            return found, np.logical_or.reduce(np.isnan(offsets), axis=1)
 
-    def _are_few(self, points: FloatArray) -> bool:
-        return len(points.T) * len(self._residuals) <= _FEW_CELLS
+        for group, reach, radius in self._groups(points):
+            one = self._offsets(-reach, np.zeros(()), _ALL)
+            other = self._offsets(reach, np.array(radius**2), _ALL)
+            lows = np.fmax(np.minimum(one, other), -np.inf)
+            highs = np.fmin(np.maximum(one, other), np.inf)
+            for out, rank, far in wanted:
+                floor, ceiling = np.partition(lows, rank)[rank], np.partition(highs, rank)[rank]
+                if floor == ceiling:
+                    out[group] = floor
+                    continue
+                below = highs <= floor
+                close = np.flatnonzero(~below & (lows < ceiling))
+                place = rank - int(np.count_nonzero(below))
+                for chunk, overlaps in self._overlaps(points, group, close):
+                    offsets = self._offsets(overlaps, leverages[chunk, None], close)
+                    # A row that was left out may itself hold the rank, at the floor or ceiling.
+                    out[chunk] = _ranked(offsets, place, far).clip(floor, ceiling)
+        return found, ~self.in_range(points)
 
     def _offsets(
-        self, overlaps: FloatArray, leverages: FloatArray, rows: IntArray | slice, absent: float
+        self, overlaps: FloatArray, leverages: FloatArray, rows: IntArray | slice
     ) -> FloatArray:
-        with np.errstate(divide="ignore", invalid="ignore"):
-            if self._studentised:
-                spare = self._spare[rows] * (1 + leverages)
-                total = np.sqrt(spare + overlaps**2) + np.abs(overlaps)
-                # Both are root + overlap; the second form avoids cancellation.
-                divisors = np.where(overlaps >= 0, total, spare / total)
-            else:
-                divisors = 1 + overlaps
-            offsets = np.divide(self._residuals[rows], divisors, out=divisors)
-        offsets[self._lacks_cut(overlaps, rows)] = absent
-        return offsets
+        """The offsets e_i / d_i of these rows, with NaN where a row has no cut."""
+        if self._studentised:
+            spare = self._spare[rows] * (1 + leverages)
+            total = np.sqrt(spare + overlaps**2) + np.abs(overlaps)
+            # Both are root + overlap; the second form avoids cancellation.
+            divisors: FloatArray = np.divide(spare, total, out=total, where=overlaps < 0)
+        else:
+            divisors = overlaps + 1.0
+        divisors[self._lacks_cut(overlaps, rows)] = np.nan
+        np.divide(self._residuals[rows], divisors, out=divisors)
+        return divisors
 
     def _lacks_cut(self, overlaps: FloatArray, rows: IntArray | slice) -> BoolArray:
-        return overlaps <= self.least_overlaps[rows] + _OVERLAP_ERROR
+        return overlaps <= self.least_overlaps(rows) + _OVERLAP_ERROR
 
-    def _groups(self, points: FloatArray) -> Iterator[tuple[IntArray, float]]:
-        """Points of similar length, so that a far one does not loosen the bounds for the rest."""
-        lengths = np.sqrt(squared_lengths(points))
+    def _groups(self, points: FloatArray) -> Iterator[tuple[IntArray, FloatArray, float]]:
+        """Points of similar length, each row's greatest overlap with them, and their length.
+
+        Grouping stops a far point from loosening the bounds for the rest.
+        """
+        lengths, row_lengths = np.sqrt(squared_lengths(points)), np.sqrt(self._leverages)
         usual = np.sqrt(len(self.rows) / len(self._residuals))
         sizes = np.floor(np.log2(np.maximum(lengths / usual, 1)) / 2)
         for size in np.unique(sizes):
             group = np.flatnonzero(sizes == size)
-            yield group, float(lengths[group].max()) * (1 + 1e-9)
+            radius = float(lengths[group].max()) * (1 + 1e-9)
+            yield group, radius * row_lengths, radius
 
     def _overlaps(
         self, points: FloatArray, group: IntArray, rows: IntArray
@@ -123,5 +136,13 @@ class LinearCuts:
             yield chunk, points[:, chunk].T @ coordinates
 
 
+def _ranked(offsets: FloatArray, rank: int, far: float) -> FloatArray:
+    """The offset of this rank at each point, where a row with no cut counts as `far`."""
+    known = np.fmax(offsets, far) if far < 0 else np.fmin(offsets, far)
+    known.partition(rank)
+    return known[:, rank]
+
+
 def squared_lengths(columns: FloatArray) -> FloatArray:
+    """The squared length of each column. For coordinates, that is the leverage."""
     return np.asarray(np.einsum("ij,ij->j", columns, columns))

@@ -9,39 +9,51 @@ import math
 import numpy as np
 
 from impprob.toolkit import BoolArray, FloatArray
+from impprob.toolkit._rounding import as_decimals
 
 ROUNDING = 4 * math.ulp(1.0)
 """The error of a residual, as a share of the terms that it was computed from."""
 
-# A decimal is short if its last place is this many times the error, so few match by chance.
-_SHORT = 1e4
+NEGLIGIBLE = 1e-4
+"""Rounding never moves a cut point by more than this share of a usual residual.
+
+Near 1.7e15 a few last places are a whole unit. Residuals of that size are data, not rounding.
+"""
+
+# A perfect fit stakes nearly all its mass on one number, so its decimal must be this much shorter.
+_SHORTER = 40
 
 
-def recognise(
-    cuts: FloatArray, error: float | FloatArray, responses: FloatArray
-) -> tuple[FloatArray, BoolArray]:
-    """Read each cut as the observed response, or else the short decimal, within `error` of it.
+def recognise(cuts: FloatArray, errors: float | FloatArray, responses: FloatArray) -> FloatArray:
+    """Each cut as the observed response, or else the short decimal, within its error of it.
 
-    `responses` are sorted. Also returns which cuts were recognised; the others stay as they are.
+    `responses` are sorted. A cut that is near neither stays as it is.
     """
-    finite = np.where(np.isfinite(cuts), cuts, 0.0)
-    places = np.floor(-np.log10(_SHORT * np.maximum(error, 1e-26)))
-    power = 10.0 ** np.maximum(places, 0)
-    decimal = np.rint(finite * power) / power + 0.0
-    is_decimal = (np.abs(decimal - cuts) <= error) & (places >= 0)
-    response = responses.take(responses.searchsorted(cuts - error), mode="clip")
-    is_response = np.abs(response - cuts) <= error
-    read = np.where(is_response, response, np.where(is_decimal, decimal, cuts))
-    return read, is_response | is_decimal
+    nearest = responses.take(responses.searchsorted(cuts - errors), mode="clip")
+    return np.where(np.abs(nearest - cuts) <= errors, nearest, as_decimals(cuts, errors))
 
 
-def tie(cuts: FloatArray, error: float) -> FloatArray:
-    """Sort finite cuts, and make equal those that only rounding keeps apart."""
-    cuts = np.sort(cuts)
-    apart = np.diff(cuts, prepend=-np.inf, append=np.inf) > error
+def is_recognised(cuts: FloatArray, errors: float | FloatArray, responses: FloatArray) -> BoolArray:
+    """Which cuts are infinite, an observed response, or a decimal too short to be chance."""
+    observed = responses.take(responses.searchsorted(cuts), mode="clip") == cuts
+    wide = _SHORTER * errors
+    is_short = as_decimals(cuts + wide / 2, wide) == cuts
+    return np.asarray(observed | np.isinf(cuts) | is_short)
+
+
+def spread_of(y: FloatArray) -> float:
+    """The range of the responses; if they are all equal, their size, or else 1."""
+    return float(np.ptp(y)) or abs(float(y[0])) or 1.0
+
+
+def tie(cuts: FloatArray, errors: float | FloatArray) -> FloatArray:
+    """Sorted cuts, with those that only rounding keeps apart made equal."""
+    errors = np.broadcast_to(errors, cuts.shape)
+    apart = np.diff(cuts) > np.minimum(errors[:-1], errors[1:])
     if apart.all():
         return cuts
-    edges = np.flatnonzero(apart)
-    first, last, sizes = cuts[edges[:-1]], cuts[edges[1:] - 1], np.diff(edges)
+    starts = np.flatnonzero(np.append(True, apart))
+    sizes = np.diff(starts, append=len(cuts))
+    first, last = cuts[starts], cuts[starts + sizes - 1]
     # A long chain of near neighbours is dense data, not a tie.
-    return np.where(np.repeat(last - first <= error, sizes), np.repeat(first, sizes), cuts)
+    return np.where(np.repeat(last - first <= errors[starts], sizes), np.repeat(first, sizes), cuts)

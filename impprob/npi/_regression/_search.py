@@ -8,7 +8,8 @@ import scipy
 from impprob import InvalidValueError
 from impprob.npi._regression._crossings import Crossings
 from impprob.npi._regression._fitter import Fitter
-from impprob.npi._regression._rounding import ROUNDING
+from impprob.npi._regression._rounding import NEGLIGIBLE, ROUNDING, spread_of
+from impprob.npi._regression._user_rows import Rows, blaming_gaps
 from impprob.toolkit import BoolArray, FloatArray, IntArray
 
 _RUNGS = 15
@@ -28,24 +29,34 @@ class Search:
     def __init__(
         self,
         fitter: Fitter,
-        x: FloatArray,
+        x: Rows,
         y: FloatArray,
-        point: FloatArray,
+        point: Rows,
         *,
+        support: tuple[float, float],
         reach: float,
         tolerance: float,
     ) -> None:
-        self._fitter, self._x, self._y = fitter, np.vstack([x, point]), y
-        fitted = fitter.predictions(x, y, self._x)
-        self._prediction, misses = float(fitted[-1]), np.abs(y - fitted[:-1])
+        self._fitter, self._y, self._place = fitter, y, fitter.position(y)
+        self._x, self._tolerance = fitter.form.joined(x, point, self._place), tolerance
+        with blaming_gaps(fitter.form, point, "x0"):
+            fitted = fitter.predictions(x, y, self._x)
+        self._prediction = float(fitted[self._place])
+        misses = np.abs(y - np.delete(fitted, self._place))
         responses = np.append(y, self._prediction)
-        size = float(np.abs(responses).max()) or 1.0
-        spread = float(max(np.ptp(responses), misses.max(), 1e-6 * size))
+        size, median = float(np.abs(responses).max()) or 1.0, float(np.median(misses))
+        spread = float(max(np.ptp(responses), misses.max()))
 
-        self.error = 4 * ROUNDING * size + 1e-13 * spread
-        self.perfect = bool(misses.max() <= self.error)
-        self._usual = max(float(np.median(misses)), float(misses.mean()) / 10, 1e-6 * spread)
-        self._tolerance = tolerance
+        rounding = 4 * ROUNDING * size + 1e-13 * spread
+        perfect = misses.max() <= rounding and median <= ROUNDING / 4 * size + 1e-13 * spread
+        self._usual = max(median, float(misses.mean()) / 10)
+        if perfect or self._usual < 1e-10 * spread:  # the residuals give no scale
+            spread = max(spread, 1e-6 * size)
+            self._usual = 1e-6 * spread
+        self.blur = rounding if perfect else None
+        self.error = min(rounding, NEGLIGIBLE * (spread_of(y) if perfect else self._usual))
+        self._limits = self._trial_limits(support)
+        self._at_limits: dict[float, FloatArray] = {}
         self._survey(reach * spread)
 
     def narrowed(self, rows: IntArray) -> Crossings:
@@ -109,23 +120,27 @@ class Search:
     def _step(self, trials: float | FloatArray) -> FloatArray:
         """How finely a crossing is located. A far one is shallow, so it gets a longer step."""
         scale = np.maximum(self._usual, np.abs(trials - self._prediction) / 10)
-        return np.asarray(np.maximum(self._tolerance * scale, 16 * self._error_at(trials)))
+        finest = np.maximum(16 * self._error_at(trials), np.spacing(np.abs(trials)))
+        return np.asarray(np.fmax(self._tolerance * scale, finest))
 
     def _error_at(self, trials: float | FloatArray) -> FloatArray:
-        return np.asarray(self.error + 4 * ROUNDING * np.abs(trials))
+        return np.asarray(self.error + 4 * ROUNDING * np.abs(trials - self._prediction))
 
     def _narrow(self, row: int) -> None:
         (low, high), seen = self._enclosure(row), self.seen
         below, above = seen.last_below[row], seen.first_above[row]
         if (np.isinf(low) and np.isinf(high)) or high - low <= 3 * self._step(below):
             return
-        known = {below: seen.gap_below[row], above: seen.gap_above[row]}
+        # The solver's own tolerance is relative, so it works on distances from the prediction.
+        centre = self._prediction
+        ends = below - centre, above - centre
+        known = {ends[0]: seen.gap_below[row], ends[1]: seen.gap_above[row]}
 
-        def gap(trial: float) -> float:
-            return float(known[trial] if trial in known else self._try(trial)[row])
+        def gap(away: float) -> float:
+            return float(known[away] if away in known else self._try(centre + away)[row])
 
-        finest = float(self._step(np.clip(self._prediction, min(known), max(known))))
-        root = scipy.optimize.brentq(gap, below, above, xtol=finest, disp=False)
+        finest = float(self._step(centre + np.clip(0, min(ends), max(ends))))
+        root = centre + scipy.optimize.brentq(gap, *ends, xtol=finest, disp=False)
         step = float(self._step(root))
         for side, trial in enumerate((root - step, root + step)):
             if abs(self._enclosure(row)[side] - root) > 1.4 * step:
@@ -147,14 +162,36 @@ class Search:
         self.seen |= Crossings.of(trial, gaps)
         return gaps
 
+    def _trial_limits(self, support: tuple[float, float]) -> tuple[float, float]:
+        """The support, less any edge that no response lies on: a fit may take its logarithm."""
+        (low, high), step = support, self._tolerance * self._usual
+        return min(low + step, float(self._y.min())), max(high - step, float(self._y.max()))
+
     def _gaps(self, trial: float) -> FloatArray:
-        y = np.append(self._y, trial)
+        """The new residual minus each old one.
+
+        The fit never sees a response beyond the support. There the gaps simply go on rising, so a
+        row that does not cross within the support has its cut beyond the edge.
+        """
+        inside = min(max(trial, self._limits[0]), self._limits[1])
+        if inside == trial:
+            gaps = self._refitted_gaps(trial)
+        else:
+            if inside not in self._at_limits:
+                self._at_limits[inside] = self._refitted_gaps(inside)
+            gaps = self._at_limits[inside] + (trial - inside)
+        return np.where(np.abs(gaps) <= self._error_at(trial), 0.0, gaps)
+
+    def _refitted_gaps(self, trial: float) -> FloatArray:
+        place = self._place
+        y = np.concatenate([self._y[:place], [trial], self._y[place:]])
         try:
             residuals = y - self._fitter.predictions(self._x, y, self._x)
         except (ValueError, ArithmeticError, RuntimeError) as error:
             raise InvalidValueError(
-                f"fit failed with the trial response {trial:.6g} at x0 = {self._x[-1]}: {error}. "
-                "It must accept any real response; transform y, or pass a smaller reach="
+                f"fit failed with the trial response {trial:.6g}: {error}. It must accept any "
+                "possible response; pass their range as support=, or a smaller reach="
             ) from error
-        gaps = residuals[-1] - residuals[:-1]
-        return np.where(np.abs(gaps) <= self._error_at(trial), 0.0, gaps)
+        return np.asarray(
+            residuals[place] - np.concatenate([residuals[:place], residuals[place + 1 :]])
+        )

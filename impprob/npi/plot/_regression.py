@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
-from impprob import InvalidTypeError, InvalidValueError, UnsupportedError
-from impprob.npi._regression import PredictionIntervals, RefitRegression, Regression
+from impprob import InvalidTypeError, InvalidValueError
+from impprob.npi._regression import (
+    PredictionIntervals,
+    RefitRegression,
+    Regression,
+    SplitRegression,
+)
 from impprob.npi._regression._intervals import Ranks
 from impprob.plot import axes, padded_limits, plain_text
 from impprob.toolkit import BoolArray, Data, FloatArray, real_column, require_size
@@ -17,38 +22,52 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
+AnyRegression: TypeAlias = Regression | RefitRegression | SplitRegression
+
 _LEVELS = (0.5, 0.8, 0.95)
 _LEGIBLE_CURVES = 20
 _MOST_CURVES = 1000
 
 
 def regression(
-    model: Regression | RefitRegression,
+    model: AnyRegression,
     xs: Data | None = None,
     *,
     levels: Iterable[float] | None = None,
     curves: bool | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """The data, the cut points over x, prediction bands, and the range for prediction.
+    """Draw the data, the cut points over x, prediction bands, and the range for prediction.
 
-    `xs` are the values at which all this is worked out; by default they span
-    the data. The default `levels` are those of 50%, 80% and 95% that the data can bound. The
-    cut-point `curves` are drawn by default for up to 20 rows. Beyond the range for prediction
-    the picture is hatched.
+    Beyond the range for prediction the picture is hatched. Named columns label the axes.
+
+    Parameters
+    ----------
+    model
+        A regression on one numeric covariate.
+    xs
+        The values of x at which all this is worked out; by default they span the data.
+    levels
+        The levels of the bands; by default those of 50%, 80% and 95% that the data can bound.
+    curves
+        Whether to draw each cut point as a curve; by default for up to 20 rows.
+    ax
+        The axes to draw on; by default new ones.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
     """
-    if not isinstance(model, Regression | RefitRegression):
+    if not isinstance(model, AnyRegression):
         raise InvalidTypeError(
-            f"model must be a Regression or a RefitRegression, not {type(model).__name__}"
+            "model must be a Regression, a RefitRegression or a SplitRegression, "
+            f"not {type(model).__name__}"
         )
-    if model.x.shape[1] != 1:
-        raise UnsupportedError(
-            f"this picture needs one covariate, and the model has {model.x.shape[1]}; "
-            "draw one prediction with plot.cdf(model.at(x0))"
-        )
+    x = model.covariate
     if curves:
         require_size(model.n, _MOST_CURVES, "curves", "pass curves=False")
-    grid = _default_grid(model) if xs is None else np.unique(real_column(xs, "xs"))
+    grid = _default_grid(model, x[~np.isnan(x)]) if xs is None else np.unique(real_column(xs, "xs"))
     if len(grid) < 2:
         raise InvalidValueError("xs needs at least two different values")
     levels = _default_levels(model.n) if levels is None else real_column(levels, "levels")
@@ -57,7 +76,7 @@ def regression(
 
     ax = axes(ax, height=4.5)
     # Bands run off to infinity at the edge of the range, so only those over the data set the view.
-    central = (grid >= model.x.min()) & (grid <= model.x.max())
+    central = (grid >= np.nanmin(x)) & (grid <= np.nanmax(x))
     fitted = model.predict(grid)
     ends = [end[central] for band in bands for end in (band.lower, band.upper)]
     ax.set_xlim(padded_limits(grid, margin=0.01))
@@ -68,22 +87,23 @@ def regression(
         lines[0].set_label("cut points")
     ax.plot(grid, fitted, color="0.25", linewidth=1, linestyle="--", label="fit")
     size = float(np.clip(250 / np.sqrt(model.n), 2, 30))
-    ax.scatter(model.x[:, 0], model.y, s=size, color="0.1", linewidths=0, zorder=3, label="data")
+    ax.scatter(x, model.y, s=size, color="0.1", linewidths=0, zorder=3, label="data")
     _draw_range(ax, model, grid, inside)
-    ax.set(xlabel=plain_text(model.names[0]) if model.names else "x", ylabel="y")
+    ax.set_xlabel(plain_text(model.names[0]) if model.names else "x")
+    ax.set_ylabel(plain_text(model.response_name or "y"))
     ax.legend(
         loc="upper center", bbox_to_anchor=(0.5, -0.13), ncols=5, fontsize="small", frameon=False
     )
     return ax
 
 
-def _default_grid(model: Regression | RefitRegression) -> FloatArray:
-    if isinstance(model, RefitRegression):  # each point costs refits, and a curve may not extend
-        return np.linspace(model.x.min(), model.x.max(), 25)
+def _default_grid(model: AnyRegression, x: FloatArray) -> FloatArray:
+    if not isinstance(model, Regression):  # a user's curve may not extend, and refits are slow
+        return np.linspace(x.min(), x.max(), 25 if isinstance(model, RefitRegression) else 400)
     # Show the edges of the range for prediction if they are near.
-    edges, (low, high) = model.prediction_range, padded_limits(model.x, margin=1.0)
+    edges, (low, high) = model.prediction_range, padded_limits(x, margin=1.0)
     near = [edge for edge in (edges.lower, edges.upper) if low < edge < high]
-    return np.linspace(*padded_limits(np.append(model.x, near)), 400)
+    return np.linspace(*padded_limits(np.append(x, near)), 400)
 
 
 def _default_levels(n: int) -> list[float]:
@@ -91,9 +111,7 @@ def _default_levels(n: int) -> list[float]:
     return [level for rank, level in by_rank.items() if rank is not None]
 
 
-def _cut_points(
-    model: Regression | RefitRegression, grid: FloatArray, inside: BoolArray
-) -> FloatArray:
+def _cut_points(model: AnyRegression, grid: FloatArray, inside: BoolArray) -> FloatArray:
     """One row of cut points for each x, with gaps where they do not all exist."""
     cuts = np.full((len(grid), model.n), np.nan)
     for row in np.flatnonzero(inside):
@@ -116,9 +134,7 @@ def _draw_bands(ax: Axes, grid: FloatArray, bands: list[PredictionIntervals]) ->
         ax.fill_between(grid, lower, upper, color=tuple(tint), linewidth=0, label=label)
 
 
-def _draw_range(
-    ax: Axes, model: Regression | RefitRegression, grid: FloatArray, inside: BoolArray
-) -> None:
+def _draw_range(ax: Axes, model: AnyRegression, grid: FloatArray, inside: BoolArray) -> None:
     if isinstance(model, Regression):
         edges = model.prediction_range
         spans = [(grid[0], edges.lower), (edges.upper, grid[-1])]

@@ -1,5 +1,11 @@
+from functools import partial
+
+import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
+import polars as pl
 import pytest
+from sklearn.linear_model import LinearRegression
 
 from impprob import ImpprobError, npi
 
@@ -33,6 +39,7 @@ def test_many_rows_get_bands_without_curves_and_names_stay_text():
     [
         (LINE.at(4), {}, "must be a Regression"),
         (npi.Regression(np.vander(X, 2), Y, ridge=1), {}, "one covariate"),
+        (npi.Regression(list("abab"), Y), {}, "one covariate that is a number"),
         (LINE, {"xs": [4]}, "two different values"),
         (LINE, {"levels": [95]}, "level"),
     ],
@@ -40,3 +47,17 @@ def test_many_rows_get_bands_without_curves_and_names_stay_text():
 def test_bad_requests_are_refused(model, options, message):
     with pytest.raises(ImpprobError, match=message):
         npi.plot.regression(model, **options)
+
+
+@pytest.mark.parametrize("table", [pd.DataFrame, pl.DataFrame])
+def test_named_columns_label_the_axes(table):
+    frame = table({"dose": X, "$cost$": Y})
+    for build in (
+        npi.Regression,
+        partial(npi.RefitRegression, LinearRegression()),
+        partial(npi.SplitRegression, lambda x: np.asarray(x).ravel()),
+    ):
+        for x in frame["dose"], frame[["dose"]]:
+            ax = npi.plot.regression(build(x, frame["$cost$"]), [2, 6], curves=False)
+            assert (ax.get_xlabel(), ax.get_ylabel()) == ("dose", r"\$cost\$")
+            plt.close(ax.figure)

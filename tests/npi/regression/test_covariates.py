@@ -42,11 +42,14 @@ def test_incomplete_rows_can_be_omitted(table):
     assert model.at([5, 3]) == PLAIN.at([5, 3])
 
 
-def mean(x, y):
-    return lambda points: np.full(len(points), y.mean())
+def line(x, y):
+    return lambda points: y.mean() + (points["a"] if isinstance(points, dict) else points)
 
 
-@pytest.mark.parametrize("build", [npi.Regression, partial(npi.RefitRegression, mean)])
+@pytest.mark.parametrize(
+    "build",
+    [npi.Regression, partial(npi.RefitRegression, line), partial(npi.SplitRegression, line(0, X))],
+)
 @pytest.mark.parametrize(
     ("x", "y", "message"),
     [
@@ -58,9 +61,9 @@ def mean(x, y):
         (pd.Series([1, 2, 3]), pd.Series([1, 2, 3], index=[0, 2, 1]), "differ at position 1"),
         (pd.DataFrame({"a": [1, 2]}), pd.Series([1, 2], index=[1, 0]), "differ at position 0"),
         (pd.DataFrame(X, columns=["a", "a"]), Y, "two columns named 'a'"),
-        (pd.DataFrame({"t": pd.date_range("2020", periods=6)}), Y, "dates"),
+        ({"t": pd.date_range("2020", periods=6)}, Y, "dates"),
         (X, X, "single column"),
-        (X[None], Y, "shape"),
+        (X[None].tolist(), Y, "shape"),
         (3, Y, "single value"),
         ({}, Y, "no columns"),
         ([], [], "too few rows"),

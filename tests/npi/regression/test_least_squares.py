@@ -292,3 +292,25 @@ def test_memory_does_not_grow_with_rows_times_points():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 8 * 20_000 * 500 / 10
+
+
+@pytest.mark.parametrize("intercept", [False, True])
+@pytest.mark.parametrize("studentised", [False, True])
+def test_ridge_with_more_columns_than_rows_is_that_of_the_definition(intercept, studentised):
+    rng, options = np.random.default_rng(0), {"intercept": intercept, "ridge": 3}
+    x, y = rng.integers(-3, 4, (5, 7)), rng.integers(-9, 9, 4).tolist()
+    x[3] = x[2]
+    model = npi.Regression(x[1:], y, studentised=studentised, **options)
+    exact = oracle.cut_points(x[1:].tolist(), y, x[0].tolist(), studentised=studentised, **options)
+    assert model.cut_points(x[0]) == pytest.approx([float(cut) for cut in exact])
+    slopes, constant = model.coefficients[intercept:], model.coefficients[0] * intercept
+    assert constant + x @ slopes == pytest.approx(model.predict(x))
+
+
+def test_wide_ridge_needs_memory_only_for_its_rows():
+    x, y, _ = random_rows(30, 20_000)
+    tracemalloc.start()
+    npi.Regression(x, y, ridge=100).prediction_interval(x[:2], 0.8)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 10 * x.nbytes

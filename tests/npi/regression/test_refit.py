@@ -1,5 +1,6 @@
 import pickle
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 
 import numpy as np
@@ -8,7 +9,8 @@ import polars as pl
 import pytest
 import scipy
 from sklearn.compose import make_column_transformer
-from sklearn.linear_model import HuberRegressor, LinearRegression, Ridge
+from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import HuberRegressor, LinearRegression, Ridge, SGDRegressor
 from sklearn.pipeline import make_pipeline
 
 from impprob import ImpprobError, InvalidValueError, TooLargeError, above, equal_to, npi
@@ -125,6 +127,7 @@ def test_an_interval_needs_far_fewer_refits_than_all_cut_points():
 
     x, noise = np.random.default_rng(2).normal(size=(2, 200))
     model = npi.RefitRegression(counted, x, x + noise)
+    calls.clear()
     model.prediction_interval(0.3, 0.9)
     assert len(calls) <= 25
     model.at(0.3)
@@ -205,3 +208,59 @@ def test_too_many_cut_points_are_refused_at_once():
     x = np.arange(30_000.0)
     with pytest.raises(TooLargeError, match="prediction_interval"):
         npi.RefitRegression(line, x, np.sin(x)).at(5)
+
+
+FITTED = LinearRegression().fit(X[:6, None], Y[:6])
+
+
+@pytest.mark.parametrize(
+    "fit",
+    [
+        FrozenEstimator(FITTED),
+        make_pipeline("passthrough", FrozenEstimator(FITTED)),
+        lambda x, y: FITTED,
+    ],
+)
+def test_a_frozen_model_is_sent_to_split_regression(fit):
+    with pytest.raises(InvalidValueError, match=r"frozen.*SplitRegression"):
+        npi.RefitRegression(fit, X[6:, None], Y[6:])
+    model = npi.SplitRegression(fit if hasattr(fit, "predict") else FITTED, X[6:], Y[6:])
+    assert model.prediction_interval(5, 0.6).imprecision > 0
+
+
+def test_an_unseeded_estimator_gives_one_answer():
+    estimator = make_pipeline(SGDRegressor(max_iter=20, tol=None))
+    first, second = (
+        npi.RefitRegression(estimator, X, Y).prediction_interval(5, 0.6) for _ in range(2)
+    )
+    assert first == second
+    assert estimator[0].random_state is None
+
+
+def test_a_function_that_draws_new_random_numbers_is_refused():
+    def noisy(x, y, rng):
+        return line(x, y + np.random.default_rng(rng).normal(size=len(y)) / 100)
+
+    with pytest.raises(InvalidValueError, match=r"two different curves.*fixed seed"):
+        npi.RefitRegression(partial(noisy, rng=None), X, Y)
+    assert npi.RefitRegression(partial(noisy, rng=0), X, Y).in_range(5)
+
+
+class FavoursTheLastRow:
+    """Like a seeded forest, it fits the rows at some positions more closely than others."""
+
+    def fit(self, x, y):
+        self.y = y
+        return self
+
+    def predict(self, x):
+        return np.append(np.zeros(len(x) - 1), 0.9 * self.y[-1])
+
+
+def test_an_estimator_that_treats_positions_differently_keeps_its_level():
+    covered = []
+    for y in np.random.default_rng(0).normal(size=(60, 10)):
+        model = npi.RefitRegression(FavoursTheLastRow(), np.zeros(9), y[1:])
+        interval = model.prediction_interval(0, 0.4)
+        covered.append(interval.lower <= y[0] <= interval.upper)
+    assert np.mean(covered) == pytest.approx(0.4, abs=0.17)  # always last, it would cover over 0.9

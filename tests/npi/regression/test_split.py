@@ -1,0 +1,136 @@
+import math
+import pickle
+from fractions import Fraction
+
+import numpy as np
+import pytest
+import scipy
+from crepes import WrapRegressor
+from hypothesis import given
+from hypothesis import strategies as st
+from mapie.conformity_scores import AbsoluteConformityScore
+from mapie.regression import SplitConformalRegressor
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.linear_model import LinearRegression, Ridge
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.tree import DecisionTreeRegressor
+
+from impprob import DependenceError, ImpprobError, above, npi
+from impprob.testing import check_model
+
+RNG = np.random.default_rng(0)
+X = RNG.normal(size=(400, 3))
+Y = np.sin(X[:, 0]) + X[:, 1] + RNG.exponential(size=400)
+TREE = DecisionTreeRegressor(min_samples_leaf=5, random_state=0).fit(X[:200], Y[:200])
+
+
+@pytest.mark.parametrize("n", [50, 101, 160])
+@pytest.mark.parametrize("level", [0.5, 0.9])
+def test_crepes_and_mapie_agree(n, level):
+    x, y, xs = X[200 : 200 + n], Y[200 : 200 + n], X[-20:]
+    ours = npi.SplitRegression(TREE, x, y).prediction_interval(xs, level)
+    ends = np.column_stack([ours.lower, ours.upper])
+    crepes = WrapRegressor(TREE)
+    crepes.calibrate(x, y, cps=True)
+    assert ends == pytest.approx(crepes.predict_int(xs, confidence=level))
+    mapie = SplitConformalRegressor(TREE, level, AbsoluteConformityScore(sym=False), prefit=True)
+    assert ends == pytest.approx(mapie.conformalize(x, y).predict_interval(xs)[1][..., 0])
+
+
+TENTHS = st.integers(-30, 30).map(lambda k: Fraction(k, 10))
+
+
+@given(st.lists(st.tuples(TENTHS, TENTHS), min_size=1, max_size=9), TENTHS, TENTHS)
+def test_cut_points_and_intervals_are_those_of_exact_decimals(rows, x0, slope):
+    exact = sorted(float(slope * x0 + y - slope * x) for x, y in rows)
+    x, y = np.array(rows, dtype=float).T
+    model = npi.SplitRegression(lambda x: float(slope) * x, x, y)
+    assert model.cut_points(float(x0)).tolist() == exact
+    many, one = (model.prediction_interval(xs, 0.4) for xs in ([float(x0)], float(x0)))
+    assert (many.lower[0], many.upper[0], many.method) == (one.lower, one.upper, "exact")
+
+
+def test_one_odd_value_changes_nothing_for_the_rest():
+    y = np.array([1.1, 1.1 + 1e-9, 2.7, 3.3])
+    plain = npi.SplitRegression(lambda x: x, [0.1, 0.1, 0.2, 0.7], y).cut_points(0.4)
+    odd = npi.SplitRegression(lambda x: x, [0.1, 0.1, 0.2, 0.7, 0], [*y, 1e15]).cut_points(0.4)
+    assert odd[:4].tolist() == plain.tolist() == [1.4, 1.400000001, 2.9, 3.0]
+
+
+@pytest.mark.parametrize(
+    ("noise", "least", "most"),
+    [
+        (lambda rng: rng.standard_cauchy(20), 0.77, 0.83),
+        (lambda rng: rng.integers(0, 3, 20) / 7, 0.97, 1),
+        (lambda rng: 0, 1, 1),
+    ],
+)
+def test_coverage_over_exchangeable_rows(noise, least, most):
+    rng, covered = np.random.default_rng(1), []
+    for _ in range(1000 if least < 0.8 else 200):
+        x = rng.integers(0, 4, 20)
+        y = (x + 7 * noise(rng)) / 7
+        model = npi.SplitRegression(lambda x: x * (1 / 7), x[1:], y[1:])
+        interval = model.prediction_interval(x[:1], 0.8)[0]
+        covered.append(interval.lower <= y[0] <= interval.upper)
+    assert least <= np.mean(covered) <= most
+
+
+def test_it_has_the_methods_of_regression():
+    line = LinearRegression().fit(X[:200, :1], Y[:200])
+    model = npi.SplitRegression(line, X[200:, 0], Y[200:])
+    assert model.residuals == pytest.approx(Y[200:] - line.predict(X[200:, :1]))
+    assert model.predict(2) == line.predict([[2]])[0]
+    assert model.in_range(1e9) is True
+    assert model.in_range([1, 2]).tolist() == [True, True]
+    assert model.prediction_range.upper == math.inf
+    assert len(model.prediction_interval([], 0.9)) == 0
+    assert model.prediction_interval([0], 0.999).lower == -math.inf
+    assert repr(model) == "SplitRegression(LinearRegression, n=200, covariates=1)"
+    assert {model, pickle.loads(pickle.dumps(model))} == {model}
+    check_model(model.at(1))
+    assert model.at(1).probability(above(1)).imprecision == pytest.approx(1 / 201)
+    with pytest.raises(DependenceError):
+        npi.TwoGroups(model.at(1), model.at(2))
+
+
+def test_fitting_the_users_model_again_changes_nothing():
+    pipeline = make_pipeline(StandardScaler(), Ridge()).fit(X[:200], Y[:200])
+    model = npi.SplitRegression(pipeline, X[200:], Y[200:])
+    before = model.prediction_interval(X[:3], 0.9)
+    pipeline.fit(3 * X + 1, -Y)
+    assert model.prediction_interval(X[:3], 0.9) == before
+
+
+def test_sparse_matrices_images_and_documents_reach_the_model():
+    line = Ridge().fit(X[:200], Y[:200])
+    expected = npi.SplitRegression(line, X, Y).cut_points(X[0])
+    sparse = scipy.sparse.csr_array(X)
+    assert npi.SplitRegression(line, sparse, Y).cut_points(sparse[[0]]) == pytest.approx(expected)
+    images = X.reshape(400, 3, 1)
+    model = npi.SplitRegression(lambda x: line.predict(x[..., 0]), images, Y)
+    assert model.cut_points(images[:1]) == pytest.approx(expected)
+    texts = ["good film", "bad film", "good good", "so bad"]
+    reader = make_pipeline(CountVectorizer(), Ridge()).fit(texts, [4, 1, 5, 1])
+    model = npi.SplitRegression(reader, texts, [5, 2, 4, 1])
+    assert model.predict("very good") == reader.predict(["very good"])[0]
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: npi.SplitRegression(Ridge, X, Y), "must be a fitted object"),
+        (lambda: npi.SplitRegression("ols", X, Y), "must be a fitted object"),
+        (lambda: npi.SplitRegression(TREE, X, Y[1:]), "x has 400, y has 399"),
+        (lambda: npi.SplitRegression(TREE, X[:0], []), "too few rows"),
+        (lambda: npi.SplitRegression(lambda x: x, X, Y), "predictions has shape"),
+        (lambda: npi.SplitRegression(lambda x: x[1:, 0], X, Y), "399 predictions for 400"),
+        (lambda: npi.SplitRegression(TREE, X, Y).at(X), "400 points"),
+        (lambda: npi.SplitRegression(TREE, X, Y).predict(X[:, :2]), "3 covariate"),
+        (lambda: npi.SplitRegression(TREE, X, Y).prediction_interval(X, 90), "level"),
+    ],
+)
+def test_bad_requests_are_refused(call, message):
+    with pytest.raises(ImpprobError, match=message):
+        call()
