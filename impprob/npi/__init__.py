@@ -10,6 +10,7 @@ from impprob.npi._core._real_valued import RealValued
 from impprob.toolkit._loading import on_first_use
 
 if TYPE_CHECKING:
+    from impprob.npi import estimators as estimators  # not in __all__: it needs scikit-learn
     from impprob.npi import plot
     from impprob.npi._bootstrap import (
         BootstrapReproducibility,
@@ -47,7 +48,13 @@ if TYPE_CHECKING:
         Youden,
     )
     from impprob.npi._groups import Groups, TwoGroups
-    from impprob.npi._regression import PredictionIntervals, RefitRegression, Regression
+    from impprob.npi._regression import (
+        Coefficients,
+        PredictionIntervals,
+        RefitRegression,
+        Regression,
+        SplitRegression,
+    )
     from impprob.npi._reproducibility import (
         CriticalValues,
         MonotoneTest,
@@ -64,6 +71,7 @@ if TYPE_CHECKING:
 else:
     __getattr__, __dir__ = on_first_use(
         __name__,
+        "estimators",
         "plot",
         "_groups",
         "_censored",
@@ -81,6 +89,7 @@ __all__ = [
     "BestThresholdPair",
     "BootstrapReproducibility",
     "CategoricalModel",
+    "Coefficients",
     "CompetingRisks",
     "CorrectCounts",
     "CorrectTriple",
@@ -116,6 +125,7 @@ __all__ = [
     "RocCurve",
     "SignTest",
     "SignedRankTest",
+    "SplitRegression",
     "StatisticalTest",
     "SurvivalSignature",
     "SystemLifetime",
