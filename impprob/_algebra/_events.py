@@ -20,6 +20,11 @@ class Event(Value, ABC, Generic[T]):
 
     Equal sets compare equal, however they were written.
 
+    A new kind of event gives `__contains__`, `__invert__`, `__and__` and `is_empty`. Its `&`
+    must also take `one_of()` and `~one_of()`, the empty and the sure event of every kind.
+
+    Examples
+    --------
     >>> from impprob import above, at_most, between
     >>> above(1) & at_most(3) == between(1, 3, closed="right")
     True
@@ -83,10 +88,24 @@ def require_event(event: Event[T], name: str = "event") -> Event[T]:
 
 @attrs.frozen(eq=False, repr=False)
 class LabelSet(Event[T]):
-    """The listed `labels` or, if `complemented`, everything else."""
+    """The listed `labels` or, if `complemented`, everything else. `one_of` makes these.
+
+    Parameters
+    ----------
+    labels
+        A frozenset of outcomes.
+    complemented
+        Whether the event is that the outcome is none of them.
+    """
 
     labels: frozenset[T]
     complemented: bool = False
+
+    def __attrs_post_init__(self) -> None:
+        if not isinstance(self.labels, frozenset):
+            raise InvalidTypeError(
+                f"labels must be a frozenset, not {self.labels!r:.60}; use one_of"
+            )
 
     def __contains__(self, value: T, /) -> bool:
         return (value in self.labels) != self.complemented
@@ -125,6 +144,18 @@ def one_of(*labels: T) -> Event[T]:
 
     `one_of()` is the empty event, and `~one_of()` the sure one, for every kind of model.
 
+    Parameters
+    ----------
+    *labels
+        The outcomes, one by one.
+
+    Returns
+    -------
+    Event
+        The set of them.
+
+    Examples
+    --------
     >>> one_of("red", "blue") & ~one_of("red")
     {'blue'}
     """

@@ -21,6 +21,8 @@ T = TypeVar("T")
 class Gamble(Value, ABC, Generic[T]):
     """A pay-off that depends on an outcome of type `T`. Gambles add, subtract and scale.
 
+    Examples
+    --------
     >>> from impprob import piecewise_linear
     >>> profit = 5 * piecewise_linear([0, 10], [0, 10]) - 20
     >>> profit(3), profit(12)
@@ -35,12 +37,47 @@ class Gamble(Value, ABC, Generic[T]):
 
     @abstractmethod
     def at(self, outcomes: Sequence[T]) -> FloatArray:
-        """The pay-off at each of the outcomes."""
+        """The pay-off at each of the outcomes.
+
+        Parameters
+        ----------
+        outcomes
+            Any number of outcomes.
+
+        Returns
+        -------
+        FloatArray
+            One pay-off for each.
+        """
 
     @abstractmethod
-    def affine(self, scale: float, shift: float) -> Gamble[T]: ...
+    def affine(self, scale: float, shift: float) -> Gamble[T]:
+        """The gamble scaled and shifted. `*` and `+` with numbers call this.
+
+        Parameters
+        ----------
+        scale, shift
+            The factor, and what is added after it.
+
+        Returns
+        -------
+        Gamble
+            `scale * self + shift`.
+        """
 
     def plus(self, other: Gamble[T]) -> Gamble[T]:
+        """The sum of two gambles. Override it where a sum keeps its form, and so stays exact.
+
+        Parameters
+        ----------
+        other
+            The gamble to add.
+
+        Returns
+        -------
+        Gamble
+            `self + other`.
+        """
         return GambleSum((self, other))
 
     def __add__(self, other: Gamble[T] | float) -> Gamble[T]:
@@ -145,6 +182,18 @@ class Table(Gamble[T]):
 def indicator(event: Event[T]) -> Gamble[T]:
     """1 if the event happens, else 0. Its expectation is the event's probability.
 
+    Parameters
+    ----------
+    event
+        Any event.
+
+    Returns
+    -------
+    Gamble
+        The bet on it.
+
+    Examples
+    --------
     >>> from impprob import above
     >>> 10 * indicator(above(3)) - 1
     -1 on (-∞, 3]; 9 on (3, ∞)
@@ -153,7 +202,18 @@ def indicator(event: Event[T]) -> Gamble[T]:
 
 
 def table(payoffs: Mapping[T, float]) -> Gamble[T]:
-    """A pay-off for each outcome of a finite model."""
+    """A pay-off for each outcome of a finite model.
+
+    Parameters
+    ----------
+    payoffs
+        A mapping from every outcome to a number.
+
+    Returns
+    -------
+    Gamble
+        The table as a gamble, which adds and scales.
+    """
     if not hasattr(payoffs, "items"):
         raise InvalidTypeError(f"payoffs must map each outcome to a number, not {payoffs!r:.60}")
     return Table({x: real_number(v, f"the value for {x!r}") for x, v in payoffs.items()})

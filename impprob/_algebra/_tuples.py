@@ -36,14 +36,41 @@ class TupleEvent(Event[T], Generic[T]):
 
     It is the union of its `boxes`, which are disjoint and not empty. A box holds an event on
     the first quantity minus the second, followed by an event on each quantity.
+
+    Parameters
+    ----------
+    size
+        The number of quantities.
+    boxes
+        The disjoint boxes.
     """
 
     size: int
     boxes: tuple[Box, ...]
 
+    def __attrs_post_init__(self) -> None:
+        if not isinstance(self.size, int) or any(len(box) != self.size + 1 for box in self.boxes):
+            raise InvalidValueError(
+                "each box needs an event on the difference and one on each of `size` quantities; "
+                "use both, each or first_larger"
+            )
+
     @staticmethod
     def of(event: Event[A], size: int) -> TupleEvent[A]:
-        """Any event on `size` quantities as a union of boxes; other events are refused."""
+        """Any event on `size` quantities as a union of boxes; other events are refused.
+
+        Parameters
+        ----------
+        event
+            A `TupleEvent`, or `one_of` some tuples.
+        size
+            The number of quantities.
+
+        Returns
+        -------
+        TupleEvent
+            The same set.
+        """
         if isinstance(event, TupleEvent) and event.size == size:
             return event
         if isinstance(event, LabelSet):
@@ -173,6 +200,18 @@ def _box(*events: Side) -> tuple[Box, ...]:
 def both(a: Event[A], b: Event[B]) -> Event[tuple[A, B]]:
     """The first quantity is in `a` and the second in `b`.
 
+    Parameters
+    ----------
+    a, b
+        An event on each quantity.
+
+    Returns
+    -------
+    Event
+        The rectangle, an event on the pair.
+
+    Examples
+    --------
     >>> both(above(1), below(2))
     X ∈ (1, ∞) and Y ∈ (-∞, 2)
     """
@@ -180,7 +219,18 @@ def both(a: Event[A], b: Event[B]) -> Event[tuple[A, B]]:
 
 
 def each(*events: Event[A]) -> Event[tuple[A, ...]]:
-    """Each of two or more quantities is in its own event."""
+    """Each of two or more quantities is in its own event.
+
+    Parameters
+    ----------
+    *events
+        An event on each quantity, in order.
+
+    Returns
+    -------
+    Event
+        The box, an event on all of them.
+    """
     if len(events) < 2:
         raise InvalidValueError(f"each needs two or more events, not {len(events)}")
     return TupleEvent(len(events), _box(*cast(Box, events)))
@@ -189,6 +239,18 @@ def each(*events: Event[A]) -> Event[tuple[A, ...]]:
 def first_larger(margin: float = 0) -> Event[tuple[float, float]]:
     """X > Y + `margin`.
 
+    Parameters
+    ----------
+    margin
+        By how much the first quantity must exceed the second.
+
+    Returns
+    -------
+    Event
+        The half plane, an event on the pair.
+
+    Examples
+    --------
     >>> first_larger(2), ~first_larger()
     (X > Y + 2, X ≤ Y)
     """
@@ -196,5 +258,16 @@ def first_larger(margin: float = 0) -> Event[tuple[float, float]]:
 
 
 def second_larger(margin: float = 0) -> Event[tuple[float, float]]:
-    """Y > X + `margin`."""
+    """Y > X + `margin`.
+
+    Parameters
+    ----------
+    margin
+        By how much the second quantity must exceed the first.
+
+    Returns
+    -------
+    Event
+        The half plane, an event on the pair.
+    """
     return TupleEvent(2, ((below(-real_number(margin, "margin")), ANYTHING, ANYTHING),))

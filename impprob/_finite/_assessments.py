@@ -17,7 +17,7 @@ from impprob._finite._programmes import LinearConstraints, require_coefficients
 from impprob._finite._vectors import expectations, or_one
 from impprob.toolkit import FloatArray, IntArray, array_key, read_only, read_proportion
 from impprob.toolkit._errors import ImpprobError, InvalidTypeError, InvalidValueError
-from impprob.toolkit._reports import html_table, text_table
+from impprob.toolkit._reports import Report, Table
 from impprob.toolkit._scalars import real_number
 from impprob.toolkit._tolerances import SOLVER_TOLERANCE
 from impprob.toolkit._values import Value
@@ -42,9 +42,29 @@ class SureLossError(InvalidValueError):
 
 
 @attrs.frozen(init=False, repr=False)
-class Assessments(Value, Generic[T]):
+class Assessments(Value, Report, Generic[T]):
     """Lower and upper bounds on the probabilities of events and the expectations of gambles.
 
+    Parameters
+    ----------
+    outcomes
+        All possible outcomes.
+    lower, upper
+        Mappings from events to bounds on their probabilities, and from gambles to bounds on
+        their expectations.
+
+    Notes
+    -----
+    The bounds avoid sure loss if some mass function meets them all. They are coherent if each
+    is also attained by one that does. The least expectation over all such mass functions is
+    their natural extension.
+
+    References
+    ----------
+    Walley (1991), Statistical Reasoning with Imprecise Probabilities, Chapman and Hall.
+
+    Examples
+    --------
     >>> from impprob import one_of
     >>> stated = Assessments("a b c".split(), lower={one_of("a"): 0.5}, upper={one_of("b"): 0.9})
     >>> stated.avoids_sure_loss, stated.is_coherent
@@ -125,14 +145,41 @@ class Assessments(Value, Generic[T]):
         return self.avoids_sure_loss and bool((self._tightest == self._bounds).all())
 
     def corrected(self) -> Assessments[T]:
-        """Each bound made as tight as all of them imply. These are coherent, and say the same."""
+        """Each bound made as tight as all of them imply.
+
+        Returns
+        -------
+        Assessments
+            Coherent bounds that allow the same mass functions.
+        """
         return self._with(np.arange(len(self._bounds)), self._tightest)
 
     def natural_extension(self) -> CredalSet[T]:
-        """The model of every mass function that meets the bounds."""
+        """The model of every mass function that meets the bounds.
+
+        Returns
+        -------
+        CredalSet
+            The model. If there is no such mass function, that is a `SureLossError`.
+        """
         from impprob._finite._credal_set import CredalSet
 
         return CredalSet(self.outcomes, self._constraints)
+
+    def to_dict(self) -> dict[str, object]:
+        """The bounds as columns, with one row for each.
+
+        Returns
+        -------
+        dict
+            `subject`, the event or gamble as text; `side`, "lower" or "upper"; and `bound`.
+        """
+        signs = [_SIGN[end] for end, _ in self._subjects]
+        return {
+            "subject": [_subject_text(subject) for _, subject in self._subjects],
+            "side": [end for end, _ in self._subjects],
+            "bound": (self._bounds * signs + 0.0).tolist(),
+        }
 
     @cached_property
     def _constraints(self) -> LinearConstraints:
@@ -212,18 +259,19 @@ class Assessments(Value, Generic[T]):
         stated = zip(self._subjects, self._bounds.tolist(), strict=True)
         return {subject: _SIGN[end] * b + 0.0 for (end, subject), b in stated if end == wanted}
 
-    def _cells(self) -> list[tuple[str, str, str]]:
+    def _cells(self, spec: str = "") -> list[tuple[str, str, str]]:
         return [
-            (f"{'P' if isinstance(subject, Event) else 'E'}({subject!r})", sign, f"{bound:.10g}")
+            (_subject_text(subject), sign, format(bound, spec or ".10g"))
             for sign, prices in (("≥", self.lower), ("≤", self.upper))
             for subject, bound in prices.items()
         ]
 
-    def __repr__(self) -> str:
-        return text_table("Assessments", self._cells())
+    def _table(self, spec: str) -> Table:
+        return "Assessments", self._cells(spec)
 
-    def _repr_html_(self) -> str:
-        return html_table("Assessments", self._cells())
+
+def _subject_text(subject: Subject[T]) -> str:
+    return f"{'P' if isinstance(subject, Event) else 'E'}({subject!r})"
 
 
 def _entries(end: _End, prices: Prices[T] | None) -> list[tuple[_End, Subject[T], float]]:

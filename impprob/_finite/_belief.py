@@ -24,9 +24,25 @@ T = TypeVar("T")
 class BeliefFunction(BatchModel[T]):
     """Each mass lies somewhere in its set of outcomes. The bounds are belief and plausibility.
 
-    A key of `masses` is a tuple or frozenset of outcomes, or one outcome by itself. Give
-    `outcomes` to fix their order, or to add some that no set holds.
+    Parameters
+    ----------
+    masses
+        A mapping from sets to masses that sum to 1. A key is a tuple or frozenset of outcomes,
+        or one outcome by itself.
+    outcomes
+        Give them to fix their order, or to add some that no set holds.
 
+    Notes
+    -----
+    With masses m on the focal sets F, Bel(A) = Σ m(F) over F ⊆ A, and Pl(A) = Σ m(F) over the
+    F that meet A. The lower expectation of f is Σ m(F) · min f(F).
+
+    References
+    ----------
+    Shafer (1976), A Mathematical Theory of Evidence, Princeton University Press.
+
+    Examples
+    --------
     >>> from impprob import one_of
     >>> fault = BeliefFunction({"pump": 0.5, ("pump", "valve"): 0.3, ("valve", "pipe"): 0.2})
     >>> fault.probability(one_of("pump"))

@@ -68,6 +68,24 @@ class _Contaminated(BatchModel[T]):
 class LinearVacuous(_Contaminated[T]):
     """A mass function that is trusted except for a share `epsilon`, which could lie anywhere.
 
+    Parameters
+    ----------
+    masses
+        A mapping from every outcome to its trusted mass. They sum to 1.
+    epsilon
+        The share ε of the mass that is not trusted, from 0 to 1.
+
+    Notes
+    -----
+    The credal set holds (1 - ε)·P + ε·Q for every mass function Q. So the lower expectation
+    of f is (1 - ε)·P(f) + ε·min f.
+
+    References
+    ----------
+    Walley (1991), Statistical Reasoning with Imprecise Probabilities, Chapman and Hall.
+
+    Examples
+    --------
     >>> from impprob import one_of
     >>> LinearVacuous({"sun": 0.5, "cloud": 0.3, "rain": 0.2}, 0.1).probability(one_of("rain"))
     [0.18, 0.28]
@@ -106,9 +124,26 @@ class LinearVacuous(_Contaminated[T]):
 class ImpreciseDirichlet(_Contaminated[T]):
     """Walley's imprecise Dirichlet model of the next observation's category.
 
-    `counts` maps every possible category to its count, zeros included. The model acts as if
-    `s` more observations had been made, of unknown categories.
+    Parameters
+    ----------
+    counts
+        A mapping from every possible category to its count, zeros included.
+    s
+        The strength of the prior. The model acts as if `s` more observations had been made, of
+        unknown categories.
 
+    Notes
+    -----
+    The observations are multinomial, and the prior is any Dirichlet(s·t) with t in the simplex.
+    If n(A) of the N observations fell in A, the next does so with probability from
+    n(A)/(N + s) to (n(A) + s)/(N + s).
+
+    References
+    ----------
+    Walley (1996), Journal of the Royal Statistical Society B 58, 3-34.
+
+    Examples
+    --------
     >>> from impprob import one_of
     >>> ImpreciseDirichlet({"red": 5, "blue": 3, "green": 0}).probability(one_of("red"))
     [1/2, 7/10] ≈ [0.5, 0.7]
@@ -135,9 +170,25 @@ class ImpreciseDirichlet(_Contaminated[T]):
         counts: Data | None = None,
         nan_policy: NanPolicy = "raise",
     ) -> ImpreciseDirichlet[Label]:
-        """The model for a column of observations. `categories` lists all that are possible.
+        """The model for a column of observations.
 
-        A pandas categorical or a polars Enum brings its own list.
+        Parameters
+        ----------
+        labels
+            The category of each observation.
+        categories
+            All that are possible. A pandas categorical or a polars Enum brings its own list.
+        s
+            The strength of the prior.
+        counts
+            How often each row occurred, for aggregated data.
+        nan_policy
+            `"omit"` drops missing labels, and `"raise"` refuses them.
+
+        Returns
+        -------
+        ImpreciseDirichlet
+            The model of the next observation.
         """
         if categories is None and declared_categories(labels) is None:
             raise InvalidValueError(

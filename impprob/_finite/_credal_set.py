@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sized
 from functools import cached_property
 from typing import TypeVar, cast, overload
 
@@ -29,6 +29,17 @@ Label = TypeVar("Label")
 class CredalSet(BatchModel[T]):
     """A convex set of mass functions. Build one with a `from_` method.
 
+    Notes
+    -----
+    The lower expectation of f is the least Σ p(x)·f(x) over the members p. It is found at a
+    vertex, or by a linear programme where the set is given by constraints.
+
+    References
+    ----------
+    Walley (1991), Statistical Reasoning with Imprecise Probabilities, Chapman and Hall.
+
+    Examples
+    --------
     >>> from impprob import one_of
     >>> weather = CredalSet.from_assessments(
     ...     ["sun", "cloud", "rain"], lower={one_of("sun"): 0.4}, upper={one_of("rain"): 0.25}
@@ -53,15 +64,29 @@ class CredalSet(BatchModel[T]):
 
     @staticmethod
     def from_vertices(outcomes: Iterable[Label], rows: Matrix) -> CredalSet[Label]:
-        """Every mixture of the mass functions in `rows`, whose columns follow `outcomes`."""
+        """Every mixture of the mass functions in `rows`.
+
+        Parameters
+        ----------
+        outcomes
+            All possible outcomes.
+        rows
+            One mass function in each row, with the columns in the order of `outcomes`.
+
+        Returns
+        -------
+        CredalSet
+            Their convex hull.
+        """
         labels = read_outcomes(outcomes)
         named = list(getattr(rows, "columns", labels))
         if set(named) == set(labels) and named != list(labels):
             raise InvalidValueError(
                 f"the columns of rows are {named!r:.200}; put them in the order of outcomes"
             )
-        checked = matrix_of(rows, "rows", len(labels))
-        vertices = mass_functions(rows if hasattr(rows, "__array__") else checked, "rows")
+        rows = rows if isinstance(rows, Sized) else list(rows)  # to be read twice
+        matrix_of(rows, "rows", len(labels))
+        vertices = mass_functions(rows, "rows")
         return CredalSet(labels, read_only(vertices))
 
     @staticmethod
@@ -73,8 +98,18 @@ class CredalSet(BatchModel[T]):
     ) -> CredalSet[Label]:
         """The natural extension: every mass function that meets the bounds.
 
-        `lower` and `upper` map events to probabilities, and gambles to expectations. Bounds that
-        no mass function meets raise `SureLossError`. `Assessments` can examine them first.
+        Parameters
+        ----------
+        outcomes
+            All possible outcomes.
+        lower, upper
+            Mappings from events to probabilities, and from gambles to expectations.
+
+        Returns
+        -------
+        CredalSet
+            The model. Bounds that no mass function meets raise `SureLossError`; `Assessments`
+            can examine them first.
         """
         return Assessments(outcomes, lower=lower, upper=upper).natural_extension()
 
@@ -82,7 +117,20 @@ class CredalSet(BatchModel[T]):
     def from_constraints(
         outcomes: Iterable[Label], constraints: LinearConstraints
     ) -> CredalSet[Label]:
-        """The set that `constraints` describes. If it is empty, that is a `SolverError`."""
+        """The set that `constraints` describes.
+
+        Parameters
+        ----------
+        outcomes
+            All possible outcomes, in the order of the constraints' columns.
+        constraints
+            The set. If it is empty, that is a `SolverError`.
+
+        Returns
+        -------
+        CredalSet
+            The model.
+        """
         labels = read_outcomes(outcomes)
         if not isinstance(constraints, LinearConstraints):
             raise InvalidTypeError(

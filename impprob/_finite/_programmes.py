@@ -27,7 +27,7 @@ from impprob.toolkit import (
     real_column,
     require_size,
 )
-from impprob.toolkit._errors import InvalidValueError, SolverError
+from impprob.toolkit._errors import InvalidTypeError, InvalidValueError, SolverError
 from impprob.toolkit._scalars import whole_number
 from impprob.toolkit._tolerances import MASS_RESOLUTION, SOLVER_RESOLUTION
 from impprob.toolkit._types import Matrix
@@ -54,6 +54,8 @@ class LinearConstraints(Value):
 
     Build one with `from_bounds`, `from_vertices` or `from_focal_sets`.
 
+    Examples
+    --------
     >>> at_least_a_fifth = LinearConstraints.from_bounds(np.eye(3), [0.2, 0.2, 0.2])
     >>> at_least_a_fifth.lower_expectations([[0, 10, 20]])
     array([6.])
@@ -65,11 +67,31 @@ class LinearConstraints(Value):
     _inequalities: Sparse = attrs.field(eq=_sparse_key)
     _equalities: Sparse = attrs.field(eq=_sparse_key)
 
+    def __attrs_post_init__(self) -> None:
+        if not all(
+            map(scipy.sparse.issparse, (self._points, self._inequalities, self._equalities))
+        ):
+            raise InvalidTypeError(
+                "build LinearConstraints with from_bounds, from_vertices or from_focal_sets"
+            )
+
     @classmethod
     def from_bounds(cls, rows: Matrix, lower: Data, *, auxiliary: int = 0) -> LinearConstraints:
         """The mass functions p with `rows @ p >= lower`.
 
-        The last `auxiliary` columns of `rows` belong to further non-negative variables.
+        Parameters
+        ----------
+        rows
+            One gamble in each row, with a column for each outcome.
+        lower
+            The least expectation that each may have.
+        auxiliary
+            How many of the last columns of `rows` belong to further non-negative variables.
+
+        Returns
+        -------
+        LinearConstraints
+            The set. It is not checked for being empty.
         """
         matrix, bounds = matrix_of(rows, "rows"), real_column(lower, "lower")
         _require_one_each(len(matrix), "rows", len(bounds), "lower")
@@ -85,7 +107,18 @@ class LinearConstraints(Value):
 
     @classmethod
     def from_vertices(cls, rows: Matrix) -> LinearConstraints:
-        """Every mixture of the mass functions in `rows`."""
+        """Every mixture of the mass functions in `rows`.
+
+        Parameters
+        ----------
+        rows
+            One mass function in each row.
+
+        Returns
+        -------
+        LinearConstraints
+            Their convex hull.
+        """
         points = mass_functions(matrix_of(rows, "rows"), "rows")
         nothing = _sparse(np.empty((0, len(points))))
         return cls(_sparse(points), nothing, nothing)
@@ -94,7 +127,22 @@ class LinearConstraints(Value):
     def from_focal_sets(
         cls, size: int, sets: Iterable[Iterable[int]], masses: Data
     ) -> LinearConstraints:
-        """Each mass is free to move within its set of positions, among `size` outcomes."""
+        """Each mass is free to move within its set of positions, among `size` outcomes.
+
+        Parameters
+        ----------
+        size
+            The number of outcomes.
+        sets
+            The positions of the outcomes in each focal set.
+        masses
+            One mass for each set. They sum to 1.
+
+        Returns
+        -------
+        LinearConstraints
+            The credal set of that belief function.
+        """
         size = whole_number(size, "size", least=1)
         members = [
             [whole_number(k, f"a position in sets[{i}]", most=size - 1) for k in positions]
@@ -137,12 +185,34 @@ class LinearConstraints(Value):
         return None
 
     def lower_expectations(self, rows: Matrix) -> FloatArray:
-        """The least expectation of each row."""
+        """The least expectation of each row.
+
+        Parameters
+        ----------
+        rows
+            One gamble in each row, with a column for each outcome.
+
+        Returns
+        -------
+        FloatArray
+            One lower expectation for each row.
+        """
         gambles = matrix_of(rows, "rows", self.size)
         return expectations(self.minimisers(gambles), gambles)
 
     def minimisers(self, rows: Matrix) -> FloatArray:
-        """For each row, a mass function in the set that gives it its least expectation."""
+        """For each row, a mass function in the set that gives it its least expectation.
+
+        Parameters
+        ----------
+        rows
+            One gamble in each row, with a column for each outcome.
+
+        Returns
+        -------
+        FloatArray
+            One mass function for each row.
+        """
         gambles = matrix_of(rows, "rows", self.size)
         found = self._minimise(_COST_RANGE * to_unit_range(gambles))
         # A vast pay-off that the optimum avoids hides the rest from the solver: cap it, and retry.
@@ -159,7 +229,15 @@ class LinearConstraints(Value):
     def best_margin(self, rows: FloatArray) -> tuple[float, FloatArray, FloatArray]:
         """The greatest t such that one mass function gives every row an expectation of t or more.
 
-        Also that mass function, and weights for the rows whose mixture has upper expectation t.
+        Parameters
+        ----------
+        rows
+            One gamble in each row, with a column for each outcome.
+
+        Returns
+        -------
+        margin, masses, weights
+            t, that mass function, and weights for the rows whose mixture has upper expectation t.
         """
         rows = matrix_of(rows, "rows", self.size)
         require_coefficients(self._entries() + len(rows) * self._points.shape[0])
@@ -180,7 +258,18 @@ class LinearConstraints(Value):
         return float(x[-1]), self._masses(x[None, :-1])[0], prices[: len(rows)]
 
     def given(self, inside: BoolArray) -> LinearConstraints:
-        """The conditional mass functions of all members that can reach the outcomes `inside`."""
+        """The conditional mass functions of all members that can reach the outcomes `inside`.
+
+        Parameters
+        ----------
+        inside
+            For each outcome, whether it is in the condition.
+
+        Returns
+        -------
+        LinearConstraints
+            The conditional set, on the same outcomes.
+        """
         points = _sparse(self._points @ scipy.sparse.diags_array(inside.astype(np.float64)))
         return LinearConstraints(points, self._inequalities, self._equalities)
 
@@ -259,20 +348,24 @@ def _solve(
     floors: FloatArray,
 ) -> tuple[FloatArray, FloatArray]:
     """The optimal variables, and the price of each inequality."""
-    result = scipy.optimize.linprog(  # type: ignore[call-overload]  # the stubs know no sparse rows
-        costs,
-        A_ub=-inequalities,
-        b_ub=-floors,
-        A_eq=equalities,
-        b_eq=targets,
-        bounds=np.column_stack([least, np.full(len(least), np.inf)]),
-        method="highs-ds",
-        options={
-            "presolve": False,
-            "primal_feasibility_tolerance": SOLVER_RESOLUTION,
-            "dual_feasibility_tolerance": SOLVER_RESOLUTION,
-        },
-    )
+    # Presolving is slow, but it settles the programmes in which some masses are below rounding.
+    for presolve in (False, True):
+        result = scipy.optimize.linprog(  # type: ignore[call-overload]  # stubs lack sparse rows
+            costs,
+            A_ub=-inequalities,
+            b_ub=-floors,
+            A_eq=equalities,
+            b_eq=targets,
+            bounds=np.column_stack([least, np.full(len(least), np.inf)]),
+            method="highs-ds",
+            options={
+                "presolve": presolve,
+                "primal_feasibility_tolerance": SOLVER_RESOLUTION,
+                "dual_feasibility_tolerance": SOLVER_RESOLUTION,
+            },
+        )
+        if result.status == 0:
+            break
     if result.status != 0:
         raise SolverError(
             f"the linear programme was not solved: {result.message} Check that some mass function "

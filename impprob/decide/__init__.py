@@ -2,6 +2,8 @@
 
 Pay-offs are gains: more is better. An act may also be a number, which is a sure pay-off, and on
 a finite model a table `{outcome: value}` or a function.
+
+Where each act has its own model, as treatments do, pass `{name: model}` and one gamble.
 """
 
 from impprob.decide._criteria import (

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from itertools import compress
 from typing import TypeVar
 
 import numpy as np
 
-from impprob._algebra._model import PredictiveModel
 from impprob._real._model import RealModel
 from impprob.decide._admissible import admissible
-from impprob.decide._problem import GambleProblem, Problem, TableProblem
-from impprob.decide._reading import Act, finite_form, read_problem
+from impprob.decide._problem import GambleProblem, Problem, SeparateProblem, TableProblem
+from impprob.decide._reading import Acts, Models, finite_form, read_problem
 from impprob.toolkit import BoolArray, Method, read_proportion
 from impprob.toolkit._errors import InvalidValueError
+from impprob.toolkit._scalars import read_option
+from impprob.toolkit._types import METHODS
 
 Name = TypeVar("Name")
 
@@ -22,6 +23,15 @@ Name = TypeVar("Name")
 class Choice(frozenset[Name]):
     """The names of the chosen acts: a frozenset that keeps the order in which they were given.
 
+    Parameters
+    ----------
+    names
+        The chosen acts.
+    method
+        The weakest method among the bounds that were compared.
+
+    Examples
+    --------
     >>> Choice(["walk", "bus"]), Choice(["walk", "bus"]) == {"bus", "walk"}
     ({'walk', 'bus'}, True)
     """
@@ -33,7 +43,7 @@ class Choice(frozenset[Name]):
     def __new__(cls, names: Iterable[Name] = (), method: Method = "exact") -> Choice[Name]:
         ordered = tuple(dict.fromkeys(names))
         choice = super().__new__(cls, ordered)
-        choice._names, choice._method = ordered, method
+        choice._names, choice._method = ordered, read_option(method, "method", METHODS)
         return choice
 
     @property
@@ -44,78 +54,197 @@ class Choice(frozenset[Name]):
     def __iter__(self) -> Iterator[Name]:
         return iter(self._names)
 
-    def __repr__(self) -> str:
+    def to_dict(self) -> dict[str, object]:
+        """The choice as columns, with one row for each chosen act.
+
+        Returns
+        -------
+        dict
+            `act`, the names, and `method`.
+        """
+        names = [name.item() if isinstance(name, np.generic) else name for name in self._names]
+        return {"act": names, "method": [self._method] * len(names)}
+
+    def __format__(self, spec: str) -> str:
+        """A format spec applies to the names that are floats."""
+        texts = (format(x, spec) if spec and isinstance(x, float) else repr(x) for x in self._names)
         remark = "" if self._method == "exact" else f" (from {self._method} bounds)"
-        return "{" + ", ".join(map(repr, self._names)) + "}" + remark
+        return "{" + ", ".join(texts) + "}" + remark
+
+    def __repr__(self) -> str:
+        return format(self, "")
 
 
 T = TypeVar("T")
 
 
-def maximin(model: PredictiveModel[T], acts: Mapping[Name, Act[T]]) -> Choice[Name]:
+def maximin(model: Models[Name, T], acts: Acts[Name, T] = None) -> Choice[Name]:
     """The acts with the greatest lower expectation.
 
-    >>> from impprob import LinearVacuous
+    Parameters
+    ----------
+    model
+        The model of the outcome; or `{name: model}`, where each act has its own.
+    acts
+        `{name: gamble}`. With a model for each act it may also be one gamble for all of them,
+        or be left out, which takes the outcome itself as the gain.
+
+    Returns
+    -------
+    Choice
+        The names of the chosen acts.
+
+    Examples
+    --------
+    >>> from impprob import LinearVacuous, npi
     >>> weather = LinearVacuous({"dry": 0.8, "wet": 0.2}, epsilon=0.2)
     >>> acts = {"picnic": {"dry": 10, "wet": -20}, "stay in": 0}
     >>> maximin(weather, acts), maximax(weather, acts), maximality(weather, acts)
     ({'stay in'}, {'picnic'}, {'picnic', 'stay in'})
+    >>> old, new = npi.Bernoulli(successes=70, trials=99), npi.Bernoulli(successes=3, trials=4)
+    >>> maximin({"old": old, "new": new}), maximax({"old": old, "new": new})
+    ({'old'}, {'new'})
     """
     return hurwicz(model, acts, pessimism=1)
 
 
-def maximax(model: PredictiveModel[T], acts: Mapping[Name, Act[T]]) -> Choice[Name]:
-    """The acts with the greatest upper expectation."""
+def maximax(model: Models[Name, T], acts: Acts[Name, T] = None) -> Choice[Name]:
+    """The acts with the greatest upper expectation.
+
+    Parameters
+    ----------
+    model
+        The model of the outcome; or `{name: model}`, where each act has its own.
+    acts
+        `{name: gamble}`. With a model for each act it may also be one gamble for all of them,
+        or be left out, which takes the outcome itself as the gain.
+
+    Returns
+    -------
+    Choice
+        The names of the chosen acts.
+    """
     return hurwicz(model, acts, pessimism=0)
 
 
 def hurwicz(
-    model: PredictiveModel[T], acts: Mapping[Name, Act[T]], *, pessimism: float = 0.5
+    model: Models[Name, T], acts: Acts[Name, T] = None, *, pessimism: float = 0.5
 ) -> Choice[Name]:
-    """The acts with the greatest `pessimism * lower + (1 - pessimism) * upper` expectation."""
+    """The acts with the greatest `pessimism * lower + (1 - pessimism) * upper` expectation.
+
+    Parameters
+    ----------
+    model
+        The model of the outcome; or `{name: model}`, where each act has its own.
+    acts
+        `{name: gamble}`. With a model for each act it may also be one gamble for all of them,
+        or be left out, which takes the outcome itself as the gain.
+    pessimism
+        The weight of the lower expectation: 1 is `maximin` and 0 is `maximax`.
+
+    Returns
+    -------
+    Choice
+        The names of the chosen acts.
+    """
     weight = read_proportion(pessimism, "pessimism")
-    problem = read_problem(model, acts)
+    names, problem = read_problem(model, acts)
     lower, upper = problem.bounds
     slack = float(weight) * problem.slack[0] + float(1 - weight) * problem.slack[1]
     if weight in (0, 1):
         scores = lower if weight else upper
     elif (endless := np.isneginf(lower) & np.isposinf(upper)).any():
         raise InvalidValueError(
-            f"acts[{list(acts)[endless.argmax()]!r}] has expectation [-inf, inf], which has no "
+            f"acts[{names[endless.argmax()]!r}] has expectation [-inf, inf], which has no "
             "weighted mean; give the model a bounded support, or bound the gamble"
         )
     else:
         scores = float(weight) * lower + float(1 - weight) * upper
-    return _choice(acts, scores + slack >= (scores - slack).max(), problem)
+    return _choice(names, scores + slack >= (scores - slack).max(), problem)
 
 
-def interval_dominance(model: PredictiveModel[T], acts: Mapping[Name, Act[T]]) -> Choice[Name]:
-    """The acts whose upper expectation is below no act's lower expectation."""
-    problem = read_problem(model, acts)
-    return _choice(acts, _undominated(problem), problem)
+def interval_dominance(model: Models[Name, T], acts: Acts[Name, T] = None) -> Choice[Name]:
+    """The acts whose upper expectation is below no act's lower expectation.
+
+    Parameters
+    ----------
+    model
+        The model of the outcome; or `{name: model}`, where each act has its own.
+    acts
+        `{name: gamble}`. With a model for each act it may also be one gamble for all of them,
+        or be left out, which takes the outcome itself as the gain.
+
+    Returns
+    -------
+    Choice
+        The names of the chosen acts.
+    """
+    names, problem = read_problem(model, acts)
+    return _choice(names, _undominated(problem), problem)
 
 
-def maximality(model: PredictiveModel[T], acts: Mapping[Name, Act[T]]) -> Choice[Name]:
+def maximality(model: Models[Name, T], acts: Acts[Name, T] = None) -> Choice[Name]:
     """The acts that no other act beats under every distribution of the model.
 
     One act beats another if their difference has a positive lower expectation.
+
+    Parameters
+    ----------
+    model
+        The model of the outcome; or `{name: model}`, where each act has its own.
+    acts
+        `{name: gamble}`. With a model for each act it may also be one gamble for all of them,
+        or be left out, which takes the outcome itself as the gain.
+
+    Returns
+    -------
+    Choice
+        The names of the chosen acts.
+
+    Notes
+    -----
+    Where each act has its own model and the models are unrelated, each reaches its bounds
+    whatever the others do, so this is `interval_dominance`. If two share a source, it is `"outer"`.
+
+    References
+    ----------
+    Walley (1991), Statistical Reasoning with Imprecise Probabilities, Chapman and Hall.
     """
-    problem = read_problem(model, acts)
-    return _choice(acts, _maximal(problem), problem)
+    names, problem = read_problem(model, acts)
+    return _choice(names, _maximal(problem), problem)
 
 
-def e_admissibility(model: PredictiveModel[T], acts: Mapping[Name, Act[T]]) -> Choice[Name]:
+def e_admissibility(model: Models[Name, T], acts: Acts[Name, T] = None) -> Choice[Name]:
     """The acts that are best under at least one distribution of the model.
 
-    It takes any finite model, a count of up to 200, and mass on intervals (as in
-    `npi.RealValued`) with acts that are all piecewise linear or all sums of indicators.
+    It takes any finite model, a count of up to 200, one distribution, and mass on intervals (as
+    in `npi.RealValued`) with acts that are all piecewise linear or all sums of indicators. Where
+    each act has its own model, it takes any, and is `maximality`.
+
+    Parameters
+    ----------
+    model
+        The model of the outcome; or `{name: model}`, where each act has its own.
+    acts
+        `{name: gamble}`. With a model for each act it may also be one gamble for all of them,
+        or be left out, which takes the outcome itself as the gain.
+
+    Returns
+    -------
+    Choice
+        The names of the chosen acts.
+
+    References
+    ----------
+    Augustin, Coolen, de Cooman and Troffaes, editors (2014), Introduction to Imprecise
+    Probabilities, Wiley.
     """
-    problem = read_problem(model, acts)
-    if isinstance(model, RealModel) and model.precise:
-        return _choice(acts, _maximal(problem), problem)
+    names, problem = read_problem(model, acts)
+    if isinstance(problem, SeparateProblem) or (isinstance(model, RealModel) and model.precise):
+        return _choice(names, _maximal(problem), problem)
     table = finite_form(problem) if isinstance(problem, GambleProblem) else problem
     assert isinstance(table, TableProblem)
-    return _choice(acts, admissible(table, _maximal(table)), table)
+    return _choice(names, admissible(table, _maximal(table)), table)
 
 
 def _undominated(problem: Problem) -> BoolArray:

@@ -38,7 +38,7 @@ class Problem(ABC):
     @property
     @abstractmethod
     def slack(self) -> FloatArray:
-        """How far rounding may have moved each of the `bounds`."""
+        """How far rounding or approximation may have moved each of the `bounds`."""
 
     @abstractmethod
     def beats(self, act: int, rivals: IntArray) -> BoolArray:
@@ -74,13 +74,15 @@ class GambleProblem(Problem, Generic[T]):
     @cached_property
     def slack(self) -> FloatArray:
         sizes = np.where(np.isfinite(self.bounds), np.abs(self.bounds), 0)
-        return np.asarray(PAYOFF_TOLERANCE * sizes + self._blurs)
+        errors = [each.error or 0.0 for each in self.found]
+        return np.asarray(PAYOFF_TOLERANCE * sizes + self._blurs + errors)
 
     def beats(self, act: int, rivals: IntArray) -> BoolArray:
         found = [self.model.expectation(self.gambles[act] - self.gambles[i]) for i in rivals]
         self.method = weakest(self.method, *(each.method for each in found))
         slack = self.slack.min(axis=0)
-        return np.asarray(np.array([each.lower for each in found]) > slack[act] + slack[rivals])
+        leads = np.array([each.lower - (each.error or 0.0) for each in found])
+        return np.asarray(leads > slack[act] + slack[rivals])
 
 
 class TableProblem(Problem, Generic[T]):
@@ -137,6 +139,32 @@ class TableProblem(Problem, Generic[T]):
             return super().screens
         some = self._witnesses[:: 1 + len(self._witnesses) // _MOST_WITNESSES]
         return np.vstack([self.bounds, some @ self.payoffs.T])
+
+
+class SeparateProblem(Problem):
+    """Acts that each have their own model, and so each a problem of one act."""
+
+    def __init__(self, problems: Sequence[Problem], *, related: bool) -> None:
+        self.problems, self.related = problems, related
+        self.method = weakest(*(problem.method for problem in problems))
+
+    @cached_property
+    def bounds(self) -> FloatArray:
+        return np.hstack([problem.bounds for problem in self.problems])
+
+    @cached_property
+    def slack(self) -> FloatArray:
+        return np.hstack([problem.slack for problem in self.problems])
+
+    @property
+    def screens(self) -> FloatArray:
+        return self.bounds[:0]
+
+    def beats(self, act: int, rivals: IntArray) -> BoolArray:
+        if self.related:  # one act's worst case and another's best may not come together
+            self.method = weakest(self.method, "outer")
+        lower, upper = self.bounds + self.slack * [[-1], [1]]
+        return np.asarray(lower[act] > upper[rivals])
 
 
 def typical_rounding(model: PredictiveModel[T], gambles: Sequence[Gamble[T]]) -> FloatArray:

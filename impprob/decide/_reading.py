@@ -11,11 +11,12 @@ import numpy as np
 from impprob._algebra._events import one_of
 from impprob._algebra._gambles import Gamble, indicator
 from impprob._algebra._model import PredictiveModel
+from impprob._algebra._real_gambles import IDENTITY
 from impprob._finite._model import FiniteModel
 from impprob._real._model import RealModel
 from impprob.decide._counts import MOST_COUNTS, as_counts
 from impprob.decide._intervals import as_table, intervals_of, is_one_form
-from impprob.decide._problem import GambleProblem, Problem, TableProblem
+from impprob.decide._problem import GambleProblem, Problem, SeparateProblem, TableProblem
 from impprob.toolkit import Data, FloatArray, real_column
 from impprob.toolkit._errors import (
     ImpprobError,
@@ -31,19 +32,56 @@ Item = TypeVar("Item")
 Found = TypeVar("Found")
 
 Act: TypeAlias = Gamble[T] | Mapping[T, float] | Callable[[T], float] | float
+Acts: TypeAlias = (
+    Mapping[Name, Act[T]] | Gamble[T] | Mapping[T, float] | Callable[[T], float] | None
+)
+Models: TypeAlias = Mapping[Name, PredictiveModel[T]] | PredictiveModel[T]
 
 
-def read_problem(model: PredictiveModel[T], acts: Mapping[Name, Act[T]]) -> Problem:
-    if not isinstance(model, PredictiveModel):
-        raise InvalidTypeError(
-            f"model must be a model, not {type(model).__name__}; "
-            "npi.RealValued(data) makes one from data"
-        )
+def read_problem(model: Models[Name, T], acts: Acts[Name, T]) -> tuple[list[Name], Problem]:
+    """The names of the acts, and the problem of choosing among them."""
+    if isinstance(model, Mapping):
+        return list(model), _with_own_models(model, acts)
+    _require_model(model, "model")
     if not isinstance(acts, Mapping):
-        raise InvalidTypeError(f"acts must map each name to its gamble, not {acts!r:.60}")
+        raise InvalidTypeError(
+            f"acts must map each name to its gamble, not {acts!r:.60}; for one gamble on "
+            "several models, pass the mapping {name: model} first, such as groups.models"
+        )
     if not acts:
         raise InvalidValueError("acts is empty; give at least one")
+    named = cast(Mapping[Name, Act[T]], acts)
+    return list(named), _on_one_model(model, named)
 
+
+def _require_model(model: object, name: str) -> None:
+    if not isinstance(model, PredictiveModel):
+        raise InvalidTypeError(
+            f"{name} must be a model, not {type(model).__name__}; "
+            "npi.RealValued(data) makes one from data"
+        )
+
+
+def _with_own_models(models: Mapping[Name, PredictiveModel[T]], acts: Acts[Name, T]) -> Problem:
+    if not models:
+        raise InvalidValueError("model is empty; give at least one")
+    for name, model in models.items():
+        _require_model(model, f"model[{name!r}]")
+    gambles = dict.fromkeys(models, cast(Act[T], IDENTITY if acts is None else acts))
+    # A mapping to numbers alone is one table of pay-offs. Any other has a gamble for each act.
+    if isinstance(acts, Mapping) and not all(isinstance(x, Number) for x in acts.values()):
+        gambles = dict(cast(Mapping[Name, Act[T]], acts))
+        if unmatched := gambles.keys() ^ models.keys():
+            raise InvalidValueError(
+                f"{min(map(repr, unmatched))} is not in both model and acts; "
+                "give each act a model and a gamble"
+            )
+    problems = [_on_one_model(model, {name: gambles[name]}) for name, model in models.items()]
+    sources = [set(map(id, model.sources)) for model in models.values()]
+    return SeparateProblem(problems, related=len(set().union(*sources)) < sum(map(len, sources)))
+
+
+def _on_one_model(model: PredictiveModel[T], acts: Mapping[Name, Act[T]]) -> Problem:
     if isinstance(finite := model, FiniteModel):
         rows = _each(acts, acts.values(), lambda act: _payoffs(finite, act))
         return TableProblem(finite, np.array(rows), model.method)

@@ -1,8 +1,9 @@
+import json
 import math
 import pickle
 from collections import Counter
 from fractions import Fraction
-from itertools import combinations_with_replacement, pairwise
+from itertools import combinations_with_replacement, pairwise, product
 
 import numpy as np
 import pytest
@@ -237,6 +238,64 @@ def test_maximality_skips_most_programmes(monkeypatch):
     found = decide.maximality(model, {i: dict(enumerate(f)) for i, f in enumerate(rows)})
     assert found == set(np.flatnonzero(~beaten))
     assert 400 < sum(solved) < 1000  # of 39 800 pairs
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_acts_with_their_own_models_are_acts_on_the_strong_product(kind):
+    for seed in range(4):
+        rng = np.random.default_rng(seed)
+        models, points = zip(*(kind(rng, 2) for _ in range(3)), strict=True)
+        gain = [int(x) for x in rng.integers(-3, 4, 2)]
+        # Only each act's own expectation matters, so an outcome can stand for a choice of vertices.
+        means = [sorted({oracle.dot(p, gain) for p in vertices}) for vertices in points]
+        corners = list(product(*({row[0], row[-1]} for row in means)))
+        rows = {act: [corner[act] for corner in corners] for act in range(3)}
+        sure = np.eye(len(corners), dtype=int).tolist()
+        named, table = dict(enumerate(models)), dict(enumerate(gain))
+        assert decide.maximin(named, table) == oracle.hurwicz(sure, rows, 1)
+        assert decide.hurwicz(named, table) == oracle.hurwicz(sure, rows, Fraction(1, 2))
+        assert decide.maximality(named, table) == oracle.maximality(sure, rows)
+        best = {act for corner in corners for act in range(3) if corner[act] == max(corner)}
+        assert decide.e_admissibility(named, table) == best
+
+
+def test_treatments():
+    support = 0, 10
+    months = {
+        "old": npi.RealValued([5, 6, 6.5, 7, 7.5, 8, 8.5], support),  # mean from 6.06 to 7.31
+        "new": npi.RealValued([8, 9], support),  # from 5.67 to 9
+        "none": Precise(stats.uniform(0, 4)),
+    }
+    assert (decide.maximin(months), decide.maximax(months)) == ({"old"}, {"new"})
+    found = decide.e_admissibility(months)
+    assert (found, found.method) == ({"old", "new"}, "exact")
+    assert decide.maximin(months, indicator(above(7.9))) == {"new"}
+    x = piecewise_linear([0], [0], slopes=(1, 1))
+    assert decide.maximality(months, {"old": x - 6, "new": x - 8, "none": x}) == {"none"}
+    with pytest.raises(InvalidValueError, match="'new' is not in both"):
+        decide.maximin(months, {"old": x, "none": x})
+    with pytest.raises(InvalidTypeError, match=r"model\['raw'\] must be a model"):
+        decide.maximin({"raw": [1, 2]})
+    groups = npi.Groups(months)
+    with pytest.raises(InvalidTypeError, match=r"groups\.models"):
+        decide.maximin(groups, x)
+    assert decide.maximin(groups.models, x) == {"old"}
+
+
+def test_models_that_share_a_source_give_outer_maximality():
+    model = npi.RealValued([1, 2, 3], (0, 4))
+    more = model.transform(piecewise_linear([0], [0.1], slopes=(1, 1)))  # surely the better
+    found = decide.maximality({"x": model, "more": more})
+    assert (found, found.method) == ({"x", "more"}, "outer")
+    assert decide.maximin({"x": model, "more": more}).method == "exact"
+
+
+def test_a_choice_exports_and_formats():
+    choice = decide.Choice([np.float64(0.125), "wait"], "outer")
+    assert json.dumps(choice.to_dict()) == '{"act": [0.125, "wait"], "method": ["outer", "outer"]}'
+    assert f"{choice:.1f}" == "{0.1, 'wait'} (from outer bounds)"
+    with pytest.raises(InvalidValueError, match="method"):
+        decide.Choice([], "best")
 
 
 COIN, LINE = LinearVacuous({0: 0.5, 1: 0.5}, 0.1), npi.RealValued([1, 2])

@@ -12,6 +12,7 @@ from impprob import (
     InvalidValueError,
     LinearVacuous,
     SolverError,
+    above,
     independent,
     npi,
     one_of,
@@ -86,3 +87,35 @@ def test_a_programme_conditions_on_a_rare_event_or_refuses():
     assert (found.lower, found.upper) == pytest.approx((1 / 4, 2 / 3))
     with pytest.raises(SolverError, match="too little"):
         conditional(1e-11)
+
+
+@pytest.mark.parametrize("tiny", [1e-11, 1e-12, 1e-13])
+def test_a_mass_near_rounding_does_not_stop_the_solver(tiny):
+    masses = {one_of(0): 0.3, one_of(1): 0.7, one_of(2): tiny}
+    model = CredalSet.from_assessments(
+        range(3),
+        lower={event: 0.97 * p for event, p in masses.items()},
+        upper={event: 1.03 * p for event, p in masses.items()},
+    )
+    found = model.given(one_of(0, 1)).probability(one_of(0))
+    assert (found.lower, found.upper) == pytest.approx((0.291, 0.309), abs=1e-10)
+
+
+def test_the_error_of_an_approximate_model_grows_under_a_condition():
+    class Approximate(Bare):
+        method, error = "approximate", 1e-4
+
+    model = Approximate(tuple("abc"), ((0.1, 0.1, 0.8), (0.2, 0.1, 0.7)))
+    assert model.expectation({"a": -2, "b": 0, "c": 8}).error == pytest.approx(1e-3)
+    conditional = model.given(one_of("a", "b"))
+    assert conditional.probability(one_of("a")).error == pytest.approx(5e-4)
+    assert conditional.expectation({"a": 0, "b": 4, "c": 0}).error == pytest.approx(2e-3)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_scores_are_conditioned_exactly(kind):
+    for _, model, points in cases(kind, 3, sizes=[4]):
+        if kept := oracle.conditioned(points, [0, 1, 1, 1]):
+            found = model.as_real().given(above(0)).expectation()
+            truth = [float(bound(kept, range(4))) for bound in (oracle.lower, oracle.upper)]
+            assert ([found.lower, found.upper], found.method) == (pytest.approx(truth), "exact")
