@@ -100,13 +100,14 @@ class Factors:
     def _by_number(self, start: FloatArray, m: int) -> Iterator[tuple[FloatArray, FloatArray]]:
         """For i from m down: P(i are alive) between the factors, and P(one of i fails) at each."""
         r, chance = self.at_risk.astype(np.float64), np.divide(*self._chance)
-        skipped, failing, arriving = 1 - chance, np.zeros(len(r)), np.empty(len(r) + 1)
+        failing, arriving, always = np.zeros(len(r)), np.empty(len(r) + 1), chance.min() == 1
         for i, mass in zip(range(m, -1, -1), start.tolist(), strict=False):
             fails, passes = _odds(i, r) if i else (0 * r, 0 * r + 1)
             arriving[0] = mass
             np.multiply(failing, passes, out=arriving[1:])
-            alive = _recurrence(skipped + chance * passes, arriving)
-            failing = (chance * alive[:-1] + failing) * fails
+            alive = _recurrence(passes if always else 1 - chance + chance * passes, arriving)
+            failing = failing + (alive[:-1] if always else chance * alive[:-1])
+            failing *= fails
             yield alive, failing
 
     def _by_factor(self, start: FloatArray, m: int) -> Iterator[tuple[FloatArray, FloatArray]]:
@@ -122,7 +123,7 @@ class Factors:
 def _odds(i: FloatArray | int, r: FloatArray | int) -> tuple[FloatArray, FloatArray]:
     """The chances that one more of i units fails at a Beta(r, 1) factor, and that none does."""
     total = np.add(i, r)
-    return i / total, r / total
+    return i / total, np.divide(r, total, out=total)
 
 
 def _recurrence(a: FloatArray, b: FloatArray) -> FloatArray:

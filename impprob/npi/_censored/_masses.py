@@ -51,6 +51,29 @@ def focal_intervals(cuts: FloatArray, observed: BoolArray) -> FocalIntervals:
     return FocalIntervals(cuts[:-1], right, Masses.from_weights(weights), from_censoring)
 
 
+def product_limit(
+    cuts: FloatArray, observed: BoolArray, t: FloatArray, *, is_open: bool
+) -> tuple[FloatArray, FloatArray]:
+    """The lower and the upper survival at each t: S̄ = Π r/(r + 1), and S̲ = S̄ R/(R + 1).
+
+    These are the sums of the masses beyond t, in a third of the time. Extended precision keeps
+    a product such as 5/6 · 4/5 · 3/4 at 1/2.
+    """
+    n, begins = len(observed), np.flatnonzero(np.append(True, observed))  # each gap's first cut
+    at_risk = (n + 1 - begins).astype(np.longdouble)
+    factors = at_risk / (at_risk + 1)
+    factors[0] = 1
+    gaps = cuts[begins[1:]].searchsorted(t, "right")
+    upper = np.where(t < cuts[-1], factors.cumprod()[gaps], 0)
+
+    first = begins[gaps]
+    remaining = n - np.maximum(first, cuts[1:-1].searchsorted(t))
+    # An open interval that begins at t lies beyond it, so its factor does not apply yet.
+    has_begun = (cuts[first] < t if is_open else cuts[first] <= t) & (t > -np.inf)
+    lower = np.where(has_begun, upper * remaining / (remaining + 1), upper)
+    return lower.astype(np.float64), upper.astype(np.float64)
+
+
 def _levels(
     at_risk: IntArray, sizes: IntArray, n: int
 ) -> tuple[NDArray[np.generic], NDArray[np.generic]]:

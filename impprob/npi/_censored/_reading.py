@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Hashable, Iterable
+from fractions import Fraction
 from typing import NamedTuple, Protocol, TypeAlias, TypeGuard, TypeVar
 
 import numpy as np
@@ -24,7 +25,8 @@ from impprob.toolkit._types import Column
 HALF_LINE = (0.0, math.inf)
 
 Labels: TypeAlias = Iterable[Hashable] | Column
-Scalar = TypeVar("Scalar", bound=np.generic)
+Scalar: TypeAlias = "float | Fraction | np.integer | np.floating"
+Entry = TypeVar("Entry", bound=np.generic)
 
 
 class CensoredData(Protocol):
@@ -102,7 +104,7 @@ class LifetimeRows(NamedTuple):
     counts: IntArray | None
     keep: BoolArray | slice
 
-    def for_each_unit(self, column: NDArray[Scalar]) -> NDArray[Scalar]:
+    def for_each_unit(self, column: NDArray[Entry]) -> NDArray[Entry]:
         """The complete rows of a column, each as often as it occurred."""
         return repeat_rows(column, self.counts, self.keep)
 
@@ -125,23 +127,22 @@ def read_rows(
         return LifetimeRows(values, flags, None, numbers, keep)
     entered = column_with_gaps(entry, "entry")
     require_aligned({name: times, "entry": entry}, [len(values), len(entered)])
-    complete = np.zeros(len(values), bool)
-    complete[complete_rows({"entry": entered}, nan_policy)] = True
-    if not isinstance(keep, slice):
-        complete &= keep
+    present = complete_rows({"entry": entered}, nan_policy)
+    if not isinstance(present, slice):
+        keep = present if isinstance(keep, slice) else present & keep
     if (late := entered > values).any():
         i = late.argmax()
         raise InvalidValueError(
             f"entry[{i}] is {entered[i]:g}, after {name}[{i}], {values[i]:g}; measure both from "
             "the same origin, so that a time is the age at exit and not the length of follow-up"
         )
-    if (unseen := complete & flags & (entered == values) & (entered > support[0])).any():
+    if (unseen := flags & (entered == values) & (entered > support[0])).any():
         i = unseen.argmax()
         raise InvalidValueError(
             f"{name}[{i}] is an event at its own entry, {values[i]:g}, but a unit is at risk only "
             "after it enters; give it an earlier entry or leave it out"
         )
-    return LifetimeRows(values, flags, entered, numbers, complete)
+    return LifetimeRows(values, flags, entered, numbers, keep)
 
 
 def in_order(

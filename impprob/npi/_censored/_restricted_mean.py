@@ -7,6 +7,7 @@ from typing import overload
 import numpy as np
 
 from impprob import ArrayBounds, LowerUpperExpectation, RealModel, Steps
+from impprob.npi._censored._reading import Scalar
 from impprob.toolkit import Data, FloatArray
 from impprob.toolkit._arrays import real_array
 
@@ -15,10 +16,10 @@ class CensoredModel(RealModel):
     """A model of censored data. Its mean is often unbounded, but its restricted mean is not."""
 
     @overload
-    def restricted_mean(self, t: float) -> LowerUpperExpectation: ...
+    def restricted_mean(self, t: Scalar) -> LowerUpperExpectation: ...
     @overload
     def restricted_mean(self, t: Data) -> ArrayBounds: ...
-    def restricted_mean(self, t: float | Data) -> LowerUpperExpectation | ArrayBounds:
+    def restricted_mean(self, t: Scalar | Data) -> LowerUpperExpectation | ArrayBounds:
         """Bounds on E[min(X, t)]: for a lifetime, the area under the survival curve up to `t`.
 
         Parameters

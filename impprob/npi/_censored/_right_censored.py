@@ -10,6 +10,8 @@ import attrs
 import numpy as np
 
 from impprob import (
+    ArrayBounds,
+    Bounds,
     Envelope,
     Event,
     IntervalModel,
@@ -21,11 +23,12 @@ from impprob import (
 )
 from impprob.npi._censored._factors import Curve, Factors, lower_curve, number_at_risk, upper_curve
 from impprob.npi._censored._future import FutureLifetimes
-from impprob.npi._censored._masses import focal_intervals
+from impprob.npi._censored._masses import focal_intervals, product_limit
 from impprob.npi._censored._reading import (
     HALF_LINE,
     CensoredData,
     Labels,
+    Scalar,
     in_order,
     is_censored_data,
     read_rows,
@@ -184,10 +187,10 @@ class RightCensored(CensoredModel, IntervalModel):
         return self._sources or (self,)
 
     @overload
-    def at_risk(self, t: float) -> int: ...
+    def at_risk(self, t: Scalar) -> int: ...
     @overload
     def at_risk(self, t: Data) -> IntArray: ...
-    def at_risk(self, t: float | Data) -> int | IntArray:
+    def at_risk(self, t: Scalar | Data) -> int | IntArray:
         """The number of units at risk at `t`: those with entry < t ≤ time.
 
         Parameters
@@ -349,6 +352,17 @@ class RightCensored(CensoredModel, IntervalModel):
             method=self.method,
             sources=self.sources,
         )
+
+    @overload
+    def survival(self, t: Scalar) -> Bounds: ...
+    @overload
+    def survival(self, t: Data) -> ArrayBounds: ...
+    def survival(self, t: Scalar | Data) -> Bounds | ArrayBounds:
+        if not self._is_rc_an:
+            return super().survival(cast(Data, t))
+        points = real_array(t, "t", finite=False)
+        lower, upper = product_limit(self._cuts, self.observed, points, is_open=bool(self._nudge))
+        return ArrayBounds(lower, upper) if points.ndim else Bounds(float(lower), float(upper))
 
     def lower_probability(self, event: Event[float]) -> Number:
         return self.envelope.mass(IntervalSet.of(event), greatest=False)

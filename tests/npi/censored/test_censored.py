@@ -69,6 +69,14 @@ def test_the_envelope_is_that_of_the_intervals(rows, discrete):
         assert direct.masses == general.masses
 
 
+@given(ROWS, st.booleans(), st.sampled_from([(0, 8), (0, math.inf), (-math.inf, math.inf)]))
+def test_the_product_limit_is_the_sum_of_the_masses(rows, discrete, support):
+    model = npi.RightCensored(*rows, discrete=discrete, support=support)
+    times = np.r_[-math.inf, np.arange(-1, 9, 0.5), math.inf].reshape(2, -1)
+    found, expected = model.survival(times), model.intervals.survival(times)
+    np.testing.assert_allclose([found.lower, found.upper], [expected.lower, expected.upper], 1e-15)
+
+
 @given(st.lists(st.integers(0, 20), max_size=6))
 def test_no_censoring_is_real_valued(times):
     complete = npi.RealValued(times, support=(0, math.inf))
