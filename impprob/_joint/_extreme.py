@@ -115,15 +115,10 @@ class Extreme(DerivedModel[float], RealModel):
         return Bracket(bound(0), bound(1), sharp)
 
     def __repr__(self) -> str:
-        return f"{'max' if self.greatest else 'min'}({terms_text(self.terms, ', ')})"
+        hidden = f", and {len(self.terms) - 4} more" * (len(self.terms) > 4)
+        return (
+            f"{'max' if self.greatest else 'min'}({', '.join(map(repr, self.terms[:4]))}{hidden})"
+        )
 
 
 _CLOSED: tuple[tuple[Closed, Closed], ...] = (("neither", "right"), ("left", "both"))
-
-
-def terms_text(terms: Sequence[object], separator: str) -> str:
-    """The first few terms, and the number of the rest."""
-    shown = [repr(term) for term in terms[:4]]
-    if hidden := len(terms) - len(shown):
-        shown.append(f"{hidden} more")
-    return separator.join(shown)

@@ -80,11 +80,11 @@ class Pair(DerivedModel[tuple[A, B]], PairModel[A, B]):
 
     def sum(self) -> RealModel:
         """The model of X + Y."""
-        return Sum(real_view(self.first), real_view(self.second), 1)
+        return Sum.of(self._real_terms)
 
     def difference(self) -> RealModel:
         """The model of X - Y."""
-        return Sum(real_view(self.first), real_view(self.second), -1)
+        return Sum.of(self._real_terms[:1], subtracted=self._real_terms[1:])
 
     def minimum(self) -> RealModel:
         """The model of the lesser of X and Y.

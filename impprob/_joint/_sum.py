@@ -1,83 +1,74 @@
-"""The sum or the difference of two independent quantities."""
+"""The sum of independent quantities, or the difference of two."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import add
+from typing import NamedTuple
 
 import attrs
 import numpy as np
 
 from impprob._algebra._dependence import DerivedModel, Part
-from impprob._algebra._ends import compact
+from impprob._algebra._ends import CENSORED, compact
 from impprob._algebra._events import Event
 from impprob._algebra._intervals import IntervalSet
 from impprob._algebra._real_gambles import RealGamble
 from impprob._algebra._results import LowerUpperExpectation, LowerUpperProbability
-from impprob._real._envelope import Envelope
+from impprob._joint._exact_sums import Atoms
+from impprob._joint._rounded_sums import sum_rounded_down
+from impprob._real._envelope import Envelope, mean_of
 from impprob._real._laws import Law, Steps
-from impprob._real._masses import Masses, Weights
 from impprob._real._model import RealModel
-from impprob.toolkit import Method, Number, require_size
-from impprob.toolkit._rounding import in_whole_units
+from impprob.toolkit import FloatArray, Method, Number
 from impprob.toolkit._types import weakest
 
-MOST_PAIRS = 10**7
-MOST_INTEGER_PAIRS = 10**10
+MOST_ERROR = 1e-3
+"""By how much, in probability, a cdf of a sum may lie outside the best bound."""
 
-_LEAST_CELLS = 100
-_CURVE_PAIRS = 10**6  # a continuous law is cut into as many cells as keep within this
+_LEAST_CELLS = 2**14
+_FAR_LEVELS = 2.0 ** -np.array([44, 49])  # the last one is where `Law.rounded` stops
 
 
 @attrs.frozen(repr=False)
 class Sum(DerivedModel[float], RealModel):
-    """X + `sign` · Y. Its cdfs are exact for 2-monotone parts, and bound the other events."""
+    """The sum of the `terms`, each with its sign.
 
-    first: RealModel
-    second: RealModel
-    sign: int
+    A sum grows with every term. So its lowest law is the convolution of their lowest laws, and
+    its highest that of their highest; a term that is subtracted swaps the two. These give the
+    best cdfs for 2-monotone terms, and outer bounds for other events.
+    """
 
-    def __attrs_post_init__(self) -> None:
-        for x, y in self._terms:
-            if isinstance(x, Steps) and isinstance(y, Steps):
-                limit = MOST_INTEGER_PAIRS if self._on_integers(x, y) else MOST_PAIRS
-                pairs = len(x.values) * len(y.values)
-            else:
-                limit, pairs = MOST_PAIRS, _size(x) * _size(y)
-            require_size(
-                pairs,
-                limit,
-                "pairs of values",
-                "for X - Y ask first_larger(margin), which has no limit",
-            )
+    terms: tuple[RealModel, ...]
+    signs: tuple[int, ...]
+    is_difference: bool
+
+    @staticmethod
+    def of(terms: Sequence[RealModel], *, subtracted: Sequence[RealModel] = ()) -> Sum:
+        """The sum, with sums among its terms opened up so that nothing is rounded twice."""
+        signed = []
+        for sign, term in (*((1, term) for term in terms), *((-1, term) for term in subtracted)):
+            inner = zip(term.terms, term.signs, strict=True) if isinstance(term, Sum) else None
+            signed += [(model, sign * own) for model, own in inner or [(term, 1)]]
+        models, signs = zip(*signed, strict=True)
+        return Sum(models, signs, bool(subtracted))
 
     @property
     def parents(self) -> Sequence[Part]:
-        return self._parts
+        return self.terms
 
-    @property
-    def _parts(self) -> tuple[RealModel, RealModel]:
-        return self.first, self.second
-
-    @property
-    def _terms(self) -> list[tuple[Law, Law]]:
-        """The laws whose sum is the lowest law, and those whose sum is the highest."""
-        x, y = ((part.envelope.lowest, part.envelope.highest) for part in self._parts)
-        return list(zip(x, y[:: self.sign], strict=True))
-
-    def _on_integers(self, *laws: Steps) -> bool:
-        return self.discrete and all(
-            law.values[0].is_integer()
-            and not np.any(law.nudges)
-            and (np.diff(law.values) == 1).all()
-            for law in laws
+    @cached_property
+    def _method_of_cdfs(self) -> Method:
+        exact = all(term.attains_envelope for term in self.terms) and all(
+            total.outwards.exact for total in self._totals
         )
+        return weakest(*(term.method for term in self.terms), "exact" if exact else "outer")
 
     @property
     def method(self) -> Method:
-        steps = all(isinstance(law, Steps) for laws in self._terms for law in laws)
-        exact = steps and all(part.attains_envelope for part in self._parts)
-        return weakest(self.first._method(exact), self.second.method)
+        return self._method_of_cdfs
 
     @property
     def attains_envelope(self) -> bool:
@@ -85,36 +76,33 @@ class Sum(DerivedModel[float], RealModel):
 
     @property
     def discrete(self) -> bool:
-        return self.first.discrete and self.second.discrete
+        return all(term.discrete for term in self.terms)
+
+    @property
+    def precise(self) -> bool:
+        return all(term.precise for term in self.terms) and self.method == "exact"
+
+    @property
+    def two_monotone(self) -> bool:
+        return self.precise
+
+    @cached_property
+    def _totals(self) -> tuple[_Total, _Total]:
+        """The sum of the lowest laws, and the sum of the highest."""
+        pairs = [
+            (term.envelope.lowest, term.envelope.highest)[::sign]
+            for term, sign in zip(self.terms, self.signs, strict=True)
+        ]
+        lowest, highest = zip(*pairs, strict=True)
+        low = _total(lowest, self.signs, -1)
+        if low.inwards is not None and all(term.precise for term in self.terms):
+            return low, attrs.evolve(low, direction=1, outwards=low.inwards, inwards=low.outwards)
+        return low, _total(highest, self.signs, 1)
 
     @cached_property
     def envelope(self) -> Envelope:
-        (low_x, low_y), (high_x, high_y) = self._terms
-        return Envelope(self._added(low_x, low_y, -1), self._added(high_x, high_y, 1))
-
-    def _added(self, first: Law, second: Law, outwards: int) -> Steps:
-        sizes = [len(law.values) for law in (first, second) if isinstance(law, Steps)]
-        cells = min(max(_CURVE_PAIRS // max(sizes, default=1000), _LEAST_CELLS), 2**14)
-        (x, _), (y, _) = first.rounded(outwards, cells), second.rounded(outwards * self.sign, cells)
-        x_weights, y_weights = _common_weights(x.masses, y.masses)
-        if self._on_integers(x, y):
-            weights = np.convolve(x_weights, y_weights[:: self.sign])
-            least = x.values[0] + (self.sign * y.values).min()
-            return Steps(least + np.arange(len(weights)), Masses.from_weights(weights))
-
-        whole, unit = in_whole_units(np.concatenate([x.values, self.sign * y.values]), 2)
-        x_values, y_values = np.split(whole, [len(x.values)])
-        values = np.add.outer(x_values, y_values).ravel() / unit
-        x_nudges, y_nudges = (law.points.nudges.astype(np.int8) for law in (x, y))
-        nudges = np.sign(np.add.outer(x_nudges, self.sign * y_nudges))
-        nudges = (nudges * np.maximum.outer(np.abs(x_nudges), np.abs(y_nudges))).ravel()
-        order = values.argsort() if (nudges == nudges[0]).all() else np.lexsort((nudges, values))
-        values, nudges = values[order], nudges[order]
-        firsts = np.flatnonzero(
-            np.r_[True, (values[1:] != values[:-1]) | (nudges[1:] != nudges[:-1])]
-        )
-        weights = np.add.reduceat(np.multiply.outer(x_weights, y_weights).ravel()[order], firsts)
-        return Steps(values[firsts], Masses.from_weights(weights), compact(nudges[firsts]))
+        low, high = self._totals
+        return Envelope(low.outwards.law, high.outwards.law)
 
     def lower_probability(self, event: Event[float]) -> Number:
         return self.envelope.mass(IntervalSet.of(event), greatest=False)
@@ -124,55 +112,170 @@ class Sum(DerivedModel[float], RealModel):
 
     def probability(self, event: Event[float]) -> LowerUpperProbability:
         event = IntervalSet.of(event)
-        found = self._attained(event)
-        if self.sign > 0 or self.discrete:
+        is_tail = bool(np.isfinite(event.boundaries[0]).sum() <= 1)
+        lower, upper = self.lower_probability(event), self.upper_probability(event)
+        found = self.as_probability(lower, upper, exact=is_tail or self.precise)
+        if self.discrete or not self.is_difference:
             return found
         # As in first_larger, measurements whose difference ties are of unknown order.
-        widened = (self._blurred.mass(event, greatest=greatest) for greatest in (False, True))
-        outer = self.as_probability(*widened, exact=False)
+        least, most = (self._with_ties_open.mass(event, greatest=side) for side in (False, True))
+        outer = self.as_probability(least, most, exact=False)
         return found if outer.ends == found.ends else outer
 
     @cached_property
-    def _blurred(self) -> Envelope:
-        lowest, highest = (
-            attrs.evolve(
-                law,
-                nudges=compact(
-                    np.where(np.abs(law.nudges) == law.CENSORED, law.nudges, outwards)
-                    .astype(np.int8)
-                    .ravel()
-                ),
-            )
-            for law, outwards in zip(self.envelope.steps[:2], (-1, 1), strict=True)
-        )
-        return Envelope(lowest, highest)
+    def _with_ties_open(self) -> Envelope:
+        """The envelope with every end that is not censored moved just outwards."""
 
-    def _attained(self, interval: IntervalSet) -> LowerUpperProbability:
-        is_tail = bool(np.isfinite(interval.boundaries[0]).sum() <= 1)
-        lower, upper = self.lower_probability(interval), self.upper_probability(interval)
-        return self.as_probability(lower, upper, exact=is_tail)
+        def widened(law: Steps, outwards: int) -> Steps:
+            nudges = np.where(np.abs(law.nudges) == CENSORED, law.nudges, outwards)
+            return Steps.unchecked(law.values, law.masses, compact(nudges.astype(np.int8).ravel()))
+
+        low, high = self._totals
+        return Envelope(widened(low.outwards.law, -1), widened(high.outwards.law, 1))
 
     def real_expectation(self, gamble: RealGamble) -> LowerUpperExpectation:
-        if not gamble.is_linear:
-            return super().real_expectation(gamble)
-        # Independent means reach their extremes together, so nothing is lost in adding them.
-        x, y = self.first.expectation(), self.second.expectation() * self.sign
-        mean = attrs.evolve(x + y, method=weakest(x.method, y.method))
-        return mean * (gamble(1) - gamble(0)) + gamble(0)
+        if gamble.is_linear:
+            # Independent means reach their extremes together, so nothing is lost in adding them.
+            means = [t.expectation() * sign for t, sign in zip(self.terms, self.signs, strict=True)]
+            mean = attrs.evolve(reduce(add, means), method=weakest(*(m.method for m in means)))
+            return mean * (gamble(1) - gamble(0)) + gamble(0)
+        found = super().real_expectation(gamble)
+        if self.precise:
+            return attrs.evolve(found, method="exact")
+        if math.isfinite(found.lower) and math.isfinite(found.upper):
+            return found
+        return self._without_far_tails(gamble, found)
+
+    def _without_far_tails(
+        self, gamble: RealGamble, outer: LowerUpperExpectation
+    ) -> LowerUpperExpectation:
+        """The expectation where only the rounding of a distribution's last cell made it infinite.
+
+        That cell is left out if its share can be estimated. The error holds this share, and the
+        difference between rounding the laws outwards and inwards.
+        """
+        shares = [total.far_share(gamble) for total in self._totals]
+        left, right, masses = self.envelope.focal_intervals
+        kept = np.flatnonzero(
+            (np.isfinite(left.values) | (shares[0] == math.inf))
+            & (np.isfinite(right.values) | (shares[1] == math.inf))
+        )
+        left, right, masses = left[kept], right[kept], masses.take(kept)
+        payoffs = gamble.extremes(left.values, right.values, left.nudges > 0, right.nudges < 0)
+        lower, upper = (mean_of(values, masses) for values in payoffs)
+        if math.isinf(lower) == math.isinf(outer.lower) and (
+            math.isinf(upper) == math.isinf(outer.upper)
+        ):
+            return outer
+        error = sum(filter(math.isfinite, shares)) + max(t.spread(gamble) for t in self._totals)
+        if self.method == "sampled":
+            return LowerUpperExpectation(lower, upper, method="sampled")
+        return LowerUpperExpectation(lower, upper, method="approximate", error=error)
 
     def __repr__(self) -> str:
-        return f"({self.first!r} {'+' if self.sign > 0 else '-'} {self.second!r})"
+        signed = [
+            f"{'+' if sign > 0 else '-'} {term!r}"
+            for term, sign in zip(self.terms[:4], self.signs, strict=False)
+        ]
+        hidden = f" + {len(self.terms) - 4} more" * (len(self.terms) > 4)
+        return f"({' '.join(signed).removeprefix('+ ')}{hidden})"
 
 
-def _size(law: Law) -> int:
-    """The fewest steps that a law is given."""
-    return len(law.values) if isinstance(law, Steps) else _LEAST_CELLS
+class _Rounded(NamedTuple):
+    """A law to one side of the true one, whose cdf is off by at most `error`."""
+
+    law: Steps
+    error: float
+
+    @property
+    def exact(self) -> bool:
+        return not self.error
 
 
-def _common_weights(x: Masses, y: Masses) -> tuple[Weights, Weights]:
-    """Weights of one type, in which products of exact ones stay exact."""
-    if not (x.exact and y.exact):
-        return x.probabilities, y.probabilities
-    kind = np.int64 if x.total * y.total < 2**62 else object
-    first, second = (np.diff(m.before(np.arange(m.size + 1))).astype(kind) for m in (x, y))
-    return first, second
+@attrs.frozen
+class _Total:
+    """The law of a sum of precise `laws`, rounded in `direction`, and perhaps against it too."""
+
+    laws: Sequence[Law]
+    signs: Sequence[int]
+    direction: int
+    tolerance: float
+    outwards: _Rounded
+    inwards: _Rounded | None
+
+    def spread(self, gamble: RealGamble) -> float:
+        """By how much the rounding can have moved the gamble's expectation, far tails aside."""
+        inwards = self.inwards or _rounded(self.laws, self.signs, -self.direction, self.tolerance)
+        laws = (inwards.law, self.outwards.law)[:: self.direction]
+        left, right, masses = Envelope(*laws).focal_intervals
+        finite = np.isfinite(left.values) & np.isfinite(right.values)
+        least, greatest = gamble.extremes(left.values[finite], right.values[finite])
+        return float(masses.probabilities[finite] @ (greatest - least))
+
+    def far_share(self, gamble: RealGamble) -> float:
+        """An estimate of what the last cells of the distributions add to the expectation.
+
+        It is infinite where a term does put mass at infinity, or the pay-off grows about as fast
+        as the probability falls. A sum is far out when one term is, and the rest are typical.
+        """
+        deviations, centre = [], 0.0
+        for law, sign in zip(self.laws, self.signs, strict=True):
+            upwards = sign * self.direction > 0
+            levels = np.r_[0.5, 1 - _FAR_LEVELS, 1] if upwards else np.r_[0.5, _FAR_LEVELS, 0]
+            median, *far, end = sign * law.quantile(levels)
+            if not np.isfinite([median, *far]).all() or (isinstance(law, Steps) and np.isinf(end)):
+                return math.inf
+            centre += median
+            if np.isinf(end):
+                deviations.append(np.subtract(far, median))
+        if not deviations:
+            return 0.0
+        payoffs = gamble.at((centre + np.array(deviations)).ravel()).reshape(-1, 2)
+        nearer, farther = (np.abs(payoffs) * _FAR_LEVELS).sum(axis=0).tolist()
+        if not farther:
+            return 0.0
+        if not farther < 0.9 * nearer:
+            return math.inf
+        return float(farther / (1 - (farther / nearer) ** (1 / 5)))  # a geometric series
+
+
+def _total(laws: Sequence[Law], signs: Sequence[int], direction: int) -> _Total:
+    """The sum within `MOST_ERROR`.
+
+    The errors of the additions add up to a bound that is good for a few terms. Among many,
+    later additions smooth an error out, so the sum is rounded both ways and the gap is measured.
+    """
+    curves = sum(not isinstance(law, Steps) for law in laws)
+    shares = max(len(laws) - 1, 1) + curves / 4 if len(laws) <= 8 else 2 * math.sqrt(len(laws))
+    tolerance = MOST_ERROR / shares
+    for _ in range(4):
+        outwards, inwards = _rounded(laws, signs, direction, tolerance), None
+        if outwards.error <= MOST_ERROR:
+            break
+        inwards = _rounded(laws, signs, -direction, tolerance)
+        if (gap := _greatest_gap(*(inwards.law, outwards.law)[::direction])) <= MOST_ERROR:
+            break
+        tolerance *= max(0.85 * MOST_ERROR / gap, 0.5)
+    return _Total(laws, signs, direction, tolerance, outwards, inwards)
+
+
+def _rounded(
+    laws: Sequence[Law], signs: Sequence[int], direction: int, tolerance: float
+) -> _Rounded:
+    """The sum rounded down (-1), or up (1): which is to round down the mirrored terms."""
+    terms, errors = [], []
+    for law, sign in zip(laws, signs, strict=True):
+        steps, exact = law.rounded(direction * sign, max(math.ceil(4 / tolerance), _LEAST_CELLS))
+        atoms = Atoms.of(steps)
+        terms.append(atoms if sign * direction < 0 else -atoms)
+        if not exact:  # a cell's mass is moved to its end; one that underflowed still counts
+            errors.append(max(atoms.weights[atoms.nudges != 0].max(), np.finfo(float).tiny))
+    total, error = sum_rounded_down(terms, tolerance, exact=not errors)
+    return _Rounded((total if direction < 0 else -total).as_steps(), error + float(sum(errors)))
+
+
+def _greatest_gap(lower: Steps, higher: Steps) -> float:
+    """The most by which the cdf of the `lower` law exceeds that of the `higher`."""
+    points: FloatArray = lower.values[np.isfinite(lower.values)]
+    gaps = lower.mass_below(points, inclusive=True) - higher.mass_below(points, inclusive=True)
+    return float(gaps.max(initial=0))

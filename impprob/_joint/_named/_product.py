@@ -31,6 +31,7 @@ from impprob._joint._named._events import (
 )
 from impprob._joint._named._winners import each_best, one_against_rest
 from impprob._joint._pair import real_view
+from impprob._joint._sum import Sum
 from impprob._real._envelope import Envelope
 from impprob._real._model import RealModel
 from impprob.toolkit import Method, Number
@@ -158,6 +159,17 @@ class NamedProduct(DerivedModel[NamedValues]):
     def probability(self, event: Event[NamedValues]) -> LowerUpperProbability:
         lower, upper, exact = self._find(event)
         return self.as_probability(lower, upper, exact=exact)
+
+    def sum(self) -> RealModel:
+        """The model of the sum of the quantities.
+
+        Returns
+        -------
+        RealModel
+            Its cdfs are exact where the sums are few or the data lie on a decimal grid. Else
+            they are `"outer"`, by at most 0.001. Its mean is the sum of the means.
+        """
+        return Sum.of(self._models)
 
     def minimum(self) -> RealModel:
         """The model of the least of the quantities.

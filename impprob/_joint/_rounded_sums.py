@@ -1,0 +1,217 @@
+"""The law of a sum of any size, rounded down by no more than a given probability.
+
+Two laws are rounded down to an even grid and convolved. Each mass has then moved down by less
+than two cells, so the cdf is too high by at most the mass of two neighbouring cells. One grid
+cannot serve a long tail, an outlier or an atom. So the pairs of values are split into blocks,
+each with its own grid or else listed, and the worst block is refined until the errors are small.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from impprob._joint._exact_sums import (
+    Atoms,
+    convolved_down,
+    exact_sum,
+    filled_places,
+    listed_sum,
+    with_common_weights,
+)
+from impprob.toolkit import FloatArray, require_size
+
+MOST_PAIRS = 10**7
+"""So many pairs of two terms are listed; of more terms a tenth, and a hundredth on the way."""
+MOST_GRID_CELLS = 2**20
+MOST_ROUNDED_TERMS = 500
+
+_FIRST_CELLS = 2**11
+_MOST_PEAKED = 32  # a block's greatest density over its mean density
+
+
+class RoundedSum(NamedTuple):
+    """A law whose cdf is above the true one by at most `error`."""
+
+    law: Atoms
+    error: float
+
+
+def sum_rounded_down(terms: Sequence[Atoms], tolerance: float, *, exact: bool) -> RoundedSum:
+    """Add the terms in pairs, each addition within `tolerance`; the errors add up.
+
+    While the terms are `exact` and nothing has been rounded, more work is spent to stay so.
+    """
+    waiting, error = deque(sorted(terms, key=len)), 0.0
+    while len(waiting) > 1:
+        x, y = waiting.popleft(), waiting.popleft()
+        exact = exact and not error
+        is_last = exact and not waiting
+        most_pairs = MOST_PAIRS // (1 if is_last and len(terms) == 2 else 10 if is_last else 100)
+        total = _lossless(x, y, most_pairs, exact)
+        if total is None:
+            require_size(
+                len(terms),
+                MOST_ROUNDED_TERMS,
+                "terms that lie on no short decimal grid",
+                "round the data to fewer decimals, or add fewer terms",
+            )
+            x, y = with_common_weights(x, y, exact=False)
+            finite, lost = _in_blocks(_finite(x), _finite(y), 7 / 8 * tolerance)
+            if waiting and len(finite) > 24 / tolerance:
+                finite, also_lost = _thinned(finite, tolerance / 8)
+                lost += also_lost
+            total, error = _with_infinities(finite, x, y), error + lost
+        waiting.append(total)
+    return RoundedSum(waiting[0], error)
+
+
+def _lossless(x: Atoms, y: Atoms, most_pairs: int, exact: bool) -> Atoms | None:
+    """The exact sum where that is cheap: with integer weights if it can be, or else in floats."""
+    for keep_integers in (True, False) if exact and x.exact and y.exact else (False,):
+        x, y = with_common_weights(x, y, exact=keep_integers)
+        x_finite, y_finite = _finite(x), _finite(y)
+        if not (len(x_finite) and len(y_finite)):
+            return _with_infinities(x[:0], x, y)
+        most_cells = MOST_GRID_CELLS if exact else most_pairs
+        if (finite := exact_sum(x_finite, y_finite, most_pairs, most_cells)) is not None:
+            return _with_infinities(finite, x, y)
+    return None
+
+
+def _finite(law: Atoms) -> Atoms:
+    return law[law.values.searchsorted(-np.inf, "right") : law.values.searchsorted(np.inf)]
+
+
+def _with_infinities(finite: Atoms, x: Atoms, y: Atoms) -> Atoms:
+    """The finite sums between the masses at ±∞. Rounding down, ∞ - ∞ is -∞."""
+    if len(_finite(x)) == len(x) and len(_finite(y)) == len(y):
+        return finite
+    (x_low, x_mid, x_high), (y_low, y_mid, y_high) = _three_weights(x), _three_weights(y)
+    low = x_low * (y_low + y_mid + y_high) + (x_mid + x_high) * y_low
+    high = x_high * (y_mid + y_high) + x_mid * y_high
+    has_low = min(x.values[0], y.values[0]) == -np.inf
+    tops = x.values[-1], y.values[-1]
+    has_high = max(tops) == np.inf and min(tops) > -np.inf
+    nudges = finite.nudges if len(finite) else x.nudges
+    whole = Atoms(
+        np.concatenate([[-np.inf], finite.values, [np.inf]]),
+        np.concatenate([[low], finite.weights, [high]], dtype=finite.weights.dtype),
+        np.concatenate([nudges[:1], finite.nudges, nudges[-1:]]),
+    )
+    return whole[int(not has_low) : len(whole) - int(not has_high)]
+
+
+def _three_weights(law: Atoms) -> list[float]:
+    """The weight at -∞, on the real line, and at ∞."""
+    places = law.values == -np.inf, np.isfinite(law.values), law.values == np.inf
+    return [law.weights[place].sum() for place in places]
+
+
+def _thinned(law: Atoms, tolerance: float) -> RoundedSum:
+    """The law with runs of light atoms moved down to their first; tails keep their shape."""
+    up_to, from_on = law.weights.cumsum(), law.weights[::-1].cumsum()[::-1]
+    tail = np.maximum(np.minimum(up_to, from_on), 1e-300)
+    runs = np.floor(up_to / tolerance), np.floor(32 * np.log2(tail))
+    firsts = np.flatnonzero(np.append(True, (np.diff(runs) != 0).any(axis=0)))
+    weights = np.add.reduceat(law.weights, firsts)
+    error = float((weights - law.weights[firsts]).max())
+    return RoundedSum(law[firsts].with_weights(weights), error)
+
+
+class _Block(NamedTuple):
+    """The sums of some atoms of X and some of Y, on a grid of `cells` or else exactly.
+
+    `errors` holds the most that it adds to the cdf between each two marks on the line.
+    """
+
+    x: Atoms
+    y: Atoms
+    cells: int
+    law: Atoms
+    errors: FloatArray
+
+
+def _in_blocks(x: Atoms, y: Atoms, tolerance: float) -> RoundedSum:
+    marks = np.unique(np.sort(np.add.outer(_spread_out(x), _spread_out(y)), axis=None)[::5])
+    blocks = [_block(x, y, _FIRST_CELLS, marks)]
+    while (errors := np.sum([block.errors for block in blocks], axis=0)).max() > tolerance:
+        # Doubling a grid halves its error, so this block gains the most for the work.
+        worst = int(errors.argmax())
+        gains = [block.errors[worst] / block.cells for block in blocks]
+        refined = _refined(blocks.pop(gains.index(max(gains))), tolerance)
+        blocks += [_block(*plan, marks) for plan in refined]
+    laws = [block.law for block in blocks]
+    return RoundedSum(laws[0] if len(laws) == 1 else Atoms.pooled(laws), float(errors.max()))
+
+
+def _spread_out(law: Atoms) -> FloatArray:
+    """32 values at evenly spaced levels."""
+    reached = law.weights.cumsum()
+    return law.values[reached.searchsorted(np.arange(0.5, 32) / 32 * reached[-1])]
+
+
+def _refined(block: _Block, tolerance: float) -> list[tuple[Atoms, Atoms, int]]:
+    """The block in parts, where that will save work; or else with more cells."""
+    x, y, error = block.x, block.y, float(block.errors.max())
+    cells = math.ceil(block.cells * max(1.1 * error / tolerance, 2 if block.cells > 2**12 else 4))
+    if len(x) * len(y) <= 2 * cells or min(len(x), len(y)) == 1:
+        return [(x, y, len(x) * len(y))]
+    peaked = error * block.cells / 2 > _MOST_PEAKED * x.weights.sum() * y.weights.sum()
+    if not peaked and cells <= 2**16:
+        return [(x, y, cells)]
+    for own, other in ((x, y), (y, x)):
+        if own.weights[heaviest := int(own.weights.argmax())] > own.weights.sum() / 8:
+            parts = own[:heaviest], own[heaviest : heaviest + 1], own[heaviest + 1 :]
+            return [(part, other, _FIRST_CELLS) for part in parts if len(part)]
+    # The work for a given error is about the square of Σ √(mass × width) over the blocks.
+    own, other = (x, y) if x.width >= y.width else (y, x)
+    share, cut = _best_cut(own, other, 0.5)
+    if share > 0.95:
+        if not peaked:
+            return [(x, y, cells)]
+        _, cut = _best_cut(own, other, 1)  # clusters, which only halving sets apart
+    return [(own[:cut], other, _FIRST_CELLS), (own[cut:], other, _FIRST_CELLS)]
+
+
+def _best_cut(own: Atoms, other: Atoms, power: float) -> tuple[float, int]:
+    """The least Σ (mass × width)^power over two parts, as a share of the whole's, and its cut."""
+    before, after = own.weights[:-1].cumsum(), own.weights[:0:-1].cumsum()[::-1]
+    costs = (before * (own.values[:-1] - own.values[0] + other.width)) ** power
+    costs += (after * (own.values[-1] - own.values[1:] + other.width)) ** power
+    best = int(costs.argmin())
+    return float(costs[best] / (own.weights.sum() * (own.width + other.width)) ** power), best + 1
+
+
+def _block(x: Atoms, y: Atoms, cells: int, marks: FloatArray) -> _Block:
+    errors = np.zeros(len(marks) + 1)
+    if (law := exact_sum(x, y, 2 * cells, 2 * cells)) is not None:
+        return _Block(x, y, cells, law, errors)
+    least = listed_sum(x[:1], y[:1])
+    step = (x.width + y.width) / (cells - math.sqrt(2))  # so that decimals miss the grid's points
+    # The grid is lowered by the most that floats may err in placing a value on it.
+    margin = 8 * float(sum(np.spacing(np.abs(part.values[[0, -1]]).max()) for part in (x, y)))
+    step = max(step, margin)
+    weights = convolved_down(_binned(x, step), _binned(y, step))
+    values = np.maximum(least.values + (np.arange(len(weights) + 4) * step - margin), least.values)
+
+    # Between a point of the grid and the next, the error is the mass of the last `reach` cells.
+    reach = 2 if step > 100 * margin else 4
+    moved = np.convolve(weights, np.ones(reach))
+    starts = np.append(0, values[: len(moved) + 1].searchsorted(marks, "right"))
+    moved = np.concatenate([[0], moved, [0]])
+    errors = np.maximum.reduceat(moved, starts)
+    errors[:-1] = np.maximum(errors[:-1], moved[starts[1:]])
+
+    places = filled_places(weights)
+    law = Atoms(values[places], weights[places], np.broadcast_to(least.nudges, len(places)))
+    return _Block(x, y, cells, law, errors)
+
+
+def _binned(law: Atoms, step: float) -> FloatArray:
+    places = ((law.values - law.values[0]) / step).astype(np.int64)
+    return np.asarray(np.bincount(places, law.weights), np.float64)
