@@ -1,4 +1,5 @@
 import math
+import pickle
 from fractions import Fraction
 
 import numpy as np
@@ -13,9 +14,12 @@ from impprob import (
     InvalidValueError,
     UnsupportedError,
     above,
+    both,
+    first_larger,
     includes_largest,
     largest,
     npi,
+    second_larger,
     smallest,
 )
 from impprob.testing import check_model
@@ -159,3 +163,67 @@ def test_bad_groups_are_refused():
     with pytest.raises(InvalidTypeError, match="from_labels"):
         npi.Groups([[1], [2]])
     assert npi.Groups({"a": [1, None]}, nan_policy="omit") == npi.Groups({"a": [1]})
+
+
+SCALE = ["low", "middle", "high"]
+
+
+def rated(ranks, scale=SCALE):
+    return pd.Series(pd.Categorical([SCALE[r - 1] for r in ranks], scale, ordered=True), name="q")
+
+
+def test_two_groups_on_a_declared_order_answer_comparisons_alone():
+    x, y = [3, 2, 3], [1, 2, 1, 3]
+    two, numbers = npi.TwoGroups(rated(x), rated(y)), npi.TwoGroups(x, y)
+    for event in (first_larger(), ~second_larger(), first_larger() | second_larger()):
+        assert two.probability(event) == numbers.probability(event)
+    for ask in (
+        two.sum,
+        two.difference,
+        lambda: two.probability(first_larger(1)),
+        lambda: two.lower_probability(both(above(1), above(1))),
+    ):
+        with pytest.raises(UnsupportedError, match="only the declared order 'low' < 'middle'"):
+            ask()
+    assert two != numbers
+    assert pickle.loads(pickle.dumps(two)) == two
+    assert (two.levels, numbers.levels, two.first.name) == (tuple(SCALE), None, "rank of q")
+    check_model(two)
+
+
+def test_groups_must_share_their_order():
+    with pytest.raises(InvalidValueError, match=r"groups\['a'\] has .* but groups\['b'\] has"):
+        npi.Groups({"a": rated([1]), "b": rated([1], SCALE[::-1])})
+    with pytest.raises(InvalidValueError, match="y is a model of numbers"):
+        npi.TwoGroups(rated([1]), npi.RealValued([1]))
+    with pytest.raises(InvalidValueError, match="an entry of y is 1"):
+        npi.TwoGroups(rated([1]), [1])
+
+
+def test_ordinal_models_are_compared_on_their_scale():
+    for scale in (SCALE, [3, 2, 1]):
+        a, b = (npi.Ordinal(dict(zip(scale, n, strict=True))) for n in ([1, 2, 6], [5, 3, 0]))
+        expected = npi.TwoGroups(a.ranks(), b.ranks()).probability(first_larger())
+        assert expected.lower > 0.5
+        assert npi.TwoGroups(a, b).probability(first_larger()) == expected
+        assert npi.Groups({"a": a, "b": b}).probability(largest("a")) == expected
+
+
+def test_groups_on_a_declared_order_have_no_times_or_support():
+    values, labels = rated([1, 3, 2]), list("aab")
+    groups = npi.Groups.from_labels(values, labels)
+    assert groups == npi.Groups({"a": values[:2], "b": values[2:]})
+    check_model(groups)
+    with pytest.raises(UnsupportedError, match="declared order"):
+        groups.stopped_at(2)
+    for option in ({"observed": [1, 1, 0]}, {"support": (1, 3)}):
+        with pytest.raises(InvalidValueError, match="declared order"):
+            npi.Groups.from_labels(values, labels, **option)
+
+
+def test_groups_keep_the_name_of_their_column_outside_equality():
+    days = pl.Series("days", [1.0, 2, 3])
+    named = npi.Groups.from_labels(days, list("aab"))
+    assert named.name == npi.Groups({"a": days[:2], "b": days[2:]}).name == "days"
+    assert named == npi.Groups({"a": [1, 2], "b": [3]})
+    assert npi.Groups({"a": days, "b": days.alias("hours")}).name is None
