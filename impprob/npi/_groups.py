@@ -24,25 +24,23 @@ from impprob import (
     second_larger,
 )
 from impprob.npi._categorical import Ordinal
-from impprob.npi._censored._reading import (
-    HALF_LINE,
-    CensoredData,
-    Labels,
-    is_censored_data,
-    read_lifetimes,
-)
-from impprob.npi._censored._right_censored import RightCensored, stopped
+from impprob.npi._censored import FutureLifetimes, from_censored_data
+from impprob.npi._censored._reading import HALF_LINE, CensoredData, Labels, is_censored_data
+from impprob.npi._censored._right_censored import RightCensored, by_label, stopped
 from impprob.npi._core._future import FutureValues
 from impprob.npi._core._real_valued import WHOLE_LINE, RealValued
-from impprob.toolkit import Data, IntArray, NanPolicy, Number, real_column
+from impprob.toolkit import Data, NanPolicy, Number, real_column
 from impprob.toolkit._arrays import (
+    column_with_gaps,
+    complete_rows,
     order_text,
     read_support,
     require_aligned,
+    require_in_support,
 )
 from impprob.toolkit._counting import repeat_rows, row_counts, tally
 from impprob.toolkit._frames import column_name
-from impprob.toolkit._labels import label_column
+from impprob.toolkit._labels import label_column, rows_of
 from impprob.toolkit._scales import common_scale, declared_orders, shared_scale
 
 DataOrModel: TypeAlias = (
@@ -52,7 +50,7 @@ DataOrModel: TypeAlias = (
 
 def as_real_model(value: DataOrModel, name: str, nan_policy: NanPolicy = "raise") -> RealModel:
     """A real-valued model as it is, one with numeric outcomes as real, and data as A(n)."""
-    if isinstance(value, PredictiveModel | FutureValues):
+    if isinstance(value, PredictiveModel | FutureValues | FutureLifetimes):
         if isinstance(value, RealModel):
             return value
         if isinstance(value, FiniteModel):
@@ -62,7 +60,7 @@ def as_real_model(value: DataOrModel, name: str, nan_policy: NanPolicy = "raise"
             "choose a quantity, such as an order statistic or a count"
         )
     if is_censored_data(value):
-        return RightCensored(value, nan_policy=nan_policy)
+        return from_censored_data(value, nan_policy)
     return RealValued(real_column(value, name, nan_policy=nan_policy), name=column_name(value))
 
 
@@ -153,7 +151,7 @@ class TwoGroups(Pair[float, float]):  # type: ignore[override]  # it has one mor
     first: RealModel
     second: RealModel
     levels: Levels
-    """The declared order, if `first` and `second` are models of the rank on it, from 1."""
+    """The declared order, if any. The margins and extremes are then of the rank on it, from 1."""
 
     def __init__(
         self,
@@ -237,7 +235,7 @@ class Groups(NamedProduct):  # type: ignore[override]  # it has one more field
     """
 
     levels: Levels
-    """The declared order, if `models` are those of the rank on it, from 1."""
+    """The declared order, if any. The models and extremes are then of the rank on it, from 1."""
 
     def __init__(
         self,
@@ -263,6 +261,7 @@ class Groups(NamedProduct):  # type: ignore[override]  # it has one more field
         labels: Labels,
         *,
         observed: Data | None = None,
+        entry: Data | None = None,
         counts: Data | None = None,
         support: tuple[float, float] | None = None,
         discrete: bool = False,
@@ -279,6 +278,8 @@ class Groups(NamedProduct):  # type: ignore[override]  # it has one more field
         observed
             For lifetimes: true where the event was seen, false where the row is censored. The
             groups are then `RightCensored`, and otherwise `RealValued`.
+        entry
+            With `observed`: when each row came under observation, if that was late.
         counts
             How often each row occurred; once, if left out.
         support
@@ -298,31 +299,47 @@ class Groups(NamedProduct):  # type: ignore[override]  # it has one more field
         >>> Groups.from_labels([5, 7, 1], ["a", "a", "b"], counts=[2, 1, 4])
         Groups({'a': RealValued(n=3), 'b': RealValued(n=4)})
         """
-        # Lifetimes and a support are numbers, so with them a declared order is refused below.
-        scale = shared_scale({"values": values}) if observed is None and support is None else None
-        if support is None:
-            support = WHOLE_LINE if observed is None else HALF_LINE
-        support = read_support(support)
-        given = True if observed is None else observed
-        column = values if scale is None else scale.ranks(values, "values")
-        numbers, flags, keep = read_lifetimes(column, "values", given, support, nan_policy)
-        names, codes = label_column(labels, "labels", nan_policy=nan_policy)
-        columns = {"values": values, "labels": labels, "observed": observed}
-        require_aligned(columns, [len(numbers), len(codes), len(flags)])
-        repeats = row_counts(counts, columns, len(codes), nan_policy)
-        numbers, flags = repeat_rows(numbers, repeats, keep), repeat_rows(flags, repeats, keep)
-        kept = repeat_rows(codes, repeats, keep)
-        quantity = column_name(values) if scale is None else _rank_name(values)
-        models = {
-            name: RealValued(numbers[rows], support, discrete=discrete, name=quantity)
-            if observed is None
-            else RightCensored(numbers[rows], flags[rows], support=support, discrete=discrete)
-            for name, rows, used in zip(
-                names, _rows_of(kept, len(names)), tally(codes, len(names)), strict=True
+        if observed is not None:
+            ends = HALF_LINE if support is None else support
+            return Groups(
+                by_label(
+                    values,
+                    labels,
+                    observed,
+                    entry=entry,
+                    counts=counts,
+                    support=ends,
+                    discrete=discrete,
+                    nan_policy=nan_policy,
+                )
             )
-            if used
-        }
-        groups = Groups(models)
+        if entry is not None:
+            raise InvalidValueError(
+                "entry is for lifetimes; pass observed too, true for each event"
+            )
+        # A support is a pair of numbers, so beside one a declared order is refused as we read it.
+        scale = shared_scale({"values": values}) if support is None else None
+        ends = WHOLE_LINE if support is None else read_support(support)
+        numbers = (
+            column_with_gaps(values, "values") if scale is None else scale.ranks(values, "values")
+        )
+        if support is not None:
+            require_in_support(numbers, "values", ends)
+        keep = complete_rows({"values": numbers}, nan_policy)
+        names, codes = label_column(labels, "labels", nan_policy=nan_policy)
+        columns = {"values": values, "labels": labels}
+        require_aligned(columns, [len(numbers), len(codes)])
+        repeats = row_counts(counts, columns, len(codes), nan_policy)
+        numbers = repeat_rows(numbers, repeats, keep)
+        members = rows_of(repeat_rows(codes, repeats, keep), len(names))
+        quantity = column_name(values) if scale is None else _rank_name(values)
+        groups = Groups(
+            {
+                name: RealValued(numbers[rows], ends, discrete=discrete, name=quantity)
+                for name, rows, occurs in zip(names, members, tally(codes, len(names)), strict=True)
+                if occurs
+            }
+        )
         object.__setattr__(groups, "levels", None if scale is None else scale.levels)
         return groups
 
@@ -353,7 +370,13 @@ class Groups(NamedProduct):  # type: ignore[override]  # it has one more field
             elif isinstance(model, RealValued):
                 events = np.ones(model.n, bool)
                 models[name] = stopped(
-                    model.data, events, time, model.support, model.discrete, model.sources
+                    model.data,
+                    events,
+                    time,
+                    model.support,
+                    model.discrete,
+                    model.sources,
+                    model.name,
                 )
             else:
                 raise UnsupportedError(
@@ -361,10 +384,3 @@ class Groups(NamedProduct):  # type: ignore[override]  # it has one more field
                     "give it as data, RealValued or RightCensored"
                 )
         return Groups(models, assume_independent=True)  # their sources have been checked
-
-
-def _rows_of(codes: IntArray, size: int) -> list[IntArray]:
-    """The rows that have each code from 0; those of -1, a missing label, are left out."""
-    shifted = (codes + 1).astype(np.min_scalar_type(size))  # small integers sort in linear time
-    stops = np.bincount(shifted, minlength=size + 1).cumsum()
-    return np.split(shifted.argsort(kind="stable"), stops)[1:-1]

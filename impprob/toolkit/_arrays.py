@@ -212,7 +212,7 @@ def complete_rows(
     keep: BoolArray | None = None
     for name, array in arrays.items():
         absent = np.isnan(array)
-        if not absent.any():
+        if not np.count_nonzero(absent):
             continue
         if nan_policy != "omit":
             remedy = "remove it" + (' or pass nan_policy="omit"' if nan_policy else "")
@@ -224,9 +224,9 @@ def complete_rows(
 
 def require_aligned(columns: Mapping[str, object], lengths: Iterable[int]) -> None:
     """Refuse paired columns that differ in length or, for pandas objects, in index."""
-    sizes = dict(zip(columns, lengths, strict=True))
-    if len(set(sizes.values())) > 1:
-        listed = ", ".join(f"{name} has {size}" for name, size in sizes.items())
+    sizes = list(lengths)
+    if len(set(sizes)) > 1:
+        listed = ", ".join(f"{name} has {size}" for name, size in zip(columns, sizes, strict=True))
         raise InvalidValueError(f"paired arguments must have the same length, but {listed}")
     indexed = [
         (name, index) for name, data in columns.items() if (index := row_index(data)) is not None

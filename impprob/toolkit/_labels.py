@@ -1,6 +1,7 @@
 """Users' columns of labels as integer codes."""
 
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from itertools import pairwise
 from numbers import Number
 from typing import Any, TypeGuard
 
@@ -58,6 +59,17 @@ def label_column(
     has_gaps = codes.min(initial=0) < 0
     complete_rows({name: np.where(codes < 0, np.nan, 0)} if has_gaps else {}, nan_policy)
     return tuple(order), codes.astype(np.int64, copy=False)
+
+
+def rows_of(codes: IntArray, size: int) -> list[IntArray]:
+    """The rows that have each of `size` codes; those of -1, a missing label, are left out.
+
+    >>> rows_of(np.array([1, -1, 0, 1]), 2)
+    [array([2]), array([0, 3])]
+    """
+    shifted = (codes + 1).astype(np.min_scalar_type(size))  # small integers sort in linear time
+    order, stops = shifted.argsort(kind="stable"), np.bincount(shifted, minlength=size + 1).cumsum()
+    return [order[start:stop] for start, stop in pairwise(stops.tolist())]
 
 
 def find_label(label: object, labels: Sequence[Hashable], name: str) -> int | None:

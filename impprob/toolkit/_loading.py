@@ -12,9 +12,9 @@ def on_first_use(
     namespace = vars(sys.modules[package])
 
     def find(name: str) -> object:
+        if name in families:
+            return import_module(f"{package}.{name}")
         if name in namespace["__all__"]:
-            if name in families:
-                return import_module(f"{package}.{name}")
             for family in (import_module(f"{package}.{f}") for f in families if f.startswith("_")):
                 if hasattr(family, name):
                     return namespace.setdefault(name, getattr(family, name))

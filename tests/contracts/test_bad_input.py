@@ -59,6 +59,8 @@ TAKERS = {
     "Regression x": ("x", lambda c: npi.Regression(c, OTHER).at(3)),
     "Regression y": ("y", lambda c: npi.Regression(OTHER, c)),
     "RefitRegression": ("y", lambda c: npi.RefitRegression(line, OTHER, c)),
+    "SplitRegression": ("y", lambda c: npi.SplitRegression(abs, OTHER, c)),
+    "IntervalCensored": ("left", lambda c: npi.IntervalCensored(c, OTHER)),
     "RandomIntervals": ("left", lambda c: ip.RandomIntervals(c, OTHER)),
     "ProbabilityBox": ("points", lambda c: ip.ProbabilityBox.from_points(c, [0] * 6, [1] * 6)),
     "piecewise_linear": ("values", lambda c: ip.piecewise_linear(OTHER, c)),
@@ -118,6 +120,8 @@ PAIRED = {
     "Diagnostic.from_labels": lambda a, b: npi.Diagnostic.from_labels(a, b, positive=1),
     "Regression": npi.Regression,
     "RefitRegression": lambda a, b: npi.RefitRegression(line, a, b),
+    "SplitRegression": lambda a, b: npi.SplitRegression(abs, a, b),
+    "IntervalCensored": lambda a, b: npi.IntervalCensored(b, a),
     "RandomIntervals": lambda a, b: ip.RandomIntervals(b, a),
 }
 
@@ -199,7 +203,7 @@ OVERSIZED = """
     npi.bootstrap(x, m=10**6, draws=10**6)
     npi.bootstrap_reproducibility(lambda x: True, x, draws=10**9)
     npi.Diagnostic(healthy=x, diseased=x).correct(0, m=(10**10, 1))
-    npi.RefitRegression(lambda x, y: abs, x, x).at(0)
+    npi.RefitRegression(lambda x, y: y.mean().__add__, x, x).at(0)
     npi.Bernoulli(successes=1, trials=2).future(10**10)
     npi.SurvivalSignature.from_structure({"a": range(40)}, bool)
     npi.CompetingRisks(abs(x), range(len(x)), censored=None).summary()

@@ -117,6 +117,9 @@ SAMPLES = {
     ),
     "Regression": lambda c, **o: npi.Regression(OTHER, c, **o).at(0.5),
     "RefitRegression": lambda c, **o: npi.RefitRegression(line, OTHER, c, **o),
+    "SplitRegression": lambda c, **o: npi.SplitRegression(abs, OTHER, c, **o).at(0.5),
+    "IntervalCensored": lambda c, **o: npi.IntervalCensored(c, ABOVE_ALL, **o),
+    "late entry": lambda c, **o: npi.RightCensored(ABOVE_ALL, FLAGS, entry=c, **o),
 }
 COMPLETE_COLUMNS = {
     "RandomIntervals": lambda c: ip.RandomIntervals(c, ABOVE_ALL),
@@ -396,6 +399,7 @@ COUNTED = {
     "Ordinal": lambda _, g, **o: npi.Ordinal.from_labels(g, ["a", "b"], **o),
     "ImpreciseDirichlet": lambda _, g, **o: ip.ImpreciseDirichlet.from_labels(g, ["a", "b"], **o),
     "RightCensored": lambda x, _, **o: npi.RightCensored(x, x != 0.3, **o),
+    "IntervalCensored": lambda x, _, **o: npi.IntervalCensored(x, x + 1, **o),
     "CompetingRisks": lambda x, g, **o: npi.CompetingRisks(x, g, censored="b", **o),
     "Diagnostic": lambda x, g, **o: npi.Diagnostic.from_labels(x, g, positive="a", **o),
 }
@@ -417,7 +421,7 @@ def test_counts_stand_for_repeated_rows(taker):
 
 def test_a_model_in_place_of_data_is_not_sent_to_precise():
     model = npi.RealValued(OTHER)
-    with pytest.raises(ip.InvalidTypeError, match="is a model, RealValued.*pass the data"):
+    with pytest.raises(ip.InvalidTypeError, match=r"is a model, RealValued.*pass the data"):
         npi.Regression(OTHER, model)
     npi.Regression(OTHER, model.data)
 

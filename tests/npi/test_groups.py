@@ -227,3 +227,13 @@ def test_groups_keep_the_name_of_their_column_outside_equality():
     assert named.name == npi.Groups({"a": days[:2], "b": days[2:]}).name == "days"
     assert named == npi.Groups({"a": [1, 2], "b": [3]})
     assert npi.Groups({"a": days, "b": days.alias("hours")}).name is None
+
+
+def test_groups_with_late_entry():
+    times, flags, entry = np.array([3, 5, 4, 6]), np.array([1, 0, 1, 1]), np.array([0, 2, 1, 3])
+    rows = {"a": [0, 1], "b": [2, 3]}
+    models = {k: npi.RightCensored(times[r], flags[r], entry=entry[r]) for k, r in rows.items()}
+    found = npi.Groups.from_labels(times, list("aabb"), observed=flags, entry=entry)
+    assert found == npi.Groups(models)
+    with pytest.raises(InvalidValueError, match="pass observed too"):
+        npi.Groups.from_labels(times, list("aabb"), entry=entry)
