@@ -23,6 +23,8 @@ class LeastSquares:
     one column for each point, so that each coordinate is contiguous.
     """
 
+    _map: FloatArray
+    """R⁻ᵀ with β below it: times a row of X, its coordinates and its fitted value."""
     rows: FloatArray
     """The coordinates of the observed rows."""
     residuals: FloatArray
@@ -42,43 +44,51 @@ class LeastSquares:
                 + design.dummies_note()
             )
         # Subtracting a nearby number rounds nothing, so a large offset costs no accuracy.
-        mean = np.full(n, intercept / n)
-        self._centre, self.level = mean @ x, float(mean @ y)
+        mean = np.empty(n)
+        mean.fill(intercept / n)
+        self._centre, self.level = mean.dot(x), float(mean.dot(y))
         self._span = None
         if slopes > n:
             self._span = scipy.linalg.qr((x - self._centre).T, mode="economic")[0]
         table = self._table(x, y, ridge)
-        extents = np.abs(table).max(axis=1)
-        offsets = np.zeros(len(table))
-        offsets[-1] = abs(self.level)
-        if self._span is None:
-            np.abs(self._centre, out=offsets[self._first : -1])
+        triangle, inverse = self._factorise(table, design, ridge)
 
-        noise = _LEAST_OWN_SHARE * extents + (0 if ridge else ROUNDING / 8) * offsets
-        inverse = self._inverse_triangle(table, math.sqrt(n) * noise, design, ridge)
-        solved = inverse.T @ table
+        # Arithmetic rounds in proportion to a column's extent about its centre. A decimal such as
+        # 2020.1 was also rounded when it was stored, in proportion to that centre.
+        scales = np.zeros((2, len(table)))
+        np.maximum.reduce(np.abs(table), axis=1, out=scales[0])
+        if self._span is None:
+            scales[1, self._first : -1] = self._centre
+        scales[1, -1] = self.level
+        *coordinate_scales, (extent, offset) = np.abs(inverse.T).dot(np.abs(scales).T).tolist()
+        for column, (its_extent, its_offset) in enumerate(coordinate_scales):
+            noise = _LEAST_OWN_SHARE * its_extent + (0 if ridge else ROUNDING / 8 * its_offset)
+            if not noise * math.sqrt(n) < 1:  # a coordinate has length 1, and this is all rounding
+                self._refuse(triangle, column, design, ridge)
+
+        solved = inverse.T.dot(table)
         rows, residuals = solved[:-1], solved[-1]
         # One step of refinement stops the rounding error from growing with n.
-        left_over = rows @ residuals
-        residuals -= left_over @ rows
-        inverse[:-1, -1] -= inverse[:-1, :-1] @ left_over
+        left_over = rows.dot(residuals)
+        residuals -= left_over.dot(rows)
         self._map, self.rows = inverse[:-1].T, rows[:, :n]
-        self._read_residuals(residuals[:n], np.abs(inverse[:, -1]), extents, offsets, x, y)
+        self._map[-1] = left_over.dot(self._map[:-1]) - self._map[-1]
+        self._read_residuals(residuals[:n], ROUNDING * extent, ROUNDING / 2 * offset, x, y)
 
     @property
     def coefficients(self) -> FloatArray:
         """The intercept, if there is one, and then the slopes."""
-        constant, slopes = np.split(-self._map[-1], [self._first])
+        constant, slopes = np.split(self._map[-1], [self._first])
         if self._span is not None:
             slopes = self._span @ slopes[:-1]
         return np.concatenate([self.level + (constant - slopes @ self._centre), slopes])
 
     def locate(self, points: FloatArray) -> tuple[FloatArray, FloatArray]:
         """The coordinates of the points, and their fitted values less `level`."""
-        mapped = self._map[:, self._first :] @ self._centred(points)
+        mapped = self._map[:, self._first :].dot(self._centred(points))
         if self._first:
             mapped += self._map[:, :1]
-        return mapped[:-1], -mapped[-1]
+        return mapped[:-1], mapped[-1]
 
     def coordinate_line(self) -> tuple[float, FloatArray, FloatArray]:
         """For one covariate: a value of it, the coordinates there, and their change per unit."""
@@ -108,25 +118,21 @@ class LeastSquares:
             np.fill_diagonal(table[self._first : -1, n:], math.sqrt(ridge))
         return table
 
-    def _inverse_triangle(
-        self, table: FloatArray, noise: FloatArray, design: Design, ridge: float
-    ) -> FloatArray:
-        """The inverse of [[R, Qᵀy], [0, 1]], which is [[R⁻¹, -β], [0, 1]].
+    def _factorise(
+        self, table: FloatArray, design: Design, ridge: float
+    ) -> tuple[FloatArray, FloatArray]:
+        """The triangle [[R, Qᵀy], [0, 1]] and its inverse, [[R⁻¹, -β], [0, 1]].
 
-        It maps a row (x, y) to its coordinates and its residual. `noise` is the length of the
-        rounding error in each column; one with no more than that of its own is refused.
+        The inverse maps a row (x, y) to its coordinates and its residual. Below its diagonal, the
+        triangle holds LAPACK's record of Q.
         """
         size, lapack = len(table), scipy.linalg.lapack
-        triangle = lapack.dgeqrf(table.T, _BLOCK * size)[0][:size]
+        triangle = lapack.dgeqrf(table.T, _BLOCK * size)[0][:size].copy()
         triangle[-1, -1] = 1
         inverse, singular = lapack.dtrtrs(triangle, np.eye(size))
         if singular:
-            self._refuse(np.triu(triangle), singular - 1, design, ridge)
-        shares = (noise @ np.abs(inverse))[:-1].tolist()
-        for column, share in enumerate(shares):
-            if not share < 1:
-                self._refuse(np.triu(triangle), column, design, ridge)
-        return np.asarray(inverse)
+            self._refuse(triangle, singular - 1, design, ridge)
+        return triangle, inverse
 
     def _refuse(self, triangle: FloatArray, column: int, design: Design, ridge: float) -> NoReturn:
         """Name the earlier columns that explain this one."""
@@ -135,6 +141,7 @@ class LeastSquares:
                 f"ridge={ridge:g} is lost in rounding beside covariates of this size; "
                 "scale them, or pass a larger ridge="
             )
+        triangle = np.triu(triangle)
         sizes = np.abs(triangle).max(axis=0)
         weights = np.linalg.solve(triangle[:column, :column], triangle[:column, column])
         used = np.flatnonzero((abs(weights) * sizes[:column] > 1e-4 * sizes[column])[self._first :])
@@ -150,27 +157,16 @@ class LeastSquares:
         )
 
     def _read_residuals(
-        self,
-        residuals: FloatArray,
-        weights: FloatArray,
-        extents: FloatArray,
-        offsets: FloatArray,
-        x: FloatArray,
-        y: FloatArray,
+        self, residuals: FloatArray, computed: float, stored: float, x: FloatArray, y: FloatArray
     ) -> None:
-        """Keep the residuals and their error; one within its error of zero is zero.
-
-        The arithmetic rounds in proportion to each column's extent about its centre. A decimal
-        such as 2020.1 was also rounded when it was stored, in proportion to the offset.
-        """
+        """Keep the residuals, given their errors from computing and from storing the data."""
         sizes = np.abs(residuals)
-        largest = float(sizes.max())
-        computed = ROUNDING * float(extents @ weights)
-        stored = ROUNDING / 2 * float(offsets @ weights)
+        largest = sizes.item(sizes.argmax())
         if largest <= computed + stored and self._span is None:
+            offsets = np.append(self._centre * self._map[-1, self._first :], self.level)
             columns = np.column_stack([x, y])  # whole numbers are stored exactly
             rounded = (columns != np.rint(columns)).any(axis=0)
-            stored = ROUNDING / 2 * float((offsets * weights)[self._first :] @ rounded)
+            stored = ROUNDING / 2 * float(np.abs(offsets) @ rounded)
         perfect = largest <= computed + stored
         self.blur = computed + stored if perfect else None
         self.error = computed + min(stored, NEGLIGIBLE * (spread_of(y) if perfect else largest))

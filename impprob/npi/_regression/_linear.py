@@ -1,6 +1,5 @@
 """NPI regression by least squares or ridge."""
 
-from functools import cached_property
 from typing import overload
 
 import attrs
@@ -93,6 +92,7 @@ class Regression(RegressionBase):
     """Whether each residual is divided by the square root of one minus its leverage."""
     _design: Design
     _fit: LeastSquares = attrs.field(eq=False)
+    _linear: LinearCuts = attrs.field(eq=False)
 
     def __init__(
         self,
@@ -111,22 +111,22 @@ class Regression(RegressionBase):
         design, matrix, responses = read_design(
             x, y, nan_policy, intercept=intercept, penalised=ridge > 0
         )
+        studentised = read_flag(studentised, "studentised")
+        support = checked_support(support, y, responses)
+        fit = LeastSquares(design, matrix, responses, intercept, ridge)
         self.__attrs_init__(
             read_only(responses),
-            checked_support(support, y, responses),
+            support,
             column_name(y),
             design.covariates,
             read_only(matrix),
             intercept,
             ridge,
-            read_flag(studentised, "studentised"),
+            studentised,
             design,
-            LeastSquares(design, matrix, responses, intercept, ridge),
+            fit,
+            LinearCuts(fit.rows, fit.residuals, studentised),
         )
-
-    @cached_property
-    def _linear(self) -> LinearCuts:
-        return LinearCuts(self._fit.rows, self._fit.residuals, self.studentised)
 
     @property
     def coefficients(self) -> Coefficients:
@@ -282,9 +282,9 @@ class Regression(RegressionBase):
         """The points' coordinates, their leverages x₀ᵀ G x₀, and their centred fitted values."""
         coordinates, fitted = self._fit.locate(points)
         leverages = squared_lengths(coordinates)
-        if np.count_nonzero(near := leverages < _GREATEST_LEVERAGE) < len(near):
+        if len(points) and not leverages[farthest := leverages.argmax()] < _GREATEST_LEVERAGE:
             raise InvalidValueError(
-                f"point {near.argmin()} is too far from the data to compute with; check its units"
+                f"point {farthest} is too far from the data to compute with; check its units"
             )
         return coordinates, leverages, fitted
 

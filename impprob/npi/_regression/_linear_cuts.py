@@ -71,7 +71,7 @@ class LinearCuts:
             else:
                 wanted.append((found[end], rank, far))
         if len(leverages) * len(self._residuals) <= _FEW_CELLS:
-            offsets = self._offsets(points.T @ self.rows, leverages[:, None], _ALL)
+            offsets = self._offsets(points.T.dot(self.rows), leverages[:, None], _ALL)
             for out, rank, far in wanted:
                 out[:] = _ranked(offsets, rank, far)
             return found, np.logical_or.reduce(np.isnan(offsets), axis=1)

@@ -1,7 +1,5 @@
 """NPI regression for a model that is already fitted."""
 
-import copy
-from functools import cached_property
 from typing import Any, overload
 
 import attrs
@@ -89,6 +87,8 @@ class SplitRegression(RegressionBase):
     model: Any = attrs.field(eq=settings)
     """The fitted model."""
     _fitted: FloatArray = attrs.field(eq=array_key)
+    _residuals: FloatArray = attrs.field(eq=False)
+    _sorted_residuals: FloatArray = attrs.field(eq=False)
     _form: Form
     _only_column: Rows = attrs.field(eq=False)
 
@@ -112,13 +112,18 @@ class SplitRegression(RegressionBase):
             rows, responses = paired_rows(form, matrix, {"x": x}, y, nan_policy)
         else:
             form, rows, responses = read_user_rows(x, y, nan_policy, takes_matrix=takes_matrix)
+        support = checked_support(support, y, responses)
+        fitted = _predict(model, form, rows, "x").copy()
+        residuals = responses - fitted
         self.__attrs_init__(
             read_only(responses),
-            checked_support(support, y, responses),
+            support,
             column_name(y),
             form.covariates,
             _detached(model),
-            read_only(_predict(model, form, rows, "x").copy()),
+            fitted,
+            read_only(residuals),
+            np.sort(residuals),
             form,
             form.copy(rows) if rows.shape[1:] == (1,) else None,
         )
@@ -126,7 +131,7 @@ class SplitRegression(RegressionBase):
     @property
     def residuals(self) -> FloatArray:
         """Each response minus the model's prediction of it."""
-        return self.y - self._fitted
+        return self._residuals
 
     @property
     def covariate(self) -> FloatArray:
@@ -262,14 +267,6 @@ class SplitRegression(RegressionBase):
         ends = self._in_support(ends)
         return PredictionIntervals(ends[0], ends[1], ranks.lower_probability, outer)
 
-    @cached_property
-    def _residuals(self) -> FloatArray:
-        return self.residuals
-
-    @cached_property
-    def _sorted_residuals(self) -> FloatArray:
-        return np.sort(self._residuals)
-
     def _may_recur(self, ranks: list[int], error: float) -> bool:
         """Whether one of these residuals is tied or a short decimal, so a last place matters."""
         for rank in ranks:
@@ -321,11 +318,11 @@ def _predict(model: object, form: Form, rows: Rows, name: str) -> FloatArray:
 
 
 def _detached(model: Any) -> Any:
-    """A shallow copy of an estimator and its steps, so that a later `fit` leaves ours alone."""
+    """A shallow copy of a scikit-learn estimator and its steps, which a later `fit` leaves alone."""
     if type(model) in (list, tuple):
         return type(model)(map(_detached, model))
-    if isinstance(model, type) or not hasattr(type(model), "get_params"):
+    if not hasattr(type(model), "__sklearn_clone__"):
         return model
-    detached = copy.copy(model)
-    vars(detached).update({k: _detached(v) for k, v in vars(model).items() if k[-1] != "_"})
+    detached = object.__new__(type(model))
+    vars(detached).update({k: v if k[-1] == "_" else _detached(v) for k, v in vars(model).items()})
     return detached
