@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from impprob.toolkit._arrays import column_with_gaps, complete_rows, is_missing, require_aligned
 from impprob.toolkit._errors import InvalidTypeError, InvalidValueError
-from impprob.toolkit._frames import column_name, row_index
+from impprob.toolkit._frames import as_list, column_name, row_index
 from impprob.toolkit._labels import label_column, plain_label
 from impprob.toolkit._scalars import require_size, whole_number
 from impprob.toolkit._types import BoolArray, IntArray, NanPolicy
@@ -35,7 +35,7 @@ def read_counts(counts: Counts[T], model: str) -> tuple[tuple[T, ...], IntArray]
     if not hasattr(counts, "items"):
         raise InvalidTypeError(
             f"counts must map each category to its count, not be a {type(counts).__name__}; "
-            f"for raw observations use {model}.from_labels"
+            f"for a column of labels use {model}.from_labels, with counts= if it is aggregated"
         )
     if _has_only_row_numbers(counts):
         raise InvalidTypeError(
@@ -43,7 +43,8 @@ def read_counts(counts: Counts[T], model: str) -> tuple[tuple[T, ...], IntArray]
             f"use {model}.from_labels, or pass counts.to_dict() if its entries are counts"
         )
     pairs = list(counts.items())
-    categories = read_categories([label for label, _ in pairs], "counts")
+    index = row_index(counts)  # unlike the items, it shows whether the labels are float32
+    categories = read_categories([key for key, _ in pairs] if index is None else index, "counts")
     numbers = [
         count if type(count) is int and count >= 0 else whole_number(count, f"counts[{label!r}]")
         for label, count in pairs
@@ -71,7 +72,7 @@ def read_categories(categories: Iterable[T], name: str) -> tuple[T, ...]:
     if isinstance(categories, str | bytes) or not isinstance(categories, Iterable):
         raise InvalidTypeError(f"{name} must list the categories, not be {categories!r:.40}")
     labels: dict[T, None] = {}
-    for position, label in enumerate(categories):
+    for position, label in enumerate(as_list(categories)):
         if not isinstance(label, Hashable):
             raise InvalidTypeError(
                 f"{name} has a {type(label).__name__} at position {position}; "

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Mapping
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from collections.abc import Hashable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,8 @@ from impprob.toolkit._errors import InvalidValueError
 
 if TYPE_CHECKING:
     import narwhals as nw
+
+T = TypeVar("T")
 
 Kind: TypeAlias = Literal["number", "category", "text"]
 """What a column holds, by its type."""
@@ -33,10 +35,10 @@ def named_columns(table: object, name: str) -> dict[Hashable, Any] | None:
 
 
 def column_name(data: object) -> str | None:
-    """The name of a series or of a frame's only column, as text; `None` if it has none."""
+    """The name of a series or of a frame's only column, if it has one that is text."""
     column = as_series(data) if _has_columns(data) else data if _may_be_series(data) else None
     name = getattr(column, "name", None)
-    return None if name in (None, "") else str(name)
+    return name if isinstance(name, str) and name else None
 
 
 def column_kind(data: object) -> Kind:
@@ -210,8 +212,19 @@ def _arrow_type(series: nw.Series[Any]) -> Any:
     return getattr(native.dtype, "pyarrow_dtype", None)
 
 
+def as_list(data: Iterable[T]) -> Iterable[T]:
+    """A series as a list of Python values, float32 ones as they print; anything else as it is."""
+    if (series := as_series(data)) is None:
+        return data
+    return cast(list[T], _listed(data, series.to_list()))
+
+
 def _listed(categories: object, labels: list[Hashable]) -> list[Hashable]:
     """The `labels` of an array of categories, with short floats as they print."""
-    if labels and isinstance(labels[0], float):
-        return list(as_printed(np.asarray(categories)).tolist())
+    if (
+        labels
+        and isinstance(labels[0], float)
+        and (raw := np.asarray(categories)).dtype.kind == "f"
+    ):
+        return list(as_printed(raw).ravel().tolist())
     return labels

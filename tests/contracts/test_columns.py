@@ -229,6 +229,13 @@ def test_a_float32_scalar(taker):
     assert SCALARS[taker](np.float32(0.3)) == SCALARS[taker](0.3)
 
 
+def test_float32_categories():
+    column, expected = pd.Series([0.1, 0.1, 0.3], dtype="float32"), {0.1: 2, 0.3: 1}
+    assert npi.Multinomial(column.value_counts()).counts == expected
+    for make in NUMBER_KINDS["polars float32"], NUMBER_KINDS["Arrow float32"], np.float32:
+        assert npi.Ordinal.from_labels(column, make([0.1, 0.3])).counts == expected
+
+
 MASSES = {
     "LinearVacuous": lambda m: ip.LinearVacuous(dict(zip("abc", m, strict=True)), 0.1),
     "BeliefFunction": lambda m: ip.BeliefFunction(dict(zip(map(frozenset, "abc"), m, strict=True))),
