@@ -9,11 +9,17 @@ from impprob.toolkit import FloatArray
 
 @attrs.frozen
 class TotalVariation(FiniteModel[str]):
-    outcomes: tuple[str, ...]
+    labels: tuple[str, ...]
     guess: tuple[float, ...]
     distance: float
 
-    two_monotone = True
+    @property
+    def outcomes(self) -> tuple[str, ...]:
+        return self.labels
+
+    @property
+    def two_monotone(self) -> bool:
+        return True
 
     def lower_expectation(self, values: FloatArray) -> float:
         # Take mass from the best outcomes, up to the distance, and give it to the worst.

@@ -13,7 +13,7 @@ from typing import Generic, TypeVar
 from impprob._algebra._events import Event, require_event
 from impprob._algebra._gambles import Gamble, GambleSum, StepGamble
 from impprob._algebra._results import LowerUpperExpectation, LowerUpperProbability
-from impprob.toolkit import Method, Number
+from impprob.toolkit import FloatArray, Method, Number
 from impprob.toolkit._errors import InvalidTypeError, InvalidValueError, UnsupportedError
 from impprob.toolkit._types import weakest
 from impprob.toolkit._values import Value
@@ -216,7 +216,7 @@ def standard_error(p: float, draws: float) -> float:
 
 
 def choquet_integral(
-    levels: Sequence[Number],
+    levels: Sequence[Number] | FloatArray,
     at_least: Callable[[int], Number],
     at_most: Callable[[int], Number] | None = None,
 ) -> Number:
@@ -253,7 +253,7 @@ def choquet_integral(
     if at_most is None:
         return sum((rise * at_least(i + 1) for i, rise in enumerate(rises)), levels[0])
     # Summing outwards from the value nearest zero keeps rare extreme ones accurate.
-    start = min(range(len(levels)), key=lambda i: abs(levels[i]))
+    start = min(range(len(levels)), key=lambda i: abs(float(levels[i])))
     terms = (
         rise * at_least(i + 1) if i >= start else -rise * at_most(i) for i, rise in enumerate(rises)
     )

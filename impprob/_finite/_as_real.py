@@ -25,7 +25,7 @@ from impprob._real._laws import Steps
 from impprob._real._masses import Masses
 from impprob._real._model import RealModel
 from impprob.toolkit import BoolArray, FloatArray, IntArray, Number, array_key
-from impprob.toolkit._tolerances import LAST_DIGITS, PAYOFF_TOLERANCE
+from impprob.toolkit._tolerances import LAST_DIGITS, SUM_TOLERANCE
 from impprob.toolkit._types import Matrix
 
 T = TypeVar("T")
@@ -59,7 +59,7 @@ class NumericOutcomes(DerivedModel[float], RealModel, Generic[T]):
         found = self.model.expectations([ranks])[0]
         tails = self.survival(values[:-1])
         gap = max(found.lower - tails.lower.sum(), tails.upper.sum() - found.upper)
-        return bool(gap <= PAYOFF_TOLERANCE * len(values))
+        return bool(gap <= SUM_TOLERANCE)
 
     @property
     def landmarks(self) -> FloatArray:

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from fractions import Fraction
 from itertools import compress
-from typing import TypeVar
+from typing import TypeVar, overload
 
 import numpy as np
 
+from impprob._algebra._model import PredictiveModel
 from impprob._real._model import RealModel
 from impprob.decide._admissible import admissible
 from impprob.decide._problem import GambleProblem, Problem, SeparateProblem, TableProblem
-from impprob.decide._reading import Acts, Models, finite_form, read_problem
+from impprob.decide._reading import Act, Acts, Models, OwnModels, finite_form, read_problem
 from impprob.toolkit import BoolArray, Method, read_proportion
 from impprob.toolkit._errors import InvalidValueError
 from impprob.toolkit._scalars import read_option
@@ -78,6 +80,10 @@ class Choice(frozenset[Name]):
 T = TypeVar("T")
 
 
+@overload
+def maximin(model: PredictiveModel[T], acts: Mapping[Name, Act[T]]) -> Choice[Name]: ...
+@overload
+def maximin(model: OwnModels[Name, T], acts: Acts[Name, T] = None) -> Choice[Name]: ...
 def maximin(model: Models[Name, T], acts: Acts[Name, T] = None) -> Choice[Name]:
     """The acts with the greatest lower expectation.
 
@@ -105,9 +111,13 @@ def maximin(model: Models[Name, T], acts: Acts[Name, T] = None) -> Choice[Name]:
     >>> maximin({"old": old, "new": new}), maximax({"old": old, "new": new})
     ({'old'}, {'new'})
     """
-    return hurwicz(model, acts, pessimism=1)
+    return _best(model, acts, Fraction(1))
 
 
+@overload
+def maximax(model: PredictiveModel[T], acts: Mapping[Name, Act[T]]) -> Choice[Name]: ...
+@overload
+def maximax(model: OwnModels[Name, T], acts: Acts[Name, T] = None) -> Choice[Name]: ...
 def maximax(model: Models[Name, T], acts: Acts[Name, T] = None) -> Choice[Name]:
     """The acts with the greatest upper expectation.
 
@@ -124,9 +134,17 @@ def maximax(model: Models[Name, T], acts: Acts[Name, T] = None) -> Choice[Name]:
     Choice
         The names of the chosen acts.
     """
-    return hurwicz(model, acts, pessimism=0)
+    return _best(model, acts, Fraction(0))
 
 
+@overload
+def hurwicz(
+    model: PredictiveModel[T], acts: Mapping[Name, Act[T]], *, pessimism: float = 0.5
+) -> Choice[Name]: ...
+@overload
+def hurwicz(
+    model: OwnModels[Name, T], acts: Acts[Name, T] = None, *, pessimism: float = 0.5
+) -> Choice[Name]: ...
 def hurwicz(
     model: Models[Name, T], acts: Acts[Name, T] = None, *, pessimism: float = 0.5
 ) -> Choice[Name]:
@@ -147,22 +165,13 @@ def hurwicz(
     Choice
         The names of the chosen acts.
     """
-    weight = read_proportion(pessimism, "pessimism")
-    names, problem = read_problem(model, acts)
-    lower, upper = problem.bounds
-    slack = float(weight) * problem.slack[0] + float(1 - weight) * problem.slack[1]
-    if weight in (0, 1):
-        scores = lower if weight else upper
-    elif (endless := np.isneginf(lower) & np.isposinf(upper)).any():
-        raise InvalidValueError(
-            f"acts[{names[endless.argmax()]!r}] has expectation [-inf, inf], which has no "
-            "weighted mean; give the model a bounded support, or bound the gamble"
-        )
-    else:
-        scores = float(weight) * lower + float(1 - weight) * upper
-    return _choice(names, scores + slack >= (scores - slack).max(), problem)
+    return _best(model, acts, read_proportion(pessimism, "pessimism"))
 
 
+@overload
+def interval_dominance(model: PredictiveModel[T], acts: Mapping[Name, Act[T]]) -> Choice[Name]: ...
+@overload
+def interval_dominance(model: OwnModels[Name, T], acts: Acts[Name, T] = None) -> Choice[Name]: ...
 def interval_dominance(model: Models[Name, T], acts: Acts[Name, T] = None) -> Choice[Name]:
     """The acts whose upper expectation is below no act's lower expectation.
 
@@ -183,6 +192,10 @@ def interval_dominance(model: Models[Name, T], acts: Acts[Name, T] = None) -> Ch
     return _choice(names, _undominated(problem), problem)
 
 
+@overload
+def maximality(model: PredictiveModel[T], acts: Mapping[Name, Act[T]]) -> Choice[Name]: ...
+@overload
+def maximality(model: OwnModels[Name, T], acts: Acts[Name, T] = None) -> Choice[Name]: ...
 def maximality(model: Models[Name, T], acts: Acts[Name, T] = None) -> Choice[Name]:
     """The acts that no other act beats under every distribution of the model.
 
@@ -214,6 +227,10 @@ def maximality(model: Models[Name, T], acts: Acts[Name, T] = None) -> Choice[Nam
     return _choice(names, _maximal(problem), problem)
 
 
+@overload
+def e_admissibility(model: PredictiveModel[T], acts: Mapping[Name, Act[T]]) -> Choice[Name]: ...
+@overload
+def e_admissibility(model: OwnModels[Name, T], acts: Acts[Name, T] = None) -> Choice[Name]: ...
 def e_admissibility(model: Models[Name, T], acts: Acts[Name, T] = None) -> Choice[Name]:
     """The acts that are best under at least one distribution of the model.
 
@@ -245,6 +262,23 @@ def e_admissibility(model: Models[Name, T], acts: Acts[Name, T] = None) -> Choic
     table = finite_form(problem) if isinstance(problem, GambleProblem) else problem
     assert isinstance(table, TableProblem)
     return _choice(names, admissible(table, _maximal(table)), table)
+
+
+def _best(model: Models[Name, T], acts: Acts[Name, T], weight: Fraction) -> Choice[Name]:
+    """The acts with the greatest mean of their bounds, where the lower has this weight."""
+    names, problem = read_problem(model, acts)
+    lower, upper = problem.bounds
+    slack = float(weight) * problem.slack[0] + float(1 - weight) * problem.slack[1]
+    if weight in (0, 1):
+        scores = lower if weight else upper
+    elif (endless := np.isneginf(lower) & np.isposinf(upper)).any():
+        raise InvalidValueError(
+            f"acts[{names[endless.argmax()]!r}] has expectation [-inf, inf], which has no "
+            "weighted mean; give the model a bounded support, or bound the gamble"
+        )
+    else:
+        scores = float(weight) * lower + float(1 - weight) * upper
+    return _choice(names, scores + slack >= (scores - slack).max(), problem)
 
 
 def _undominated(problem: Problem) -> BoolArray:

@@ -35,7 +35,8 @@ Act: TypeAlias = Gamble[T] | Mapping[T, float] | Callable[[T], float] | float
 Acts: TypeAlias = (
     Mapping[Name, Act[T]] | Gamble[T] | Mapping[T, float] | Callable[[T], float] | None
 )
-Models: TypeAlias = Mapping[Name, PredictiveModel[T]] | PredictiveModel[T]
+OwnModels: TypeAlias = Mapping[Name, PredictiveModel[T]]
+Models: TypeAlias = OwnModels[Name, T] | PredictiveModel[T]
 
 
 def read_problem(model: Models[Name, T], acts: Acts[Name, T]) -> tuple[list[Name], Problem]:

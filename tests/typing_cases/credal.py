@@ -8,6 +8,7 @@ from impprob import (
     ImpreciseDirichlet,
     LinearVacuous,
     above,
+    at_least,
     decide,
     npi,
     one_of,
@@ -20,7 +21,7 @@ guess = LinearVacuous({"sun": 0.7, "rain": 0.3}, 0.1)
 assert_type(guess, LinearVacuous[str])
 assert_type(guess.given(one_of("sun")), FiniteModel[str])
 assert_type(ImpreciseDirichlet({"a": 1, "b": 2}), ImpreciseDirichlet[str])
-assert_type(BeliefFunction({("a",): 0.5, ("a", "b"): 0.5}), BeliefFunction[str])
+fault: BeliefFunction[str] = BeliefFunction({("a",): 0.5, ("a", "b"): 0.5})
 assert_type(CredalSet.from_vertices(["a", "b"], [[0.5, 0.5]]), CredalSet[str])
 
 on_events = {one_of("a"): 0.2}
@@ -35,3 +36,15 @@ assert_type(decide.hurwicz(guess, {"go": {"sun": 1, "rain": -1}, "stay": 0}), de
 guess.given(above(3))  # type: ignore[arg-type]
 decide.maximality(guess, profit)  # type: ignore[arg-type]
 plot.simplex(npi.RealValued([1, 2]))  # type: ignore[arg-type]
+
+die = LinearVacuous({1: 0.5, 2: 0.3, 3: 0.2}, 0.1)
+assert_type(die.probability(at_least(3)).lower, float)
+assert_type(die.given(at_least(2)), FiniteModel[int])
+assert_type(CredalSet.from_vertices([1, 2], [[0.5, 0.5]]).given(above(1)), CredalSet[int])
+die.expectation(piecewise_linear([0], [0]))
+guess.probability(at_least(3))  # type: ignore[arg-type]
+
+months = {"old": npi.RealValued([1, 2]), "new": npi.RealValued([3])}
+assert_type(decide.maximin(months), decide.Choice[str])
+assert_type(decide.maximality(months, piecewise_linear([0], [0])), decide.Choice[str])
+assert_type(decide.maximin({1: guess}, {"sun": 1.0, "rain": 0.0}), decide.Choice[int])
