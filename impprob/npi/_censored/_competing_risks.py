@@ -213,7 +213,7 @@ class CompetingRisks(FiniteModel[Hashable]):
         rows = np.flatnonzero(self._codes != _CENSORED)
         times, at_risk = self._times[rows], self.n - rows
         exact = self.n * len(self.outcomes) <= _MOST_EXACT_TERMS
-        r = np.array(list(map(Fraction, at_risk.tolist())), object) if exact else at_risk
+        r = np.array(list(map(Fraction, at_risk.tolist())), object) if exact else 1.0 * at_risk
         falls = 1 / (r + 1)
         falls[1:] *= np.cumprod(r / (r + 1))[:-1]
         return _Failures(self._codes[rows], r, falls, times.searchsorted(times, "right") - 1)
@@ -260,7 +260,7 @@ class CompetingRisks(FiniteModel[Hashable]):
         return self._lower(self.members(event))
 
     def lower_expectation(self, values: FloatArray) -> float:
-        levels = np.unique(values)
+        levels = np.unique(values).tolist()
         self._require_small(len(levels))
         return float(choquet_integral(levels, lambda i: float(self._lower(values >= levels[i]))))
 

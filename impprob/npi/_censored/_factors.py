@@ -105,7 +105,8 @@ class Factors:
             fails, passes = _odds(i, r) if i else (0 * r, 0 * r + 1)
             arriving[0] = mass
             np.multiply(failing, passes, out=arriving[1:])
-            alive = _recurrence(passes if always else 1 - chance + chance * passes, arriving)
+            stays = passes if always else np.add(1 - chance, chance * passes)
+            alive = _recurrence(stays, arriving)
             failing = failing + (alive[:-1] if always else chance * alive[:-1])
             failing *= fails
             yield alive, failing

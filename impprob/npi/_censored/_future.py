@@ -93,8 +93,8 @@ class FutureLifetimes(Value):
             first, last = np.count_nonzero(~possible), np.count_nonzero(~sure)
             undecided = factors.between(int(first), int(last))
             if possible[first:].all() and sure[last:].all() and len(undecided) == 1:
-                most = _survivors(factors.between(0, int(first)), self.m)
-                return SurvivorCount(self.model, most, int(undecided.at_risk[0]), failed)
+                passing = _survivors(factors.between(0, int(first)), self.m)
+                return SurvivorCount(self.model, passing, int(undecided.at_risk[0]), failed)
         fewest = count_law(_number_in(inside, factors, self.m))
         same = np.array_equal(inside, meeting)
         most = fewest if same else count_law(_number_in(meeting, factors, self.m))
@@ -112,8 +112,9 @@ class FutureLifetimes(Value):
                 "it, can be counted; use above(t) or at_most(t), after started_at(s) for units "
                 "that are alive at s"
             )
-        laws = sorted(map(number, self.model._curves), key=lambda law: law @ np.arange(len(law)))
-        return TwoCurves(self.model, Envelope(*map(count_law, laws)), of_counts=True)
+        laws = map(number, self.model._curves)
+        fewest, most = sorted(laws, key=lambda law: float(law @ np.arange(len(law))))
+        return TwoCurves(self.model, Envelope(count_law(fewest), count_law(most)), of_counts=True)
 
     def order_statistic(self, r: int) -> RealModel:
         """The time of the r-th failure, which is after t when at least m - r + 1 survive t.

@@ -136,12 +136,12 @@ class IntervalCensored(CensoredModel):
     @property
     def left(self) -> FloatArray:
         """Each value's lower limit, within the support."""
-        return self._ends[0]
+        return self._ends[0, :]
 
     @property
     def right(self) -> FloatArray:
         """Each value's upper limit, within the support."""
-        return self._ends[1]
+        return self._ends[1, :]
 
     @property
     def n(self) -> int:

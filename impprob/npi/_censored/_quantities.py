@@ -127,8 +127,8 @@ class SurvivorCount(DerivedModel[float], RealModel):
     @cached_property
     def envelope(self) -> Envelope:
         fewest = Factors(np.array([self.at_risk]), np.array([0])).thin(self.most)
-        laws = (self.most[::-1], fewest[::-1]) if self.failed else (fewest, self.most)
-        return Envelope(*map(count_law, laws))
+        low, high = (self.most[::-1], fewest[::-1]) if self.failed else (fewest, self.most)
+        return Envelope(count_law(low), count_law(high))
 
     @cached_property
     def _counts(self) -> FloatArray:

@@ -204,7 +204,7 @@ class SurvivalSignature(Value, Report):
         """The number of components of each type."""
         return {kind: size - 1 for kind, size in zip(self.types, self.table.shape, strict=True)}
 
-    def to_dict(self) -> dict[str, list[float]]:
+    def to_dict(self) -> dict[str, list[int] | list[float]]:
         """The table as columns, for a data frame.
 
         Returns

@@ -133,7 +133,7 @@ def joined_shares(tables: Sequence[FloatArray], *, in_series: bool) -> FloatArra
     shares = (every if in_series else rest) / (every + rest)
     for axis in range(shares.ndim):  # past 2⁵³ states, rounding can put neighbours out of order
         shares = np.maximum.accumulate(shares, axis=axis)
-    return shares
+    return np.asarray(shares)
 
 
 def _convolve(first: FloatArray, second: FloatArray) -> FloatArray:
