@@ -188,16 +188,27 @@ class CompetingRisks(FiniteModel[Hashable]):
         """
         chosen = self.members(one_of(*causes) if causes else ~one_of())
         if read_flag(pooled, "pooled") or chosen.sum() == 1:
-            return self._lifetime(chosen)
+            return self._lifetime(chosen, maybe_before=~chosen, before=np.zeros_like(chosen))
         remedy = "pool the rarer causes under one label"
         require_size(self.n * int(chosen.sum()), _MOST_INTERVALS, "intervals", remedy)
-        codes = np.arange(len(chosen))
-        return independent({i: self._lifetime(codes == i) for i in codes[chosen]}).minimum()
+        # The least is the same however the chosen causes' ties are ordered, so fix one order.
+        codes, lifetimes = np.arange(len(chosen)), {}
+        for i in np.flatnonzero(chosen).tolist():
+            before = chosen & (codes < i)
+            lifetimes[i] = self._lifetime(codes == i, maybe_before=before | ~chosen, before=before)
+        return independent(lifetimes).minimum()
 
-    def _lifetime(self, chosen: BoolArray) -> RightCensored:
+    def _lifetime(
+        self, chosen: BoolArray, *, maybe_before: BoolArray, before: BoolArray
+    ) -> RightCensored:
+        """The lifetime for some causes. At a tie, others may come before them, or are taken to."""
         observed = np.append(chosen, False)[self._codes]
-        others = self._times[~observed & (self._codes != _CENSORED)]
         own = np.append(self._times[observed], np.inf)
+
+        def tied(causes: BoolArray) -> FloatArray:
+            times = self._times[np.append(causes, False)[self._codes]]
+            return times[own[own.searchsorted(times)] == times]
+
         return derived(
             self._times,
             observed,
@@ -205,7 +216,7 @@ class CompetingRisks(FiniteModel[Hashable]):
             False,
             tuple(self._sources[i] for i in np.flatnonzero(chosen)),
             name=self._name,
-            unordered=others[own[own.searchsorted(others)] == others],
+            rivals=(tied(maybe_before), tied(before)),
         )
 
     @cached_property

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from functools import cached_property
 from typing import cast, overload
 
@@ -48,8 +48,9 @@ from impprob.toolkit import (
     read_only,
 )
 from impprob.toolkit._arrays import read_support, real_array, require_aligned
+from impprob.toolkit._counting import tally
 from impprob.toolkit._frames import column_name
-from impprob.toolkit._labels import label_column
+from impprob.toolkit._labels import label_column, rows_of
 from impprob.toolkit._scalars import read_flag, real_number
 
 _NONE = read_only(np.empty(0))
@@ -108,8 +109,10 @@ class RightCensored(CensoredModel, IntervalModel):
     observed: BoolArray = attrs.field(eq=array_key)
     """For each of `times`, whether it is that of an event."""
     _entry: FloatArray = attrs.field(eq=array_key)  # sorted; only those after the support begins
-    # The times of censorings that are failures from another cause, and tie with an event.
-    _unordered: FloatArray = attrs.field(eq=array_key)
+    # The times of censorings that are failures from other causes, and tie with an event: those
+    # that may have come before it, and those among them that are taken to have.
+    _maybe_before: FloatArray = attrs.field(eq=array_key)
+    _before: FloatArray = attrs.field(eq=array_key)
     discrete: bool
     name: str | None = attrs.field(eq=False)
     """The quantity's name, if it has one."""
@@ -152,7 +155,7 @@ class RightCensored(CensoredModel, IntervalModel):
                 values, flags = values[alive := values > support[0]], flags[alive]
         cuts, flags = in_order(values, flags, support)
         name = column_name(times) if name is None else str(name)
-        self.__attrs_init__(cuts, flags, late, _NONE, discrete, name, ())
+        self.__attrs_init__(cuts, flags, late, _NONE, _NONE, discrete, name, ())
 
     @property
     def times(self) -> FloatArray:
@@ -172,7 +175,7 @@ class RightCensored(CensoredModel, IntervalModel):
     @property
     def method(self) -> Method:
         """`"exact"`, unless failures from competing causes were tied in time."""
-        return "outer" if len(self._unordered) else "exact"
+        return "outer" if len(self._maybe_before) > len(self._before) else "exact"
 
     @property
     def draws(self) -> None:
@@ -252,7 +255,7 @@ class RightCensored(CensoredModel, IntervalModel):
             self.sources,
             name=self.name,
             entry=entry,
-            unordered=self._unordered[self._unordered <= time],
+            rivals=[rivals[rivals <= time] for rivals in (self._maybe_before, self._before)],
         )
 
     def started_at(self, time: float) -> RightCensored:
@@ -285,36 +288,37 @@ class RightCensored(CensoredModel, IntervalModel):
             self.sources,
             name=self.name,
             entry=self._entry[self._entry > time],
-            unordered=self._unordered[self._unordered > time],
+            rivals=[rivals[rivals > time] for rivals in (self._maybe_before, self._before)],
         )
 
     @cached_property
     def _nudge(self) -> int:
         """The rule for ties. Censorings do not count, since a study's design can repeat them."""
         cuts = self._cuts
-        repeats = ((cuts[:-2] == cuts[1:-1]) & self.observed).any() or len(self._unordered)
+        repeats = ((cuts[:-2] == cuts[1:-1]) & self.observed).any() or len(self._maybe_before)
         return 0 if self.discrete or repeats or cuts[-2] == cuts[-1] else Steps.OPEN
 
     @property
     def _is_rc_an(self) -> bool:
         """Whether this is rc-A(n) itself, in which one set of masses gives both curves."""
-        return not (len(self._entry) or len(self._unordered))
+        return not (len(self._entry) or len(self._maybe_before))
 
     @cached_property
     def _curves(self) -> tuple[Curve, Curve]:
         """The lower and the upper survival curve, as products of factors."""
-        # For the lower curve, an event comes after the other causes' failures that it ties with.
-        events, delayed = np.flatnonzero(self.observed), self.observed
-        if len(self._unordered):
-            rivals, times = self._unordered, self.times[events]
-            delayed = np.zeros(self.n, bool)
-            delayed[events + rivals.searchsorted(times, "right") - rivals.searchsorted(times)] = (
-                True
-            )
         return (
-            lower_curve(self._cuts, delayed, self._entry, self._nudge),
-            upper_curve(self._cuts, self.observed, self._entry, self._nudge),
+            lower_curve(self._cuts, self._after(self._maybe_before), self._entry, self._nudge),
+            upper_curve(self._cuts, self._after(self._before), self._entry, self._nudge),
         )
+
+    def _after(self, rivals: FloatArray) -> BoolArray:
+        """`observed`, with each event moved behind the `rivals` that it ties with."""
+        if not len(rivals):
+            return self.observed
+        events, delayed = np.flatnonzero(self.observed), np.zeros(self.n, bool)
+        times = self.times[events]
+        delayed[events + rivals.searchsorted(times, "right") - rivals.searchsorted(times)] = True
+        return delayed
 
     @cached_property
     def envelope(self) -> Envelope:
@@ -398,14 +402,14 @@ def derived(
     *,
     name: str | None = None,
     entry: FloatArray = _NONE,
-    unordered: FloatArray = _NONE,
+    rivals: Sequence[FloatArray] = (_NONE, _NONE),
 ) -> RightCensored:
     """The model of rows that are checked already, which remembers where they came from."""
     model = object.__new__(RightCensored)
     cuts, flags = in_order(times, observed, support)
-    model.__attrs_init__(
-        cuts, flags, read_only(entry), read_only(unordered), discrete, name, sources
-    )
+    maybe_before, before = map(read_only, rivals)
+    entry = read_only(entry)
+    model.__attrs_init__(cuts, flags, entry, maybe_before, before, discrete, name, sources)
     return model
 
 
@@ -437,11 +441,7 @@ def by_label(
     rows = read_rows(values, "values", observed, entry, counts, read_support(support), nan_policy)
     names, codes = label_column(labels, "labels", nan_policy=nan_policy)
     require_aligned({"values": values, "labels": labels}, [len(rows.times), len(codes)])
-    is_used = np.bincount(codes + 1, minlength=len(names) + 1)[1:] > 0
-    # Small integers sort in linear time. A missing label has the code -1.
-    codes = (rows.for_each_unit(codes) + 1).astype(np.min_scalar_type(len(names)))
-    stops = np.bincount(codes, minlength=len(names) + 1).cumsum()
-    members = np.split(codes.argsort(kind="stable"), stops)[1:-1]
+    members = rows_of(rows.for_each_unit(codes), len(names))
     times, flags = rows.for_each_unit(rows.times), rows.for_each_unit(rows.observed)
     entered = None if rows.entry is None else rows.for_each_unit(rows.entry)
     return {
@@ -453,6 +453,6 @@ def by_label(
             discrete=discrete,
             name=column_name(values),
         )
-        for label, own, used in zip(names, members, is_used, strict=True)
+        for label, own, used in zip(names, members, tally(codes, len(names)), strict=True)
         if used
     }

@@ -64,6 +64,7 @@ def test_ties_give_the_extremes_over_every_order(rows, chosen):
         lambda model: model.probability(one_of(*chosen)),
         lambda model: model.time_to(*chosen).probability(above(1.5)),
         lambda model: model.time_to(*chosen).probability(above(2.5)),
+        lambda model: model.time_to(*chosen, pooled=False).probability(above(1.5)),
     ):
         found, (lowers, uppers) = (
             ask(model_of(rows)),
@@ -96,6 +97,25 @@ def test_unpooled_causes_multiply_their_survival_curves():
     for other in (model.time_to(3), model.as_real()):
         with pytest.raises(DependenceError):
             npi.TwoGroups(found, other)
+
+
+def test_real_data_in_whole_years_stay_close_to_aalen_johansen():
+    from lifelines.datasets import load_canadian_senators
+
+    senators = load_canadian_senators()
+    years, reasons = (
+        senators["diff_days"] // 365 + 1,
+        senators["reason"].where(senators["observed"]),
+    )
+    model = npi.CompetingRisks(years, reasons, censored=None)
+    alive, incidence = 1, 0
+    for year in np.unique(years):
+        at_risk, left = (years >= year).sum(), reasons[years == year]
+        incidence += alive * (left == "Death").sum() / at_risk
+        alive *= 1 - left.notna().sum() / at_risk
+    found = model.probability(one_of("Death"))
+    assert found.lower < incidence < found.upper < found.lower + 0.05
+    assert model.time_to(pooled=False).survival(20.5).imprecision < 0.01
 
 
 def test_published_least_of_modes():
