@@ -1,4 +1,4 @@
-"""Bounds on a probability, before a model labels them."""
+"""Bounds on a probability or an expectation, before a model labels them."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,7 @@ from impprob.toolkit import Number
 
 
 class Bracket(NamedTuple):
-    """A lower and an upper probability, which are the best bounds if `sharp`."""
+    """A lower and an upper value, which are the best bounds if `sharp`."""
 
     lower: Number
     upper: Number

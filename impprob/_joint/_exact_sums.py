@@ -14,6 +14,7 @@ from impprob._algebra._ends import compact
 from impprob._real._laws import Steps
 from impprob._real._masses import Masses, Weights
 from impprob.toolkit import FloatArray, IntArray
+from impprob.toolkit._fourier import convolved_down, filled_places
 from impprob.toolkit._rounding import as_decimals, in_whole_units
 
 _MOST_BIG_PRODUCTS = 2 * 10**5  # of integers too long for int64; more are taken as floats
@@ -181,34 +182,3 @@ def _by_nudge(law: Atoms, places: IntArray) -> list[tuple[NDArray[np.int8], int,
         cells[own - own[0]] = law.weights[law.nudges == nudge]
         rows.append((np.asarray(nudge), int(own[0]), cells))
     return rows
-
-
-def filled_places(weights: Weights) -> IntArray:
-    """Where there is weight, and both ends, which are possible even if their weights underflow."""
-    filled = weights > 0
-    filled[0] = filled[-1] = True
-    return np.flatnonzero(filled)
-
-
-def convolved_down(x: FloatArray, y: FloatArray) -> FloatArray:
-    """The convolution by FFT, with as much mass moved from top to bottom as rounding may misplace.
-
-    So its running sums are never below the true ones. Each of the three transforms of length N
-    has a relative error of at most 7u log₂N in the 2-norm, with u = 2⁻⁵³ (Higham 2002, Accuracy
-    and Stability of Numerical Algorithms, section 24.1), and a sum of N errors is at most √N
-    times their 2-norm.
-    """
-    size = len(x) + len(y) - 1
-    length = min(odd << ((size - 1) // odd).bit_length() for odd in (1, 3, 5, 9, 15))
-    cells = np.fft.irfft(np.fft.rfft(x, length) * np.fft.rfft(y, length), length)[:size]
-    norms = np.linalg.norm(x) * y.sum() + np.linalg.norm(y) * x.sum()
-    doubt = float(14 * 2.0**-53 * math.log2(2 * length) * norms * math.sqrt(size))
-    noise = cells < 2.0**-50 * cells.max()
-    moved = doubt + float(cells.sum(where=noise & (cells > 0)))
-    cells[noise] = 0
-    from_top = cells[::-1].cumsum()
-    emptied = min(int(from_top.searchsorted(doubt)), size - 1)
-    cells[size - emptied :] = 0
-    cells[size - emptied - 1] = max(from_top[emptied] - doubt, 0)
-    cells[0] += moved
-    return cells

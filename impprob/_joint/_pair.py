@@ -5,20 +5,23 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from fractions import Fraction
-from itertools import combinations, pairwise, product
-from typing import TypeVar, cast
+from itertools import combinations, compress, product
+from typing import NamedTuple, TypeVar, cast
 
 import attrs
+import numpy as np
 
 from impprob._algebra._dependence import DerivedModel, Part, require_independent
-from impprob._algebra._events import Event, one_of
-from impprob._algebra._gambles import Gamble, StepGamble, Table
+from impprob._algebra._events import Event, LabelSet
+from impprob._algebra._gambles import Gamble
 from impprob._algebra._intervals import IntervalSet
-from impprob._algebra._model import PredictiveModel, top_sets
+from impprob._algebra._model import PredictiveModel, choquet_integral, top_sets
 from impprob._algebra._results import LowerUpperExpectation, LowerUpperProbability
 from impprob._algebra._tuples import ANYTHING, Box, Side, TupleEvent
 from impprob._finite._model import FiniteModel
+from impprob._joint._bracket import Bracket
 from impprob._joint._extreme import Extreme
+from impprob._joint._finite_pairs import FinitePair
 from impprob._joint._half_planes import exceeding
 from impprob._joint._pair_model import PairModel
 from impprob._joint._regions import Region, region_bounds
@@ -30,15 +33,36 @@ from impprob.toolkit._errors import UnsupportedError
 A = TypeVar("A")
 B = TypeVar("B")
 
-_Found = tuple[Number, Number, bool]  # lower, upper, and whether they are the best bounds
-
 
 @attrs.frozen(init=False)
 class Pair(DerivedModel[tuple[A, B]], PairModel[A, B]):
-    """The joint model of two unrelated quantities, X from `first` and Y from `second`.
+    """The joint model of two unrelated quantities X and Y. `independent(a, b)` makes one.
 
-    Rectangles are exact for any models. Events that grow with one quantity and shrink with
-    the other, such as `first_larger()`, are exact for 2-monotone models. The rest is `"outer"`.
+    Parameters
+    ----------
+    first, second
+        The models of X and of Y.
+    assume_independent
+        Accept two models that derive from one object, which are otherwise refused.
+
+    Notes
+    -----
+    This is the strong product: the bounds range over every product P × Q of one distribution
+    from each model. Rectangles are exact for any models. An event that grows with X and shrinks
+    with Y, such as `first_larger()`, has its lower probability at the lowest law of X and the
+    highest of Y, and is exact for 2-monotone models. So is any event or table on two finite
+    models, if one of them has few vertices. The rest is `"outer"`.
+
+    References
+    ----------
+    Walley (1991), Statistical Reasoning with Imprecise Probabilities.
+
+    Examples
+    --------
+    >>> from impprob import RandomIntervals, above, both
+    >>> pair = Pair(RandomIntervals([1, 4], [3, 6]), RandomIntervals([2, 3], [3.5, 5]))
+    >>> pair.probability(both(above(2), above(2.5)))
+    [1/4, 1] ≈ [0.25, 1]
     """
 
     first: PredictiveModel[A]
@@ -61,29 +85,57 @@ class Pair(DerivedModel[tuple[A, B]], PairModel[A, B]):
         return self.first, self.second
 
     def lower_probability(self, event: Event[tuple[A, B]]) -> Number:
-        return self._find(event)[0]
+        return self._find(event).lower
 
     def upper_probability(self, event: Event[tuple[A, B]]) -> Number:
-        return self._find(event)[1]
+        return self._find(event).upper
 
     def probability(self, event: Event[tuple[A, B]]) -> LowerUpperProbability:
         lower, upper, exact = self._find(event)
         return self.as_probability(lower, upper, exact=exact)
 
     def expectation(self, gamble: Gamble[tuple[A, B]] | None = None) -> LowerUpperExpectation:
-        """Bounds for a sum of indicators or, on two finite models, for a table on all pairs."""
-        x, y = self.first, self.second
-        if isinstance(gamble, Table) and isinstance(x, FiniteModel) and isinstance(y, FiniteModel):
-            pairs = list(dict.fromkeys([*product(x.outcomes, y.outcomes), *gamble.payoffs]))
-            gamble = StepGamble.of(zip(gamble.at(pairs).tolist(), map(one_of, pairs), strict=True))
-        return super().expectation(gamble)
+        """The lower and the upper expectation of a gamble on the pair.
+
+        Parameters
+        ----------
+        gamble
+            A sum of indicators or, on two finite models, a `table` on all pairs of outcomes.
+
+        Returns
+        -------
+        LowerUpperExpectation
+            With more than two pay-offs it is `"outer"`, unless a finite model has few vertices.
+        """
+        if (finite := self._finite) is None or not isinstance(gamble, Gamble):
+            return super().expectation(gamble)
+        payoffs = finite.payoffs(gamble)
+        lower, upper, sharp = finite.bounds(payoffs)
+        least, rise = float(payoffs.min()), float(np.ptp(payoffs))
+        if not sharp and len(np.unique(payoffs)) <= 2:  # an event, which its form may make exact
+            pairs = compress(product(finite.x.outcomes, finite.y.outcomes), (payoffs > least).flat)
+            sharp = not rise or self._by_form(LabelSet(frozenset(pairs))).sharp
+        return self.as_expectation(float(lower), float(upper), exact=sharp, variation=rise)
 
     def sum(self) -> RealModel:
-        """The model of X + Y."""
+        """The model of X + Y.
+
+        Returns
+        -------
+        RealModel
+            Its cdfs are exact where the sums are few or the data lie on a decimal grid. Else
+            they are `"outer"`, by at most 0.001. Its mean is the sum of the means.
+        """
         return Sum.of(self._real_terms)
 
     def difference(self) -> RealModel:
-        """The model of X - Y."""
+        """The model of X - Y.
+
+        Returns
+        -------
+        RealModel
+            As for `sum`. A tie between two measurements is of unknown order, as in `first_larger`.
+        """
         return Sum.of(self._real_terms[:1], subtracted=self._real_terms[1:])
 
     def minimum(self) -> RealModel:
@@ -110,7 +162,22 @@ class Pair(DerivedModel[tuple[A, B]], PairModel[A, B]):
     def _real_terms(self) -> tuple[RealModel, RealModel]:
         return real_view(self.first), real_view(self.second)
 
-    def _find(self, event: Event[tuple[A, B]]) -> _Found:
+    @property
+    def _finite(self) -> FinitePair[A, B] | None:
+        x, y = self.first, self.second
+        both_finite = isinstance(x, FiniteModel) and isinstance(y, FiniteModel)
+        return FinitePair(x, y) if both_finite else None  # type: ignore[arg-type]
+
+    def _find(self, event: Event[tuple[A, B]]) -> Bracket:
+        event = TupleEvent.of(event, 2)
+        found = self._by_form(event)
+        if found.sharp or (finite := self._finite) is None:
+            return found
+        lower, upper, sharp = finite.bounds(finite.members(event).astype(np.float64))
+        return Bracket(max(lower, found.lower), min(upper, found.upper), sharp)
+
+    def _by_form(self, event: Event[tuple[A, B]]) -> Bracket:
+        """The bounds by the formula for rectangles, for a half-plane, or for a mix of the two."""
         region = cast(Region, TupleEvent.of(event, 2))
         half_plane = _half_plane(region)
         if half_plane is None and all(difference.is_sure for difference, _, _ in region.boxes):
@@ -118,17 +185,16 @@ class Pair(DerivedModel[tuple[A, B]], PairModel[A, B]):
         x, y = real_view(self.first), real_view(self.second)
         real_ties = x.discrete and y.discrete
         if half_plane is None:
-            found: _Found = region_bounds(x.envelope, y.envelope, region, real_ties=real_ties)
+            found = region_bounds(x.envelope, y.envelope, region, real_ties=real_ties)
         else:
-            first_is_larger, margin, or_equal = half_plane
-            larger, smaller = (x, y) if first_is_larger else (y, x)
+            margin, or_equal = half_plane.margin, half_plane.or_equal
+            larger, smaller = (x, y) if half_plane.first_is_larger else (y, x)
             found = exceeding(
                 larger.envelope, smaller.envelope, margin, or_equal=or_equal, real_ties=real_ties
             )
-        lower, upper, exact = found
-        return lower, upper, exact and x.attains_envelope and y.attains_envelope
+        return found.sharp_if(x.attains_envelope and y.attains_envelope)
 
-    def _rectangles(self, boxes: tuple[Box, ...]) -> _Found:
+    def _rectangles(self, boxes: tuple[Box, ...]) -> Bracket:
         """Bound Y's section on each cell of X, then integrate those bounds over X."""
         x, y = cast(PredictiveModel[float], self.first), cast(PredictiveModel[float], self.second)
         cells = _cells(boxes)
@@ -140,7 +206,7 @@ class Pair(DerivedModel[tuple[A, B]], PairModel[A, B]):
             tops = [x.probability(top) for top in top_sets([cells[s] for s in ordered])]
             methods.extend(top.method for top in tops)
             values = [sections[section].ends[end] for section in ordered]
-            return _choquet(values, [top.ends[end] for top in tops])
+            return choquet_integral(values, lambda i: tops[i - 1].ends[end])
 
         lower, upper = integral(0), integral(1)
         proper = [section for section in cells if not (section.is_empty or section.is_sure)]
@@ -148,13 +214,7 @@ class Pair(DerivedModel[tuple[A, B]], PairModel[A, B]):
         exact = (x.two_monotone or len(cells) <= 2) and (
             len(proper) <= 1 or (nested and y.two_monotone)
         )
-        return lower, upper, exact and "outer" not in methods
-
-
-def _choquet(values: Sequence[Number], at_least: Sequence[Number]) -> Number:
-    """The integral of rising `values`, given the probability of reaching each but the first."""
-    rises = (high - low for low, high in pairwise(values))
-    return sum((rise * p for rise, p in zip(rises, at_least, strict=True)), values[0])
+        return Bracket(lower, upper, exact and "outer" not in methods)
 
 
 def _ask(model: PredictiveModel[float], event: Side) -> LowerUpperProbability:
@@ -176,8 +236,16 @@ def _cells(boxes: tuple[Box, ...]) -> dict[Side, Side]:
     return cells
 
 
-def _half_plane(region: Region) -> tuple[bool, float, bool] | None:
-    """Whether X is the larger one, the margin, and whether equality counts; else `None`."""
+class _HalfPlane(NamedTuple):
+    """One quantity exceeds the other by more than `margin`, `or_equal`s it."""
+
+    first_is_larger: bool
+    margin: float
+    or_equal: bool
+
+
+def _half_plane(region: Region) -> _HalfPlane | None:
+    """The region as a half-plane, if it is one."""
     if len(region.boxes) != 1:
         return None
     difference, x_side, y_side = region.boxes[0]
@@ -187,8 +255,8 @@ def _half_plane(region: Region) -> tuple[bool, float, bool] | None:
     if others or math.isinf(only.left) == math.isinf(only.right):
         return None
     if math.isinf(only.right):
-        return True, only.left, only.left_closed
-    return False, -only.right, only.right_closed
+        return _HalfPlane(True, only.left, only.left_closed)
+    return _HalfPlane(False, -only.right, only.right_closed)
 
 
 def real_view(model: PredictiveModel[A]) -> RealModel:

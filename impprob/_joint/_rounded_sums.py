@@ -17,13 +17,12 @@ import numpy as np
 
 from impprob._joint._exact_sums import (
     Atoms,
-    convolved_down,
     exact_sum,
-    filled_places,
     listed_sum,
     with_common_weights,
 )
 from impprob.toolkit import FloatArray, require_size
+from impprob.toolkit._fourier import convolved_down, filled_places
 
 MOST_PAIRS = 10**7
 """So many pairs of two terms are listed; of more terms a tenth, and a hundredth on the way."""
@@ -158,8 +157,8 @@ def _spread_out(law: Atoms) -> FloatArray:
 def _refined(block: _Block, tolerance: float) -> list[tuple[Atoms, Atoms, int]]:
     """The block in parts, where that will save work; or else with more cells."""
     x, y, error = block.x, block.y, float(block.errors.max())
-    cells = math.ceil(block.cells * max(1.1 * error / tolerance, 2 if block.cells > 2**12 else 4))
-    if len(x) * len(y) <= 2 * cells or min(len(x), len(y)) == 1:
+    cells = math.ceil(block.cells * max(1.1 * error / tolerance, 1.5 if block.cells > 2**12 else 4))
+    if len(x) * len(y) <= cells or min(len(x), len(y)) == 1:
         return [(x, y, len(x) * len(y))]
     peaked = error * block.cells / 2 > _MOST_PEAKED * x.weights.sum() * y.weights.sum()
     if not peaked and cells <= 2**16:
@@ -189,7 +188,7 @@ def _best_cut(own: Atoms, other: Atoms, power: float) -> tuple[float, int]:
 
 def _block(x: Atoms, y: Atoms, cells: int, marks: FloatArray) -> _Block:
     errors = np.zeros(len(marks) + 1)
-    if (law := exact_sum(x, y, 2 * cells, 2 * cells)) is not None:
+    if (law := exact_sum(x, y, cells, 2 * cells)) is not None:
         return _Block(x, y, cells, law, errors)
     least = listed_sum(x[:1], y[:1])
     step = (x.width + y.width) / (cells - math.sqrt(2))  # so that decimals miss the grid's points

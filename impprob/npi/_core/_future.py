@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, overload
 import attrs
 import numpy as np
 
-from impprob import Event, RandomIntervals
+from impprob import Event, RandomIntervals, RealModel
 from impprob.npi._core._allocations import (
     allocations,
     digits_of_orderings,
@@ -18,9 +18,10 @@ from impprob.npi._core._allocations import (
     orderings,
     sampled_orderings,
 )
+from impprob.npi._core._convolved_sum import convolved_sum
 from impprob.npi._core._count import FutureCount
 from impprob.npi._core._joint_counts import JointCounts, interval_kinds
-from impprob.npi._core._mean import FutureMean, can_enumerate
+from impprob.npi._core._mean import FutureMean, FutureSum, can_enumerate
 from impprob.toolkit import IntArray, Seed, require_size, run_draws
 from impprob.toolkit._runner import fixed_seed
 from impprob.toolkit._scalars import whole_number
@@ -89,11 +90,53 @@ class FutureValues(Value):
         )
 
     def mean(self, *, draws: int = 10_000, rng: Seed = None) -> FutureMean:
-        """The mean of the future values. `draws` and `rng` serve where orderings are too many."""
-        draws, seed = whole_number(draws, "draws", least=1), fixed_seed(rng)
-        if can_enumerate(self._intervals, self.m):
-            return FutureMean(self.model.intervals, self.m, None, 0, self.model.sources)
-        return FutureMean(self.model.intervals, self.m, draws, seed, self.model.sources)
+        """The mean of the future values.
+
+        Parameters
+        ----------
+        draws
+            The number of orderings to sample, where they are too many to list.
+        rng
+            A seed or a generator for those. Without one, every call gives the same answer.
+
+        Returns
+        -------
+        FutureMean
+            Its expectation is that of one value, even where its probabilities are sampled.
+        """
+        return FutureMean(
+            self.model.intervals, self.m, *self._sampling(draws, rng), self.model.sources
+        )
+
+    def sum(self, *, draws: int = 10_000, rng: Seed = None) -> RealModel:
+        """The sum of the future values.
+
+        Its cdfs are exact where the orderings are few or the data lie on a short decimal grid,
+        and else `"outer"` by at most 0.001. Where that is too much work, as it is for more than
+        about 50 values of unrounded data, orderings are sampled.
+
+        Parameters
+        ----------
+        draws
+            The number of orderings to sample, if that is needed.
+        rng
+            A seed or a generator for those. Without one, every call gives the same answer.
+
+        Returns
+        -------
+        RealModel
+            Its expectation is always m times that of one value.
+        """
+        sampled, seed = self._sampling(draws, rng)
+        one_value = self.model.intervals
+        if sampled is not None and (found := convolved_sum(one_value, self.m, self.model.sources)):
+            return found
+        return FutureSum(one_value, self.m, sampled, seed, self.model.sources)
+
+    def _sampling(self, draws: int, rng: Seed) -> tuple[int | None, int]:
+        """The number of orderings to sample, or `None` to list them all; and their seed."""
+        draws, seed = whole_number(draws, "draws", least=1), fixed_seed(0 if rng is None else rng)
+        return (None, 0) if can_enumerate(self._intervals, self.m) else (draws, seed)
 
     @property
     def ordering_probability(self) -> Fraction:
