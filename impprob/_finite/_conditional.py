@@ -59,7 +59,10 @@ class FiniteConditional(DerivedModel[T], BatchModel[T]):
 
     @property
     def two_monotone(self) -> bool:
-        return bool(self.inside.sum() <= 2)
+        # Unless mass can move into and out of the condition, the rule only rescales.
+        return bool(self.inside.sum() <= 2) or (
+            self.model.two_monotone and not self._chance.imprecision
+        )
 
     @property
     def linear_constraints(self) -> LinearConstraints | None:

@@ -66,7 +66,8 @@ class Conditional(DerivedModel[float], RealModel):
 
     @property
     def two_monotone(self) -> bool:
-        return self.model.precise
+        # Unless mass can move into and out of the condition, the rule only rescales.
+        return self.precise or (self.model.two_monotone and not self._chance.imprecision)
 
     @property
     def precise(self) -> bool:

@@ -3,106 +3,33 @@
 import math
 import pickle
 
-import numpy as np
 import pytest
-from scipy import stats
 
 import impprob as ip
-from examples.extensions.rounded_readings import RoundedReadings
-from examples.extensions.total_variation import TotalVariation
 from impprob import decide, npi, plot
 from impprob.testing import check_model
-
-X, Y = [1.5, 2.5, 3.25, 4.5, 6.0], [1.2, 2.9, 3.1, 4.8, 5.7]
-LINE = [1, 2, 3, 4, 5]
-PARALLEL = npi.SurvivalSignature({"a": 1, "b": 1}, {(1, 0): 1, (0, 1): 1, (1, 1): 1})
+from tests.contracts.matrix import FINITE, REAL, ROWS, cell, model_of, read_pins, row_of
 
 
-def sample():
-    return npi.RealValued(X, (0, 8))
-
-
-def straight_line(x, y):
-    return np.polynomial.Polynomial.fit(x, y, 1)
-
-
-REAL = {
-    "RealValued": lambda: npi.RealValued(X),
-    "tied": lambda: npi.RealValued([2, 2, 3, 5, 5], (0, 8)),
-    "vacuous": lambda: npi.RealValued([]),
-    "count": lambda: sample().future(6).count(ip.above(3)),
-    "order statistic": lambda: sample().future(5).order_statistic(2),
-    "mean": lambda: sample().future(3).mean(),
-    "sampled mean": lambda: sample().future(60).mean(draws=400, rng=0),
-    "RightCensored": lambda: npi.RightCensored(X, [1, 0, 1, 0, 1]),
-    "TerminatedTails": lambda: npi.TerminatedTails(X, lower=2, upper=5),
-    "Regression": lambda: npi.Regression(LINE, Y).at(3.5),
-    "Regression, out of range": lambda: npi.Regression(LINE, Y).at(-4),
-    "RefitRegression": lambda: npi.RefitRegression(straight_line, LINE, Y).at(3.5),
-    "sign test": lambda: npi.RepeatedTest(npi.SignTest(median=2), X),
-    "quantile test": lambda: npi.RepeatedTest(npi.QuantileTest(q=2, p=0.25), X),
-    "a user's test": lambda: npi.RepeatedTest(
-        npi.MonotoneTest(np.median, high=4), X, support=(0, 8)
-    ),
-    "signed-rank test": lambda: npi.RepeatedTest(npi.SignedRankTest(median=3), X),
-    "rank-sum test": lambda: npi.RepeatedTest(npi.RankSumTest(), X[:3], Y[:3]),
-    "precedence test": lambda: npi.RepeatedTest(npi.PrecedenceTest(r=3), X, Y),
-    "correct diagnoses": lambda: npi.Diagnostic(healthy=X, diseased=Y).correct(3, m=(6, 6)).first,
-    "Bernoulli count": lambda: (
-        npi.Bernoulli(successes=3, trials=5).future(6).count(ip.one_of(True))
-    ),
-    "Ordinal ranks": lambda: npi.Ordinal({1: 1, 2: 2, 3: 0, 4: 3}).as_real(),
-    "SystemLifetime": lambda: npi.SystemLifetime(PARALLEL, {"a": X, "b": Y}),
-    "RandomIntervals": lambda: ip.RandomIntervals([0, 1, 3], [7, 2, 4], [0.5, 0.3, 0.2]),
-    "Precise": lambda: ip.Precise(stats.gamma(3)),
-    "Precise, discrete": lambda: ip.Precise(stats.binom(8, 0.4)),
-    "ProbabilityBox": lambda: ip.ProbabilityBox(stats.norm(4), stats.norm(3)),
-    "ProbabilityBox of points": lambda: ip.ProbabilityBox.from_points(
-        [2, 4], [0.1, 0.6], [0.3, 0.9]
-    ),
-    "ProbabilityBox, enclosing": lambda: ip.ProbabilityBox.enclosing(
-        stats.norm(3), stats.norm(4, 2)
-    ),
-    "Precise, given": lambda: ip.Precise(stats.gamma(3)).given(ip.above(1)),
-    "given": lambda: sample().given(ip.above(1)),
-    "transform": lambda: sample().transform(8 - ip.increasing(np.abs)),
-    "sum": lambda: npi.TwoGroups(sample(), [-1, 0.5]).sum(),
-    "difference": lambda: npi.TwoGroups(sample(), [-1, 0.5]).difference(),
-    "a user's": lambda: RoundedReadings(tuple(X), 1),
-}
-
-GUESS = {"a": 0.5, "b": 0.3, "c": 0.2}
-FINITE = {
-    "Bernoulli": lambda: npi.Bernoulli(successes=3, trials=5),
-    "Multinomial": lambda: npi.Multinomial({"a": 4, "b": 3, "c": 0}),
-    "Multinomial, open": lambda: npi.Multinomial({"a": 4, "b": 3}, other="c"),
-    "Ordinal": lambda: npi.Ordinal({1: 4, 2: 3, 3: 1}),
-    "CompetingRisks": lambda: npi.CompetingRisks(X, list("abcab"), censored=None),
-    "SystemOnDemand": lambda: npi.SystemOnDemand(
-        PARALLEL, {name: npi.Bernoulli(successes=1, trials=3) for name in "ab"}
-    ),
-    "vertices": lambda: ip.CredalSet.from_vertices([1, 2, 3], [[0.5, 0.3, 0.2], [0.2, 0.3, 0.5]]),
-    "assessments": lambda: ip.CredalSet.from_assessments(
-        ["a", "b", "c"], lower={ip.one_of("a"): 0.3}
-    ),
-    "LinearVacuous": lambda: ip.LinearVacuous(GUESS, 0.2),
-    "ImpreciseDirichlet": lambda: ip.ImpreciseDirichlet({"a": 4, "b": 3, "c": 0}),
-    "BeliefFunction": lambda: ip.BeliefFunction(
-        {("a",): 0.5, ("b", "c"): 0.3, ("a", "b", "c"): 0.2}
-    ),
-    "given": lambda: ip.LinearVacuous(GUESS, 0.2).given(ip.one_of("a", "c")),
-    "a user's": lambda: TotalVariation(tuple(GUESS), tuple(GUESS.values()), 0.1),
-}
+@pytest.mark.parametrize(("kind", "name"), ROWS)
+def test_each_cell_has_its_pinned_label_and_width(kind, name):
+    found = {column: cell(answer) for column, answer in row_of(kind, name).items()}
+    pinned = read_pins().get((kind, name))
+    assert pinned, "this row has no pins; run python -m tests.contracts.matrix"
+    assert found == {
+        column: (label, pytest.approx(width, abs=0.05 if label == "sampled" else 1e-3))
+        for column, (label, width) in pinned.items()
+    }
 
 
 @pytest.fixture(params=REAL, scope="module")
 def real(request):
-    return REAL[request.param]()
+    return model_of("real", request.param)
 
 
 @pytest.fixture(params=FINITE, scope="module")
 def finite(request):
-    return FINITE[request.param]()
+    return model_of("finite", request.param)
 
 
 def agree(found, expected):

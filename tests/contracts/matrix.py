@@ -1,0 +1,235 @@
+"""The composition matrix: a row for each model, and a column for each consumer.
+
+To add a model, put it in `REAL` or `FINITE` and run `python -m tests.contracts.matrix`. That
+writes the label and the width of every cell to `matrix.txt`. Read what changed before you commit.
+"""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from scipy import stats
+
+import impprob as ip
+from examples.extensions.beta_binomial import BetaBinomial
+from examples.extensions.rounded_readings import RoundedReadings
+from examples.extensions.total_variation import TotalVariation
+from impprob import decide, npi
+
+PINS = Path(__file__).with_name("matrix.txt")
+
+X, Y = [1.5, 2.5, 3.25, 4.5, 6.0], [1.2, 2.9, 3.1, 4.8, 5.7]
+LINE = [1, 2, 3, 4, 5]
+PARALLEL = npi.SurvivalSignature({"a": 1, "b": 1}, {(1, 0): 1, (0, 1): 1, (1, 1): 1})
+
+
+def sample():
+    return npi.RealValued(X, (0, 8))
+
+
+def straight_line(x, y):
+    return np.polynomial.Polynomial.fit(x, y, 1)
+
+
+REAL = {
+    "RealValued": lambda: npi.RealValued(X),
+    "tied": lambda: npi.RealValued([2, 2, 3, 5, 5], (0, 8)),
+    "vacuous": lambda: npi.RealValued([]),
+    "count": lambda: sample().future(6).count(ip.above(3)),
+    "order statistic": lambda: sample().future(5).order_statistic(2),
+    "mean": lambda: sample().future(3).mean(),
+    "sampled mean": lambda: sample().future(60).mean(draws=400, rng=0),
+    "RightCensored": lambda: npi.RightCensored(X, [1, 0, 1, 0, 1]),
+    "TerminatedTails": lambda: npi.TerminatedTails(X, lower=2, upper=5),
+    "Regression": lambda: npi.Regression(LINE, Y).at(3.5),
+    "Regression, out of range": lambda: npi.Regression(LINE, Y).at(-4),
+    "RefitRegression": lambda: npi.RefitRegression(straight_line, LINE, Y).at(3.5),
+    "sign test": lambda: npi.RepeatedTest(npi.SignTest(median=2), X),
+    "quantile test": lambda: npi.RepeatedTest(npi.QuantileTest(q=2, p=0.25), X),
+    "a user's test": lambda: npi.RepeatedTest(
+        npi.MonotoneTest(np.median, high=4), X, support=(0, 8)
+    ),
+    "signed-rank test": lambda: npi.RepeatedTest(npi.SignedRankTest(median=3), X),
+    "rank-sum test": lambda: npi.RepeatedTest(npi.RankSumTest(), X[:3], Y[:3]),
+    "precedence test": lambda: npi.RepeatedTest(npi.PrecedenceTest(r=3), X, Y),
+    "correct diagnoses": lambda: npi.Diagnostic(healthy=X, diseased=Y).correct(3, m=(6, 6)).first,
+    "Bernoulli count": lambda: (
+        npi.Bernoulli(successes=3, trials=5).future(6).count(ip.one_of(True))
+    ),
+    "Ordinal ranks": lambda: npi.Ordinal({1: 1, 2: 2, 3: 0, 4: 3}).as_real(),
+    "SystemLifetime": lambda: npi.SystemLifetime(PARALLEL, {"a": X, "b": Y}),
+    "RandomIntervals": lambda: ip.RandomIntervals([0, 1, 3], [7, 2, 4], [0.5, 0.3, 0.2]),
+    "Precise": lambda: ip.Precise(stats.gamma(3)),
+    "Precise, discrete": lambda: ip.Precise(stats.binom(8, 0.4)),
+    "ProbabilityBox": lambda: ip.ProbabilityBox(stats.norm(4), stats.norm(3)),
+    "ProbabilityBox of points": lambda: ip.ProbabilityBox.from_points(
+        [2, 4], [0.1, 0.6], [0.3, 0.9]
+    ),
+    "ProbabilityBox, enclosing": lambda: ip.ProbabilityBox.enclosing(
+        stats.norm(3), stats.norm(4, 2)
+    ),
+    "Precise, given": lambda: ip.Precise(stats.gamma(3)).given(ip.above(1)),
+    "given": lambda: sample().given(ip.above(1)),
+    "transform": lambda: sample().transform(8 - ip.increasing(np.abs)),
+    "sum": lambda: npi.TwoGroups(sample(), [-1, 0.5]).sum(),
+    "difference": lambda: npi.TwoGroups(sample(), [-1, 0.5]).difference(),
+    "a user's": lambda: RoundedReadings(tuple(X), 1),
+    "a user's count": lambda: BetaBinomial(3, 2, m=6).as_real(),
+    "scores": lambda: ip.CredalSet.from_vertices(
+        [1, 3, 5], [[0.5, 0.1, 0.4], [0.1, 0.8, 0.1]]
+    ).as_real(),
+    "approximate": lambda: ip.RandomIntervals([0, 2, 3], [3, 5, 7], [0.5, 0.3, 0.2], error=1e-6),
+}
+
+GUESS = {"a": 0.5, "b": 0.3, "c": 0.2}
+FINITE = {
+    "Bernoulli": lambda: npi.Bernoulli(successes=3, trials=5),
+    "Multinomial": lambda: npi.Multinomial({"a": 4, "b": 3, "c": 0}),
+    "Multinomial, open": lambda: npi.Multinomial({"a": 4, "b": 3}, other="c"),
+    "Ordinal": lambda: npi.Ordinal({1: 4, 2: 3, 3: 1}),
+    "CompetingRisks": lambda: npi.CompetingRisks(X, list("abcab"), censored=None),
+    "SystemOnDemand": lambda: npi.SystemOnDemand(
+        PARALLEL, {name: npi.Bernoulli(successes=1, trials=3) for name in "ab"}
+    ),
+    "vertices": lambda: ip.CredalSet.from_vertices([1, 2, 3], [[0.5, 0.3, 0.2], [0.2, 0.3, 0.5]]),
+    "assessments": lambda: ip.CredalSet.from_assessments(
+        ["a", "b", "c"], lower={ip.one_of("a"): 0.3}
+    ),
+    "LinearVacuous": lambda: ip.LinearVacuous(GUESS, 0.2),
+    "ImpreciseDirichlet": lambda: ip.ImpreciseDirichlet({"a": 4, "b": 3, "c": 0}),
+    "BeliefFunction": lambda: ip.BeliefFunction(
+        {("a",): 0.5, ("b", "c"): 0.3, ("a", "b", "c"): 0.2}
+    ),
+    "given": lambda: ip.LinearVacuous(GUESS, 0.2).given(ip.one_of("a", "c")),
+    "a user's": lambda: TotalVariation(tuple(GUESS), tuple(GUESS.values()), 0.1),
+    "a user's count": lambda: BetaBinomial(3, 2, m=2),
+}
+
+
+MIDDLE, KNOWN = ip.between(1.9, 4.6), ip.above(0.9)
+RAMP = ip.piecewise_linear([0, 8], [0, 1])
+TENT = ip.piecewise_linear([0, 3, 8], [0, 1, 0])
+STEPS = 0.6 * ip.indicator(MIDDLE) + 0.4 * ip.indicator(ip.above(3.7))
+ORDERS = {q: ip.piecewise_linear([0, q], [-2 * q, 3 * q]) for q in range(1, 7)}
+
+
+def rival():
+    return ip.RandomIntervals([1.05, 2.65, 3.95], [1.15, 2.75, 4.05])
+
+
+def low():
+    return ip.RandomIntervals([0.05, 1.55], [0.15, 1.65])
+
+
+REAL_CONSUMERS = {
+    "event": lambda m: m.probability(MIDDLE),
+    "cdf": lambda m: m.cdf(3.3),
+    "interval": lambda m: m.prediction_interval(0.3).probability,
+    "ramp": lambda m: m.expectation(RAMP),
+    "tent": lambda m: m.expectation(TENT),
+    "steps": lambda m: m.expectation(STEPS),
+    "given": lambda m: m.given(KNOWN).probability(MIDDLE),
+    "given,tent": lambda m: m.given(KNOWN).expectation(TENT),
+    "given,larger": lambda m: ip.independent(m.given(KNOWN), rival()).probability(
+        ip.first_larger()
+    ),
+    "transform": lambda m: m.transform(2 * RAMP).cdf(0.825),
+    "larger": lambda m: ip.independent(m, rival()).probability(ip.first_larger()),
+    "sum": lambda m: ip.independent(m, low()).sum().cdf(4.33),
+    "largest": lambda m: ip.independent({0: m, 1: rival(), 2: low()}).probability(ip.largest(0)),
+    "maximal": lambda m: decide.maximality(m, ORDERS),
+    "admissible": lambda m: decide.e_admissibility(m, ORDERS),
+    "own": lambda m: decide.maximality({"it": m, "rival": rival(), "low": low()}, RAMP),
+}
+
+
+def payoffs(model, *values):
+    return dict(zip(model.outcomes, values, strict=False))
+
+
+def ends(model):
+    return ip.one_of(model.outcomes[0], model.outcomes[-1])
+
+
+def bets(model):
+    rows = [(1, 0, 0.3), (0, 1, 0.3), (0.45, 0.45, 0.45), (0.1, 0.1, 1), (0.4, 0.1, 0.2)]
+    return {i: payoffs(model, *row) for i, row in enumerate(rows)}
+
+
+def same_position(model):
+    pairs = zip(model.outcomes, GUESS, strict=False)
+    return ip.independent(model, ip.LinearVacuous(GUESS, 0.1)).probability(ip.one_of(*pairs))
+
+
+FINITE_CONSUMERS = {
+    "event": lambda m: m.probability(ip.one_of(m.outcomes[0])),
+    "table": lambda m: m.expectation(payoffs(m, 0.4, 1, 0)),
+    "given": lambda m: m.given(ends(m)).probability(ip.one_of(m.outcomes[0])),
+    "given,table": lambda m: m.given(ends(m)).expectation(payoffs(m, 0.4, 1, 0)),
+    "cdf": lambda m: m.as_real(payoffs(m, 2, 3, 5)).cdf(2.5),
+    "larger": lambda m: ip.independent(m.as_real(payoffs(m, 2, 3, 5)), rival()).probability(
+        ip.first_larger()
+    ),
+    "pair": same_position,
+    "maximal": lambda m: decide.maximality(m, bets(m)),
+    "admissible": lambda m: decide.e_admissibility(m, bets(m)),
+}
+
+MODELS = {"real": REAL, "finite": FINITE}
+CONSUMERS = {"real": REAL_CONSUMERS, "finite": FINITE_CONSUMERS}
+ROWS = [(kind, name) for kind, models in MODELS.items() for name in models]
+
+
+@cache
+def model_of(kind, name):
+    return MODELS[kind][name]()
+
+
+def answers(kind, model):
+    """What each consumer says of the model: a result, or `None` if it refuses."""
+    found = {}
+    for column, consumer in CONSUMERS[kind].items():
+        try:
+            found[column] = consumer(model)
+        except ip.UnsupportedError:
+            found[column] = None
+    return found
+
+
+@cache
+def row_of(kind, name):
+    return answers(kind, model_of(kind, name))
+
+
+def cell(answer):
+    """The label, and the width: upper minus lower, or the number of acts that are kept."""
+    if answer is None:
+        return "refused", 0
+    return answer.method, len(answer) if isinstance(answer, decide.Choice) else answer.imprecision
+
+
+def read_pins():
+    """`{(kind, name): {column: (label, width)}}`, from blocks that each open with a heading."""
+    pins = {}
+    for block in PINS.read_text("utf-8").strip().split("\n\n"):
+        (kind, *columns), *rows = ([x.strip() for x in row.split("|")] for row in block.split("\n"))
+        for name, *cells in rows:
+            pairs = [(label, float(width)) for label, width in map(str.split, cells)]
+            pins[kind, name] = dict(zip(columns, pairs, strict=True))
+    return pins
+
+
+def write_pins():
+    blocks = []
+    for kind, models in MODELS.items():
+        rows = [[kind, *CONSUMERS[kind]]]
+        for name in models:
+            cells = map(cell, row_of(kind, name).values())
+            rows.append([name, *(f"{label} {round(width, 3):g}" for label, width in cells)])
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        blocks.append("\n".join(" | ".join(map(str.ljust, row, widths)).rstrip() for row in rows))
+    PINS.write_text("\n\n".join(blocks) + "\n", "utf-8")
+
+
+if __name__ == "__main__":
+    write_pins()

@@ -1,0 +1,62 @@
+"""A model of one's own, with nothing but public members, is treated just as the built-in ones."""
+
+import inspect
+
+import pytest
+
+import impprob as ip
+from impprob import decide
+from tests.contracts.matrix import ROWS, answers, model_of, row_of
+
+BASES = {"real": ip.RealModel, "finite": ip.FiniteModel}
+
+
+def wrapped(model, base):
+    """A direct subclass of `base` that forwards each public member that the model itself gives.
+
+    Members that the model only inherits from `base` are not forwarded. They run on the wrapper,
+    which shows whether they too ask nothing but public members.
+    """
+    given = [
+        name
+        for name in dir(base)
+        if not name.startswith("_")
+        and inspect.getattr_static(type(model), name) is not inspect.getattr_static(base, name)
+    ]
+    members = {name: property(lambda _, name=name: getattr(model, name)) for name in given}
+    return type("Wrapper", (base,), members)()
+
+
+def comparable(answer):
+    if answer is None:
+        return "refused"
+    if isinstance(answer, decide.Choice):
+        return answer.to_dict()
+    fractions = getattr(answer, "fractions", None)
+    return pytest.approx(answer.to_dict() | {"fractions": str(fractions)}, rel=1e-12, abs=1e-12)
+
+
+@pytest.mark.parametrize(("kind", "name"), ROWS)
+def test_a_wrapper_gets_the_same_answers_and_labels(kind, name):
+    found = answers(kind, wrapped(model_of(kind, name), BASES[kind]))
+    for column, answer in row_of(kind, name).items():
+        copy = comparable(found[column])
+        assert getattr(copy, "expected", copy) == comparable(answer), column
+
+
+def test_a_wrapper_gets_the_same_tolerances():
+    tiny = 1e-40
+    rare = ip.BeliefFunction({"a": tiny, "b": 3 * tiny, ("a", "c"): 1 - 4 * tiny})
+    conditional = wrapped(rare, ip.FiniteModel).given(ip.one_of("a", "b"))
+    assert conditional.probability(ip.one_of("a")).lower == pytest.approx(0.25)
+    lottery = wrapped(ip.LinearVacuous({"win": 0, "lose": 1}, 0.5), ip.FiniteModel)
+    acts = {"ticket": {"win": 1e15, "lose": 0.99}, "keep": 1}
+    assert decide.maximin(lottery, acts) == {"keep"}
+
+
+@pytest.mark.parametrize(
+    "base", [getattr(ip, name) for name in ip.__all__ if inspect.isabstract(getattr(ip, name))]
+)
+def test_no_public_base_asks_for_a_private_member(base):
+    private = [name for name in base.__abstractmethods__ if name[0] == "_" and name[-1] != "_"]
+    assert private == []
