@@ -15,6 +15,7 @@ from impprob import (
     CredalSet,
     ImpreciseDirichlet,
     LinearVacuous,
+    above,
     decide,
     npi,
     one_of,
@@ -149,6 +150,16 @@ def on_count(m):
     return lambda: decide.e_admissibility(sales(), acts)
 
 
+def treatments(count):
+    samples = np.random.default_rng(0).uniform(size=(count, 100))
+    return lambda: decide.maximality({i: npi.RealValued(x, (0, 1)) for i, x in enumerate(samples)})
+
+
+def conditional_mean(n):
+    model = npi.RealValued(np.random.default_rng(0).uniform(size=n), (0, 1))
+    return lambda: model.given(above(0.3)).expectation()
+
+
 def from_labels(n):
     return partial(ImpreciseDirichlet.from_labels, np.arange(n) % 20, range(20))
 
@@ -191,6 +202,10 @@ def scaling():
     for name in ("maximin", "e_admissibility"):  # the cheapest criterion and the dearest
         by_data = partial(on_demand, getattr(decide, name))
         yield Scaling(f"{name}, 200 orders under NPI, by data", by_data, (20, 100_000, 1_000_000))
+    yield Scaling("maximality, a model for each act, by acts", treatments, (2, 20, 200))
+    yield Scaling("RealValued: mean given a tail, by data", conditional_mean, (20, 10_000, 100_000))
+    listed = by_outcomes(assessed, lambda model, _: model.vertices)
+    yield Scaling("CredalSet of assessments: vertices, by outcomes", listed, (3, 4, 6))
     yield Scaling("e_admissibility, m orders on a count, by m", on_count, (5, 10, 100))
     for name, model in (("LinearVacuous", linear_vacuous), ("ImpreciseDirichlet", dirichlet)):
         median = by_outcomes(model, lambda model, _: model.as_real().quantile(0.5))

@@ -1,4 +1,4 @@
-"""One decision under an NPI model, and one under a credal set."""
+"""Decisions under an NPI model, among treatments, and under a credal set."""
 
 import math
 from pathlib import Path
@@ -15,6 +15,14 @@ def show(figures: Path) -> None:
     print(f"  Maximin: {cautious}, with expected profit", demand.expectation(profit[cautious]))
     print("  Maximax:", decide.maximax(demand, profit))
     print("  No other quantity surely beats these:", decide.maximality(demand, profit))
+
+    cured = {
+        "usual": npi.Bernoulli(successes=70, trials=99),
+        "new": npi.Bernoulli(successes=3, trials=4),
+        "none": npi.Bernoulli(successes=20, trials=49),
+    }
+    print("The usual treatment cured 70 of 99, a new one 3 of 4, and none at all 20 of 49.")
+    print("  Maximin:", decide.maximin(cured), " Not ruled out:", decide.maximality(cured))
 
     forecast = Assessments(
         ["sun", "cloud", "rain"],

@@ -1,4 +1,4 @@
-"""Any closed convex set of mass functions with finitely many corners."""
+"""Any closed convex set of mass functions with finitely many vertices."""
 
 from __future__ import annotations
 

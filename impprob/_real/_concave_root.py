@@ -7,6 +7,7 @@ is *fair* up to that root, and *dear* beyond it.
 
 import math
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 
@@ -74,6 +75,7 @@ def greatest_root(gain: Callable[[float], float], span: float, steepest: float) 
 
     `span` guesses the price's size, and the gain falls by at most `steepest` a unit.
     """
+    gain = cache(gain)  # the search asks again for the end of the bracket
     near, near_gain = 0.0, gain(0.0)
     rising, growth = near_gain >= 0, 2.0
     while True:  # step away from 0, ever faster, until the root is passed

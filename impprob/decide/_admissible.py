@@ -30,15 +30,15 @@ def admissible(problem: TableProblem[T], maximal: BoolArray) -> BoolArray:
         return maximal
     payoffs, blurs = problem.payoffs[maximal], problem.blurs[maximal]
     constraints = problem.model.linear_constraints
-    corners = _Corners(problem.model) if constraints is None else None
+    vertices = _Vertices(problem.model) if constraints is None else None
     chosen = np.zeros(len(payoffs), np.bool_)
     for act in range(len(payoffs)):
         leads = np.delete(payoffs[act] - payoffs + blurs[act] + blurs, act, axis=0)
         sizes = or_one(np.abs(leads).max(axis=1, keepdims=True))
         if constraints is not None:
             chosen[act] = _can_meet(problem.model, constraints, leads / sizes)
-        elif corners is not None:
-            chosen[act] = corners.can_meet(leads / sizes)
+        elif vertices is not None:
+            chosen[act] = vertices.can_meet(leads / sizes)
     found = maximal.copy()
     found[maximal] = chosen
     return found
@@ -59,7 +59,7 @@ def _can_meet(model: FiniteModel[T], constraints: LinearConstraints, leads: Floa
     return True
 
 
-class _Corners(Generic[T]):
+class _Vertices(Generic[T]):
     """Members of a credal set that is known only by its lower expectations, found as needed."""
 
     def __init__(self, model: FiniteModel[T]) -> None:

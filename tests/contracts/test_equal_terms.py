@@ -27,21 +27,21 @@ def wrapped(model, base):
     return type("Wrapper", (base,), members)()
 
 
-def comparable(answer):
-    if answer is None:
-        return "refused"
-    if isinstance(answer, decide.Choice):
-        return answer.to_dict()
-    fractions = getattr(answer, "fractions", None)
-    return pytest.approx(answer.to_dict() | {"fractions": str(fractions)}, rel=1e-12, abs=1e-12)
+def words_and_numbers(answer):
+    """What must be equal, and what must agree to rounding."""
+    entries = {} if answer is None else answer.to_dict()
+    numbers = {key: entries.pop(key) for key in list(entries) if isinstance(entries[key], float)}
+    return (entries, getattr(answer, "fractions", None)), numbers
 
 
 @pytest.mark.parametrize(("kind", "name"), ROWS)
 def test_a_wrapper_gets_the_same_answers_and_labels(kind, name):
     found = answers(kind, wrapped(model_of(kind, name), BASES[kind]))
     for column, answer in row_of(kind, name).items():
-        copy = comparable(found[column])
-        assert getattr(copy, "expected", copy) == comparable(answer), column
+        words, numbers = words_and_numbers(answer)
+        assert words_and_numbers(found[column]) == (words, pytest.approx(numbers, abs=1e-12)), (
+            column
+        )
 
 
 def test_a_wrapper_gets_the_same_tolerances():
