@@ -207,7 +207,7 @@ class CompetingRisks(FiniteModel[Hashable]):
 
         def tied(causes: BoolArray) -> FloatArray:
             times = self._times[np.append(causes, False)[self._codes]]
-            return times[own[own.searchsorted(times)] == times]
+            return times[np.equal(own[own.searchsorted(times)], times)]
 
         return derived(
             self._times,
@@ -222,9 +222,9 @@ class CompetingRisks(FiniteModel[Hashable]):
     @cached_property
     def _failures(self) -> _Failures:
         rows = np.flatnonzero(self._codes != _CENSORED)
-        times, at_risk = self._times[rows], self.n - rows
+        times, at_risk = self._times[rows], self.n - rows.astype(np.float64)
         exact = self.n * len(self.outcomes) <= _MOST_EXACT_TERMS
-        r = np.array(list(map(Fraction, at_risk.tolist())), object) if exact else 1.0 * at_risk
+        r = np.asarray(list(map(Fraction, at_risk.tolist())) if exact else at_risk)
         falls = 1 / (r + 1)
         falls[1:] *= np.cumprod(r / (r + 1))[:-1]
         return _Failures(self._codes[rows], r, falls, times.searchsorted(times, "right") - 1)

@@ -1,4 +1,4 @@
-"""Where rc-A(n) puts its mass."""
+"""Where rc-A(n) puts its mass, and the survival curves that follow."""
 
 from __future__ import annotations
 
@@ -51,27 +51,31 @@ def focal_intervals(cuts: FloatArray, observed: BoolArray) -> FocalIntervals:
     return FocalIntervals(cuts[:-1], right, Masses.from_weights(weights), from_censoring)
 
 
-def product_limit(
-    cuts: FloatArray, observed: BoolArray, t: FloatArray, *, is_open: bool
-) -> tuple[FloatArray, FloatArray]:
-    """The lower and the upper survival at each t: S̄ = Π r/(r + 1), and S̲ = S̄ R/(R + 1).
+class ProductLimit:
+    """rc-A(n)'s survival curves by their formula: S̄ = Π r/(r + 1), and S̲ = S̄ R/(R + 1).
 
-    These are the sums of the masses beyond t, in a third of the time. Extended precision keeps
-    a product such as 5/6 · 4/5 · 3/4 at 1/2.
+    They are the sums of the masses beyond t, without the cost of listing the intervals.
     """
-    n, begins = len(observed), np.flatnonzero(np.append(True, observed))  # each gap's first cut
-    at_risk = (n + 1 - begins).astype(np.longdouble)
-    factors = at_risk / (at_risk + 1)
-    factors[0] = 1
-    gaps = cuts[begins[1:]].searchsorted(t, "right")
-    upper = np.where(t < cuts[-1], factors.cumprod()[gaps], 0)
 
-    first = begins[gaps]
-    remaining = n - np.maximum(first, cuts[1:-1].searchsorted(t))
-    # An open interval that begins at t lies beyond it, so its factor does not apply yet.
-    has_begun = (cuts[first] < t if is_open else cuts[first] <= t) & (t > -np.inf)
-    lower = np.where(has_begun, upper * remaining / (remaining + 1), upper)
-    return lower.astype(np.float64), upper.astype(np.float64)
+    def __init__(self, cuts: FloatArray, observed: BoolArray, *, is_open: bool) -> None:
+        self._cuts, self._is_open = cuts, is_open
+        self._begins = np.flatnonzero(np.append(True, observed))  # each gap's first cut
+        # Extended precision keeps a product such as 5/6 · 4/5 · 3/4 at 1/2.
+        at_risk = len(observed) + 1 - self._begins
+        self._upper = np.divide(at_risk, at_risk + 1, dtype=np.longdouble)
+        self._upper[0] = 1
+        np.cumprod(self._upper, out=self._upper)
+
+    def at(self, t: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """The lower and the upper survival at each t."""
+        cuts, times = self._cuts, self._cuts[1:-1]
+        gaps = self._begins[1:].searchsorted(times.searchsorted(t, "right"), "right")
+        upper, first = np.where(t < cuts[-1], self._upper[gaps], 0), self._begins[gaps]
+        remaining = len(times) - np.maximum(first, times.searchsorted(t))
+        # An open interval that begins at t lies beyond it, so its factor does not apply yet.
+        has_begun = (cuts[first] < t if self._is_open else cuts[first] <= t) & (t > -np.inf)
+        lower = np.where(has_begun, upper * remaining / (remaining + 1), upper)
+        return lower.astype(np.float64), upper.astype(np.float64)
 
 
 def _levels(

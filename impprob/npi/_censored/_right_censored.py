@@ -23,7 +23,7 @@ from impprob import (
 )
 from impprob.npi._censored._factors import Curve, Factors, lower_curve, number_at_risk, upper_curve
 from impprob.npi._censored._future import FutureLifetimes
-from impprob.npi._censored._masses import focal_intervals, product_limit
+from impprob.npi._censored._masses import ProductLimit, focal_intervals
 from impprob.npi._censored._reading import (
     HALF_LINE,
     CensoredData,
@@ -357,6 +357,10 @@ class RightCensored(CensoredModel, IntervalModel):
             sources=self.sources,
         )
 
+    @cached_property
+    def _product_limit(self) -> ProductLimit:
+        return ProductLimit(self._cuts, self.observed, is_open=bool(self._nudge))
+
     @overload
     def survival(self, t: Scalar) -> Bounds: ...
     @overload
@@ -365,7 +369,7 @@ class RightCensored(CensoredModel, IntervalModel):
         if not self._is_rc_an:
             return super().survival(cast(Data, t))
         points = real_array(t, "t", finite=False)
-        lower, upper = product_limit(self._cuts, self.observed, points, is_open=bool(self._nudge))
+        lower, upper = self._product_limit.at(points)
         return ArrayBounds(lower, upper) if points.ndim else Bounds(float(lower), float(upper))
 
     def lower_probability(self, event: Event[float]) -> Number:
