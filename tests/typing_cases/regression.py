@@ -4,6 +4,7 @@ from typing import Self, assert_type
 import numpy as np
 
 from impprob import PredictionInterval, RandomIntervals, above, first_larger, npi
+from impprob.npi.estimators import NPIRegressor
 from impprob.toolkit import BoolArray, FloatArray
 
 line = npi.Regression([1, 3, 5, 7], [1, 4, 3, 6])
@@ -35,8 +36,18 @@ assert_type(npi.RefitRegression(Zero(), [1, 2], [3, 4]).predict(1), float)
 npi.RefitRegression(lambda x, y: lambda points: points * (x @ y) / (x @ x), [1, 2], [3, 4])
 
 
+split = npi.SplitRegression(Zero(), [1, 2], [3, 4], support=(0, 9))
+assert_type(split.prediction_interval(1, 0.5), PredictionInterval)
+assert_type(split.prediction_interval({"a": [1]}, 0.5), npi.PredictionIntervals)
+assert_type(npi.Regression(["a", "b", "a"], [1, 2, 4]).predict("a"), float)
+assert_type(line.coefficients.names, tuple[str, ...])
+slopes: FloatArray = line.coefficients
+assert_type(NPIRegressor().fit([[1], [2]], [3, 4]).predict_interval([[1]]), npi.PredictionIntervals)
+
+
 def rejected() -> None:
     line.at(4).probability(first_larger())  # type: ignore[arg-type]
     line.prediction_interval(4, 0.6, "left")  # type: ignore[call-overload]
     npi.RefitRegression("ols", [1, 2], [3, 4])  # type: ignore[arg-type]
+    npi.SplitRegression("ols", [1, 2], [3, 4])  # type: ignore[arg-type]
     line.ridge = 1  # type: ignore[misc]

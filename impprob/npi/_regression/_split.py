@@ -35,8 +35,10 @@ from impprob.npi._regression._user_rows import (
 )
 from impprob.toolkit import BoolArray, Data, FloatArray, NanPolicy, array_key, read_only
 from impprob.toolkit._frames import column_name
-from impprob.toolkit._rounding import as_decimals
 from impprob.toolkit._types import Side
+
+# Reading the ends as decimals costs more than the rest, so it is done only where it counts.
+_FEW_DIGITS = 10
 
 
 @attrs.frozen(init=False, repr=False)
@@ -88,7 +90,6 @@ class SplitRegression(RegressionBase):
     """The fitted model."""
     _fitted: FloatArray = attrs.field(eq=array_key)
     _residuals: FloatArray = attrs.field(eq=False)
-    _sorted_residuals: FloatArray = attrs.field(eq=False)
     _form: Form
     _only_column: Rows = attrs.field(eq=False)
 
@@ -114,7 +115,6 @@ class SplitRegression(RegressionBase):
             form, rows, responses = read_user_rows(x, y, nan_policy, takes_matrix=takes_matrix)
         support = checked_support(support, y, responses)
         fitted = _predict(model, form, rows, "x").copy()
-        residuals = responses - fitted
         self.__attrs_init__(
             read_only(responses),
             support,
@@ -122,8 +122,7 @@ class SplitRegression(RegressionBase):
             form.covariates,
             _detached(model),
             fitted,
-            read_only(residuals),
-            np.sort(residuals),
+            read_only(responses - fitted),
             form,
             form.copy(rows) if rows.shape[1:] == (1,) else None,
         )
@@ -248,34 +247,26 @@ class SplitRegression(RegressionBase):
             return self.at(xs).prediction_interval(level, side)
         ranks = Ranks.of(self.n, level, side)
         fitted = _predict(self.model, self._form, self._points(xs, "xs"), "xs")
-        ends, sizes, found = np.empty((2, len(fitted))), [0.0, 0.0], []
+        ends, sizes, may_recur = np.empty((2, len(fitted))), [0.0, 0.0], False
+        ranked = self._residuals.copy()
         for end, rank, far in (0, ranks.lower, -np.inf), (1, ranks.upper, np.inf):
             if rank is None:
                 ends[end] = far
                 continue
-            row = (self._residuals == self._sorted_residuals[rank]).argmax()
+            ranked.partition(rank)
+            row = (self._residuals == ranked[rank]).argmax()
             response, its_fit = self.y.item(row), self._fitted.item(row)
             # In this order, the prediction of row i gives back exactly its response.
-            np.subtract(fitted, its_fit, out=ends[end])
-            ends[end] += response
+            cuts = np.subtract(fitted, its_fit, out=ends[end])
+            cuts += response
             sizes[end] = abs(response) + abs(its_fit)
-            found.append(rank)
+            may_recur = may_recur or _may_recur(ranked, rank, ROUNDING * sizes[end])
         outer = np.zeros(len(fitted), dtype=bool)
-        if self._may_recur(found, ROUNDING * max(sizes)):
+        if may_recur:
             errors = self._errors(np.add.outer(sizes, np.abs(fitted)))
             ends, outer = self._ends(ends, *errors, outer)
         ends = self._in_support(ends)
         return PredictionIntervals(ends[0], ends[1], ranks.lower_probability, outer)
-
-    def _may_recur(self, ranks: list[int], error: float) -> bool:
-        """Whether one of these residuals is tied or a short decimal, so a last place matters."""
-        for rank in ranks:
-            residual = self._sorted_residuals.item(rank)
-            near = self._sorted_residuals[max(rank - 1, 0) : rank + 2].tolist()
-            if not residual or sum(abs(other - residual) <= error for other in near) > 1:
-                return True
-        nudged = self._sorted_residuals.take(ranks) + 2 * error
-        return bool(np.count_nonzero(as_decimals(nudged, 3 * error) != nudged))
 
     def _cuts(self, x0: Point) -> Cuts:
         require_one(point := self._points(x0, "x0"))
@@ -303,6 +294,18 @@ class SplitRegression(RegressionBase):
         return self._describe(name, f"n={self.n}, covariates={self._covariates.count}")
 
 
+def _may_recur(ranked: FloatArray, rank: int, error: float) -> bool:
+    """Whether a new residual may well equal the one of this rank, so that a last place matters.
+
+    It may if that one is tied with a neighbour, or has few digits. `ranked` is partitioned there.
+    """
+    residual = ranked.item(rank)
+    if abs(float(f"{residual:.{_FEW_DIGITS}g}") - residual) <= error:
+        return True
+    neighbours = ranked[:rank].max(initial=-np.inf), ranked[rank + 1 :].min(initial=np.inf)
+    return bool(residual - neighbours[0] <= error or neighbours[1] - residual <= error)
+
+
 def _as_matrix(x: Any) -> Rows | None:
     """A numeric array of two or more dimensions, or a sparse matrix; otherwise `None`."""
     if type(x) is np.ndarray:
@@ -318,7 +321,7 @@ def _predict(model: object, form: Form, rows: Rows, name: str) -> FloatArray:
 
 
 def _detached(model: Any) -> Any:
-    """A shallow copy of a scikit-learn estimator and its steps, which a later `fit` leaves alone."""
+    """A shallow copy of a scikit-learn estimator and its steps, safe from a later `fit`."""
     if type(model) in (list, tuple):
         return type(model)(map(_detached, model))
     if not hasattr(type(model), "__sklearn_clone__"):

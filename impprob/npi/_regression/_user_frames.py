@@ -26,6 +26,15 @@ class FrameForm:
     covariates: Covariates
     _empty: Any = attrs.field(eq=False)
     """The frame without its rows."""
+    _marks: tuple[object, ...] = attrs.field(eq=False)
+    """How each column marks a missing entry. In pandas, an encoder tells `None` from NaN."""
+
+    @classmethod
+    def of(cls, frame: nw.DataFrame[Any]) -> FrameForm:
+        """The form of the observed frame."""
+        covariates = Covariates(len(frame.columns), tuple(frame.columns))
+        marks = tuple(map(_missing_mark, frame.iter_columns()))
+        return cls(covariates, frame[:0].clone().to_native(), marks)
 
     def points(self, xs: object, name: str) -> Any:
         """A frame like the observed one for the points in `xs`; `xs` itself if it is one."""
@@ -34,8 +43,11 @@ class FrameForm:
         like, frame = _frame(self._empty), as_frame(xs, name)
         if frame is not None and _types(frame) == _types(like):
             return frame.to_native()
-        given = zip(self.covariates.columns(xs, name).items(), like.iter_columns(), strict=True)
-        columns = [_like(old, new, label).alias(old.name).to_frame() for (label, new), old in given]
+        given = self.covariates.columns(xs, name).items()
+        columns = [
+            _like(old, mark, new, label).alias(old.name).to_frame()
+            for (label, new), old, mark in zip(given, like.iter_columns(), self._marks, strict=True)
+        ]
         return nw.concat(columns, how="horizontal").to_native()
 
     def given(self, rows: Any) -> object:
@@ -89,7 +101,14 @@ def _type(column: nw.Series[Any]) -> tuple[object, Any]:
     return library, column.to_native().dtype if library.is_pandas_like() else column.dtype
 
 
-def _like(old: nw.Series[Any], new: Any, name: str) -> nw.Series[Any]:
+def _missing_mark(column: nw.Series[Any]) -> object:
+    """The first missing entry of a pandas column of objects; for any other column, NaN."""
+    if str(_type(column)[1]) != "object":
+        return np.nan
+    return next(iter(column.filter(column.is_null()).to_list()), np.nan)
+
+
+def _like(old: nw.Series[Any], mark: object, new: Any, name: str) -> nw.Series[Any]:
     """The values `new` as a column of the type of `old`, or as floats if they do not fit it."""
     import narwhals as nw
 
@@ -107,7 +126,7 @@ def _like(old: nw.Series[Any], new: Any, name: str) -> nw.Series[Any]:
     try:
         if not library.is_pandas_like():
             return nw.new_series(old.name, values, dtype, backend=library).cast(old.dtype)
-        marked = [np.nan if value is None else value for value in values]
+        marked = [mark if value is None else value for value in values]
         native = nw.get_native_namespace(old).Series(marked, dtype=object).astype(_type(old)[1])
     except (TypeError, ValueError) as error:
         raise InvalidTypeError(f"{name} must be of type {old.dtype}, as in x: {error}") from error

@@ -106,8 +106,7 @@ def paired_rows(
 
 def _read_form(x: Any, takes_matrix: bool) -> tuple[Form, Rows, Columns]:
     if (frame := as_frame(x, "x")) is not None and frame.columns:
-        covariates = Covariates(len(frame.columns), tuple(frame.columns))
-        return FrameForm(covariates, frame[:0].clone().to_native()), frame.to_native(), {"x": x}
+        return FrameForm.of(frame), frame.to_native(), {"x": x}
     covariates, table = read_table(x)
     if not isinstance(table, dict):
         form = ArrayForm(covariates, flat=table.ndim == 1 and not takes_matrix)
@@ -126,7 +125,7 @@ def _read_form(x: Any, takes_matrix: bool) -> tuple[Form, Rows, Columns]:
 def _stack(columns: Columns, text: tuple[bool, ...]) -> Rows:
     """The columns side by side, with text as objects."""
     arrays = [
-        np.array(entries(column), dtype=object) if is_text else column_with_gaps(column, name)
+        np.array(column, dtype=object) if is_text else column_with_gaps(column, name)
         for (name, column), is_text in zip(columns.items(), text, strict=True)
     ]
     require_aligned(columns, map(len, arrays))

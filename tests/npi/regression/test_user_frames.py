@@ -11,7 +11,7 @@ import pyarrow as pa
 import pytest
 from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LinearRegression
+from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
@@ -152,3 +152,10 @@ def test_a_fitted_model_gets_the_very_frame(frame):
     model.predict(frame[list(frame.columns)[::-1]])
     assert types(seen[2]) == types(frame)
     assert entries(seen[2]) == entries(frame)
+
+
+@pytest.mark.parametrize("mark", [None, np.nan])
+@pytest.mark.parametrize("point", [None, np.nan])
+def test_a_missing_text_is_marked_as_the_frame_marks_it(mark, point):
+    x, encoded = pd.DataFrame({"t": ["a", mark] * 6}), make_pipeline(OneHotEncoder(), Ridge(1e-9))
+    assert npi.RefitRegression(encoded, x, Y).predict([point]) == pytest.approx([Y[1::2].mean()])
