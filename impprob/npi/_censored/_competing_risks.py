@@ -224,7 +224,7 @@ class CompetingRisks(FiniteModel[Hashable]):
         rows = np.flatnonzero(self._codes != _CENSORED)
         times, at_risk = self._times[rows], self.n - rows.astype(np.float64)
         exact = self.n * len(self.outcomes) <= _MOST_EXACT_TERMS
-        r = np.asarray(list(map(Fraction, at_risk.tolist())) if exact else at_risk)
+        r = np.array(list(map(Fraction, at_risk.tolist())), object) if exact else at_risk
         falls = 1 / (r + 1)
         falls[1:] *= np.cumprod(r / (r + 1))[:-1]
         return _Failures(self._codes[rows], r, falls, times.searchsorted(times, "right") - 1)
