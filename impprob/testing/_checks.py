@@ -41,6 +41,7 @@ _IN_ORDER: list[_Law] = [
     _laws.cdf_agrees,
     _laws.expectation_is_coherent,
     _claims.finite_forms_agree,
+    _claims.resolution,
     _claims.envelope_agrees,
     _claims.precise,
     _claims.discrete,
@@ -92,8 +93,9 @@ def check_model(
     `expectation_is_coherent`.
 
     The optional members, which other code takes on trust, are tried by `member_types`,
-    `sources_are_stable`, `labels_agree`, `finite_forms_agree`, `envelope_agrees`, `precise`,
-    `discrete`, `two_monotone`, `attains_envelope`, `real_forms_agree` and `margins_agree`.
+    `sources_are_stable`, `labels_agree`, `finite_forms_agree`, `resolution`, `envelope_agrees`,
+    `precise`, `discrete`, `two_monotone`, `attains_envelope`, `real_forms_agree` and
+    `margins_agree`.
 
     A pass is evidence, not proof: each law is tried on a few dozen cases.
 

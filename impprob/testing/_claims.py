@@ -32,7 +32,7 @@ from impprob._real._model import RealModel
 from impprob.testing._events import partition, trial_events
 from impprob.testing._trial import Range, Trial
 from impprob.toolkit import FloatArray
-from impprob.toolkit._errors import InvalidValueError
+from impprob.toolkit._errors import InvalidValueError, UnsupportedError
 from impprob.toolkit._types import METHODS
 
 T = TypeVar("T")
@@ -53,9 +53,14 @@ _MEMBERS: dict[type, dict[str, tuple[tuple[type, ...], str]]] = {
         "attains_envelope": _FLAG,
         "envelope": ((Envelope,), "an Envelope"),
         "focal_elements": ((RandomIntervals, type(None)), "RandomIntervals or None"),
+        "finite_form": ((FiniteModel, type(None)), "a FiniteModel or None"),
+        "landmarks": ((np.ndarray,), "an array"),
+        "name": ((str, type(None)), "text or None"),
     },
     FiniteModel: {
         "linear_constraints": ((LinearConstraints, type(None)), "LinearConstraints or None"),
+        "vertices": ((np.ndarray, type(None)), "an array or None"),
+        "resolution": ((Real,), "a number"),
     },
 }
 _UNEVEN_PAYOFFS = np.array([4.0, 5.0, -5.0, -4.0])  # a middle value lies far from the mean
@@ -160,12 +165,35 @@ def finite_forms_agree(trial: Trial[T]) -> Iterator[str]:
         if constraints.size != len(model.outcomes):
             yield f"linear_constraints has {constraints.size} outcomes, not {len(model.outcomes)}"
         forms["linear_constraints"] = constraints.lower_expectations(rows)
+    for name, members in (("vertices", model.vertices), ("minimisers", model.minimisers(rows))):
+        if members is None:
+            continue
+        if np.shape(members)[1:] != rows.shape[1:] or not _are_mass_functions(members, trial):
+            yield f"each row of {name} must be a mass function on the outcomes: {members!r:.200}"
+        forms[name] = (rows @ members.T).min(axis=1)  # no member may fall below a lower bound
+        if name == "minimisers":
+            forms["its own row of minimisers"] = (rows * members).sum(axis=1)
     for name, found in forms.items():
         if np.shape(found) != (len(rows),):
             yield f"{name} must give one number for each row, not the shape {np.shape(found)}"
         for row, one, other in zip(rows, found, expected, strict=True):
             if _unequal(trial, one, other):
                 yield f"{name} gives {one} for {row}, but lower_expectation gives {other}"
+
+
+def _are_mass_functions(rows: FloatArray, trial: Trial[T]) -> bool:
+    return not trial.exceeds(max(-rows.min(), np.abs(rows.sum(axis=1) - 1).max()), 0)
+
+
+def resolution(trial: Trial[T]) -> Iterator[str]:
+    if not isinstance(model := trial.model, FiniteModel):
+        return
+    if not 0 <= model.resolution < 1:
+        yield f"it must be 0 or a small probability, not {model.resolution}"
+    for row in np.abs(trial.payoffs(4, len(model.outcomes))) if not model.resolution else ():
+        whole, tiny = model.lower_expectation(-row), model.lower_expectation(-1e-30 * row)
+        if _unequal(trial, whole, 1e30 * tiny):
+            yield f"it is 0, but scaling {-row} by 1e-30 turns the bound {whole} into {tiny}"
 
 
 def envelope_agrees(trial: Trial[T]) -> Iterator[str]:
@@ -175,6 +203,8 @@ def envelope_agrees(trial: Trial[T]) -> Iterator[str]:
     for name, law in (("lowest", lowest), ("highest", highest)):
         for fault in _faults(law, model.envelope.cut_points, name, trial.tolerance):
             yield f"in envelope.{name}, {fault}"
+    if (np.diff(marks := model.landmarks[np.isfinite(model.landmarks)]) < 0).any():
+        yield f"landmarks must be sorted, not {marks}"
     points = np.array(trial.landmarks)
     tails = {
         below: [law.mass_below(points, inclusive=False) for law in (highest, lowest)],
@@ -248,7 +278,7 @@ def discrete(trial: Trial[T]) -> Iterator[str]:
 def real_forms_agree(trial: Trial[T]) -> Iterator[str]:
     if not isinstance(model := trial.model, RealModel):
         return
-    forms = {"focal_elements": model.focal_elements}
+    forms = {"focal_elements": model.focal_elements, "finite_form": model.finite_form}
     zigzag = piecewise_linear(trial.landmarks, trial.payoffs(1, len(trial.landmarks))[0])
     events = [*trial.events, *(a | b for a, b in trial.pairs), *(a & b for a, b in trial.pairs)]
     for name, form in forms.items():
@@ -270,5 +300,9 @@ def margins_agree(trial: Trial[T]) -> Iterator[str]:
         for side in trial_events(margin, trial.rng)[:5]:
             sides = (side, ANYTHING) if name == "first" else (ANYTHING, side)
             event = cast(Event[T], both(*sides))
-            if trial.differ(found := margin.probability(side), trial.answer(event)):
+            try:
+                joint = trial.answer(event)
+            except UnsupportedError:  # a pair of ranks may answer comparisons only
+                return
+            if trial.differ(found := margin.probability(side), joint):
                 yield f"{name} gives {side!r} the bounds {found}, but {trial.show(event)}"

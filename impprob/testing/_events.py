@@ -13,7 +13,7 @@ from impprob._algebra._intervals import above, at_least, at_most, below, between
 from impprob._algebra._model import PredictiveModel
 from impprob._algebra._tuples import both, first_larger, second_larger
 from impprob._finite._model import FiniteModel, event_of
-from impprob._joint._pair import Pair, real_view
+from impprob._joint._pair import real_view
 from impprob._joint._pair_model import PairModel
 from impprob._real._model import RealModel
 from impprob.toolkit._errors import InvalidValueError, UnsupportedError
@@ -35,7 +35,7 @@ def trial_events(model: PredictiveModel[T], rng: np.random.Generator) -> list[Ev
             [x for x, is_in in zip(model.outcomes, row, strict=True) if is_in] for row in chosen
         ]
         events = [one_of(*subset) for subset in subsets] + [one_of(x) for x in model.outcomes[:3]]
-    elif isinstance(model, PairModel | Pair):
+    elif isinstance(model, PairModel):
         events = _pair_events(model, rng)
     else:
         raise InvalidValueError(
@@ -84,7 +84,7 @@ def _real_events(model: RealModel, rng: np.random.Generator) -> list[Event[float
 
 
 def _pair_events(
-    model: PairModel[float, float] | Pair[float, float], rng: np.random.Generator
+    model: PairModel[float, float], rng: np.random.Generator
 ) -> list[Event[tuple[float, float]]]:
     first, second = trial_events(model.first, rng), trial_events(model.second, rng)
     events = [

@@ -109,6 +109,28 @@ LIES = [
     ("envelope_agrees", "quantile", with_lowest(WrongQuantiles([0, 1, 2, 4, 7], ip.Masses(5), 1))),
     ("envelope_agrees", "cut_points", with_lowest(SAMPLE.envelope.lowest, np.arange(6.0))),
     ("attains_envelope", "envelope.lowest", saying(Crossing, attains_envelope=True)),
+    ("envelope_agrees", "landmarks", saying(Sample, landmarks=np.array([2.0, 1.0]))),
+    ("member_types", "name", saying(Sample, name=3)),
+    ("finite_forms_agree", "vertices gives", saying(TwoVertices, vertices=VERTICES[:1])),
+    ("finite_forms_agree", "mass function", saying(TwoVertices, vertices=2 * VERTICES)),
+    (
+        "finite_forms_agree",
+        "minimisers",
+        saying(
+            TwoVertices, minimisers=lambda self, rows: VERTICES[(rows @ VERTICES.T).argmax(axis=1)]
+        ),
+    ),
+    ("resolution", "0 or a small", saying(TwoVertices, resolution=-1)),
+    (
+        "resolution",
+        "1e-30",
+        saying(
+            TwoVertices,
+            resolution=0,
+            lower_expectation=lambda self, f: (VERTICES @ (f + 1)).min() - 1,
+        ),
+    ),
+    ("real_forms_agree", "finite_form", saying(Sample, finite_form=TwoVertices())),
     ("precise", "one distribution", saying(Sample, precise=True)),
     ("discrete", "recur", saying(Normal, discrete=True)),
     ("real_forms_agree", "focal_elements", saying(Sample, focal_elements=OTHER.focal_elements)),
