@@ -20,6 +20,8 @@ _JUMP = 1e-9  # a relative change over one float that is too large for a continu
 
 @attrs.frozen(repr=False)
 class PiecewiseMonotone(RealGamble):
+    """`scale * function(x) + shift`, where a user's function is monotone between `breaks`."""
+
     function: Callable[[float], float]
     breaks: FloatArray = attrs.field(eq=array_key)
     direction: int  # of the function: 1 rising, -1 falling, 0 not stated
@@ -38,7 +40,8 @@ class PiecewiseMonotone(RealGamble):
             values[finite] = self._apply(points[finite])
         if (undefined := np.isnan(values)).any():
             raise _undefined(points[undefined][0])
-        return self.scale * values + self.shift
+        with np.errstate(over="ignore"):
+            return self.scale * values + self.shift
 
     def _apply(self, points: FloatArray) -> FloatArray:
         if len(points) < 2:  # so few would pass for one number, and hide which kind f takes
@@ -74,7 +77,7 @@ class PiecewiseMonotone(RealGamble):
             at[moved[jumps]] = (beside[moved] - drift / 1023)[jumps]  # back over the one float
         return at
 
-    def _check(self, at_left: FloatArray, at_right: FloatArray, left: FloatArray) -> None:
+    def check_direction(self, at_left: FloatArray, at_right: FloatArray, left: FloatArray) -> None:
         wrong_way = at_left > at_right if self.direction * self.scale > 0 else at_left < at_right
         if self.direction and wrong_way.any():
             wrong_way &= ~np.isclose(at_left, at_right, rtol=_JUMP, atol=0)
@@ -123,10 +126,22 @@ def _gamble(
 
 
 def increasing(f: Callable[[float], float], *, limits: Limits = None) -> RealGamble:
-    """A function that never falls. It may take one number or, faster, an array.
+    """A gamble, or a transform, given by a function that never falls.
 
-    On an unbounded support `f` is called at ±∞; where that fails, give its two `limits`.
+    Parameters
+    ----------
+    f
+        The function. It may take one number or, faster, an array.
+    limits
+        The limits of `f` at -∞ and at ∞. On an unbounded support `f` is otherwise called there.
 
+    Returns
+    -------
+    RealGamble
+        The gamble.
+
+    Examples
+    --------
     >>> increasing(np.tanh)(0)
     0.0
     """
@@ -134,15 +149,49 @@ def increasing(f: Callable[[float], float], *, limits: Limits = None) -> RealGam
 
 
 def decreasing(f: Callable[[float], float], *, limits: Limits = None) -> RealGamble:
-    """A function that never rises. See `increasing`."""
+    """A gamble, or a transform, given by a function that never rises.
+
+    Parameters
+    ----------
+    f
+        The function. It may take one number or, faster, an array.
+    limits
+        The limits of `f` at -∞ and at ∞. On an unbounded support `f` is otherwise called there.
+
+    Returns
+    -------
+    RealGamble
+        The gamble.
+
+    Examples
+    --------
+    >>> decreasing(lambda x: 1 / x)(4)
+    0.25
+    """
     return _gamble(f, (), -1, limits)
 
 
 def piecewise_monotone(
     f: Callable[[float], float], breaks: Data, *, limits: Limits = None
 ) -> RealGamble:
-    """A function that is monotone, in either direction, between neighbouring `breaks`.
+    """A gamble given by a function that turns only at known points.
 
+    Parameters
+    ----------
+    f
+        The function. It may take one number or, faster, an array.
+    breaks
+        Points between which `f` is monotone, in either direction.
+    limits
+        The limits of `f` at -∞ and at ∞. On an unbounded support `f` is otherwise called there.
+
+    Returns
+    -------
+    RealGamble
+        The gamble.
+
+    Examples
+    --------
     >>> squared_error = piecewise_monotone(lambda x: (x - 3) ** 2, breaks=[3])
     """
     return _gamble(f, breaks, 0, limits)

@@ -12,10 +12,26 @@ from impprob._algebra._gambles import Gamble
 from impprob.toolkit import BoolArray, Data, FloatArray, IntArray, array_key, read_only, real_column
 from impprob.toolkit._arrays import real_columns
 from impprob.toolkit._errors import InvalidValueError
+from impprob.toolkit._tolerances import LAST_DIGITS
 
 
 class RealGamble(Gamble[float]):
-    """A gamble that is monotone between its `breaks`, so that its extremes can be found."""
+    """A gamble on the real line that is monotone between its `breaks`.
+
+    Its extremes on an interval then lie at the ends or at a break, so expectations can be exact.
+    A subclass gives `breaks` and `evaluate`, and also `limit` if the gamble jumps.
+
+    Examples
+    --------
+    >>> from impprob import RandomIntervals
+    >>> class SquaredError(RealGamble):
+    ...     breaks = np.array([3.0])
+    ...
+    ...     def evaluate(self, points):
+    ...         return (points - 3) ** 2
+    >>> RandomIntervals([2], [5]).expectation(10 - SquaredError())
+    [6, 10]
+    """
 
     @property
     @abstractmethod
@@ -34,14 +50,51 @@ class RealGamble(Gamble[float]):
 
     @abstractmethod
     def evaluate(self, points: FloatArray) -> FloatArray:
-        """The pay-offs; at an infinite point, the limit."""
+        """The pay-offs at checked points.
+
+        Parameters
+        ----------
+        points
+            A 1-D array, which may hold ±∞.
+
+        Returns
+        -------
+        ndarray
+            A new array with the pay-off at each point; at an infinite one, the limit.
+        """
 
     def limit(self, points: FloatArray, side: float) -> FloatArray:
-        """The limits from the direction of `side`, an infinity."""
+        """The one-sided limits of the pay-off, which count at the open end of an interval.
+
+        Parameters
+        ----------
+        points
+            A 1-D array, which may hold ±∞.
+        side
+            `-np.inf` for the limits from below, and `np.inf` for those from above.
+
+        Returns
+        -------
+        ndarray
+            A new array with the limit at each point.
+        """
         return self.evaluate(points)
 
-    def _check(self, at_left: FloatArray, at_right: FloatArray, left: FloatArray) -> None:
-        """Raise if the values at the ends of intervals belie what the user promised."""
+    def check_direction(self, at_left: FloatArray, at_right: FloatArray, left: FloatArray) -> None:
+        """Raise an error if pay-offs contradict a direction that the user has stated.
+
+        `extremes` calls it. By default it does nothing.
+
+        Parameters
+        ----------
+        at_left, at_right
+            The pay-offs at the two ends of some intervals.
+        left
+            Their left ends, for the message.
+        """
+
+    def affine(self, scale: float, shift: float) -> Gamble[float]:
+        return _Scaled(self, scale, shift) if scale else piecewise_linear([0], [shift])
 
     def at(self, outcomes: Sequence[float] | Data) -> FloatArray:
         return self.evaluate(real_column(outcomes, "outcomes", finite=False))
@@ -53,10 +106,23 @@ class RealGamble(Gamble[float]):
         left_open: bool | BoolArray = False,
         right_open: bool | BoolArray = False,
     ) -> tuple[FloatArray, FloatArray]:
-        """The infimum and the supremum on each interval."""
+        """The least and the greatest pay-off on each of some intervals.
+
+        Parameters
+        ----------
+        left, right
+            The ends of the intervals.
+        left_open, right_open
+            Whether those ends are left out: one flag for all intervals, or one for each.
+
+        Returns
+        -------
+        least, greatest : ndarray
+            The infimum and the supremum on each interval.
+        """
         at_left = self._at_ends(left, left_open, np.inf)
         at_right = self._at_ends(right, right_open, -np.inf)
-        self._check(at_left, at_right, left)
+        self.check_direction(at_left, at_right, left)
         least, greatest = np.minimum(at_left, at_right), np.maximum(at_left, at_right)
 
         breaks = self.breaks
@@ -94,7 +160,39 @@ def _first_slot(breaks: FloatArray, ends: FloatArray, slot_if_on_break: IntArray
 
 
 @attrs.frozen(repr=False)
+class _Scaled(RealGamble):
+    """`scale * gamble + shift`, for a scale that is not 0."""
+
+    gamble: RealGamble
+    scale: float
+    shift: float
+
+    @property
+    def breaks(self) -> FloatArray:
+        return self.gamble.breaks
+
+    @property
+    def is_monotone(self) -> bool:
+        return self.gamble.is_monotone
+
+    @property
+    def is_linear(self) -> bool:
+        return self.gamble.is_linear
+
+    def evaluate(self, points: FloatArray) -> FloatArray:
+        return self.scale * self.gamble.evaluate(points) + self.shift
+
+    def limit(self, points: FloatArray, side: float) -> FloatArray:
+        return self.scale * self.gamble.limit(points, side) + self.shift
+
+    def __repr__(self) -> str:
+        return f"{self.scale:g} * {self.gamble!r} + {self.shift:g}"
+
+
+@attrs.frozen(repr=False)
 class PiecewiseLinear(RealGamble):
+    """Straight lines through points, which go on outside them with the two `slopes`."""
+
     knots: FloatArray = attrs.field(eq=array_key)
     values: FloatArray = attrs.field(eq=array_key)
     slopes: tuple[float, float]
@@ -123,10 +221,11 @@ class PiecewiseLinear(RealGamble):
     def evaluate(self, points: FloatArray) -> FloatArray:
         values = np.interp(points, self.knots, self.values)
         before, after = self.slopes
-        if before:
-            values += before * np.minimum(points - self.knots[0], 0)
-        if after:
-            values += after * np.maximum(points - self.knots[-1], 0)
+        with np.errstate(over="ignore"):  # near the largest floats, ±∞ is the right pay-off
+            if before:
+                values += before * np.minimum(points - self.knots[0], 0)
+            if after:
+                values += after * np.maximum(points - self.knots[-1], 0)
         return values
 
     def affine(self, scale: float, shift: float) -> Gamble[float]:
@@ -150,17 +249,28 @@ class PiecewiseLinear(RealGamble):
 
 def _slope_sum(a: float, b: float) -> float:
     # A slope left over by rounding would make an expectation infinite.
-    return 0.0 if abs(a + b) <= 1e-15 * abs(a) else a + b
+    return 0.0 if abs(a + b) <= LAST_DIGITS * abs(a) else a + b
 
 
 def piecewise_linear(
     knots: Data, values: Data, *, slopes: tuple[float, float] = (0, 0)
 ) -> RealGamble:
-    """Straight lines through the points (`knots`, `values`).
+    """A gamble made of straight lines through given points.
 
-    Before the first knot and after the last, the gamble goes on with the two `slopes`,
-    so by default it stays level there.
+    Parameters
+    ----------
+    knots, values
+        The points: rising outcomes, and the pay-off at each.
+    slopes
+        The slope before the first knot and after the last. By default the gamble is level there.
 
+    Returns
+    -------
+    RealGamble
+        The gamble. Sums of such gambles are again piecewise linear.
+
+    Examples
+    --------
     >>> call_option = piecewise_linear([100], [0], slopes=(0, 1))
     >>> call_option(90), call_option(130)
     (0.0, 30.0)

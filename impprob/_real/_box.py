@@ -3,25 +3,30 @@
 from __future__ import annotations
 
 import math
-from functools import cached_property
+from collections.abc import Sequence
+from functools import cached_property, reduce
 
 import attrs
 import numpy as np
 
-from impprob._algebra._ends import OPEN, Ends
+from impprob._algebra._dependence import DerivedModel, Part
+from impprob._algebra._ends import CENSORED, OPEN, Ends
 from impprob._algebra._events import Event
 from impprob._algebra._intervals import IntervalSet
 from impprob._algebra._real_gambles import RealGamble
 from impprob._algebra._results import LowerUpperExpectation
 from impprob._real._envelope import Envelope
+from impprob._real._intervals import RandomIntervals
 from impprob._real._laws import Law, Steps
 from impprob._real._masses import Masses
 from impprob._real._model import RealModel
-from impprob._real._scipy_law import Distribution, ScipyLaw
+from impprob._real._quadrature import expectation_between, expectation_of_extreme, spanning
+from impprob._real._read_law import distribution_text, is_discrete, read_law
+from impprob._real._scipy_law import Distribution
 from impprob.toolkit import Data, FloatArray, Number
 from impprob.toolkit._arrays import read_support, real_columns, require_in_support
 from impprob.toolkit._errors import InvalidValueError
-from impprob.toolkit._types import weakest
+from impprob.toolkit._tolerances import SUM_TOLERANCE
 
 
 class BoxModel(RealModel):
@@ -37,13 +42,66 @@ class BoxModel(RealModel):
     def upper_probability(self, event: Event[float]) -> Number:
         return self.envelope.mass(IntervalSet.of(event), greatest=True)
 
+    @property
+    def focal_elements(self) -> RandomIntervals | None:
+        return self._focal_elements
+
+    @cached_property
+    def _focal_elements(self) -> RandomIntervals | None:
+        lowest, highest = self.envelope.lowest, self.envelope.highest
+        if not (isinstance(lowest, Steps) and isinstance(highest, Steps)):
+            return None
+        left, right, masses = self.envelope.focal_intervals
+        return RandomIntervals(
+            left.values,
+            right.values,
+            masses,
+            closed=(left.nudges <= 0, right.nudges >= 0),
+            censored=(left.nudges == CENSORED, right.nudges == -CENSORED),
+            discrete=self.discrete,
+            method=self.method,
+            draws=self.draws and math.ceil(self.draws),
+            error=self.error if self.method == "approximate" else None,
+            sources=self.sources,
+        )
+
+    def real_expectation(self, gamble: RealGamble) -> LowerUpperExpectation:
+        if self.focal_elements is not None:
+            return self.focal_elements.real_expectation(gamble)
+        lowest, highest = self.envelope.lowest, self.envelope.highest
+        found = None
+        if self.method == "exact":
+            laws = (lowest,) if lowest is highest else (lowest, highest)
+            found = spanning([law.expectation(gamble) for law in laws])
+        if found is not None and not (gamble.is_monotone or self.precise):
+            found = expectation_between(lowest, highest, gamble)  # the laws have settled its tails
+        return super().real_expectation(gamble) if found is None else found
+
 
 @attrs.frozen(init=False, repr=False)
-class ProbabilityBox(BoxModel):
-    """Every distribution whose cdf lies between those of two scipy distributions.
+class ProbabilityBox(DerivedModel[float], BoxModel):
+    """Every distribution whose cdf lies between a lower and an upper cdf: a p-box.
 
-    `lower` has the lower cdf, and so the larger values.
+    Parameters
+    ----------
+    lower
+        The scipy distribution with the lower cdf, and so with the larger values.
+    upper
+        The one with the upper cdf. For cdfs that cross, use `enclosing`.
 
+    Notes
+    -----
+    Nothing is assumed but F_lower(t) ≤ P(X ≤ t) ≤ F_upper(t) for every t. The box is the random
+    interval A(u) = [F_upper⁻¹(u), F_lower⁻¹(u)] for a uniform level u. So the lower expectation
+    of a gamble g is ∫ inf {g(x) : x in A(u)} du, and the upper one has sup in place of inf.
+
+    References
+    ----------
+    Augustin, Coolen, de Cooman and Troffaes, editors (2014), Introduction to Imprecise
+    Probabilities.
+
+    Examples
+    --------
     >>> from scipy.stats import norm
     >>> from impprob import below
     >>> ProbabilityBox(lower=norm(1, 1), upper=norm(0, 1)).probability(below(0))
@@ -51,34 +109,76 @@ class ProbabilityBox(BoxModel):
     """
 
     envelope: Envelope
+    _models: tuple[RealModel, ...]
 
     def __init__(self, lower: Distribution, upper: Distribution) -> None:
-        highest, lowest = ScipyLaw(lower, "lower"), ScipyLaw(upper, "upper")
+        highest, lowest = read_law(lower, "lower"), read_law(upper, "upper")
         points = np.union1d(lowest.grid(2**10), highest.grid(2**10))
         below = [law.mass_below(points, inclusive=True) for law in (highest, lowest)]
         above = [law.mass_above(points, inclusive=False) for law in (lowest, highest)]
-        crossed = (below[0] > below[1] * (1 + 1e-9)) | (above[0] > above[1] * (1 + 1e-9))
-        if crossed.any():
+        margin = 1 + SUM_TOLERANCE
+        if (crossed := (below[0] > below[1] * margin) | (above[0] > above[1] * margin)).any():
             raise InvalidValueError(
                 f"the lower cdf lies above the upper at {points[crossed][0]:g}; swap them, "
                 "or use ProbabilityBox.enclosing for distributions whose cdfs cross"
             )
-        self.__attrs_init__(Envelope(lowest, highest))
+        self.__attrs_init__(Envelope(lowest, highest), ())
 
     @staticmethod
-    def enclosing(*distributions: Distribution) -> ProbabilityBox:
-        """The narrowest box that holds all of the distributions."""
+    def enclosing(*distributions: Distribution | RealModel) -> ProbabilityBox:
+        """The narrowest box that holds all of the distributions.
+
+        Parameters
+        ----------
+        *distributions
+            scipy distributions, or real-valued models.
+
+        Returns
+        -------
+        ProbabilityBox
+            The box between the least and the greatest of their cdfs at each point.
+
+        Examples
+        --------
+        >>> from scipy.stats import norm
+        >>> f"{ProbabilityBox.enclosing(norm(0, 1), norm(1, 2)).expectation():.3f}"
+        '[-0.083, 1.083] (approximate, error ...)'
+        """
         if not distributions:
             raise InvalidValueError("distributions is empty; give at least one")
-        laws = tuple(ScipyLaw(d, f"distributions[{i}]") for i, d in enumerate(distributions))
-        return _box(_Outermost(laws, is_lowest=True), _Outermost(laws, is_lowest=False))
+        lowest, highest = [], []
+        for i, part in enumerate(distributions):
+            if isinstance(part, RealModel):
+                lowest.append(part.envelope.lowest)
+                highest.append(part.envelope.highest)
+            else:
+                lowest.append(read_law(part, f"distributions[{i}]"))
+                highest.append(lowest[-1])
+        models = tuple(part for part in distributions if isinstance(part, RealModel))
+        return _box(_outermost(lowest, True), _outermost(highest, False), models)
 
     @staticmethod
     def from_points(
         points: Data, lower: Data, upper: Data, support: tuple[float, float] = (-math.inf, math.inf)
     ) -> ProbabilityBox:
-        """All that is known is that P(X ≤ point) lies between `lower` and `upper` at each point.
+        """The box for bounds on the cdf at some points, with nothing known between them.
 
+        Parameters
+        ----------
+        points
+            Values t, in rising order.
+        lower, upper
+            Bounds on P(X ≤ t) at each of them.
+        support
+            The least and the greatest possible value.
+
+        Returns
+        -------
+        ProbabilityBox
+            A box whose cdfs are step functions.
+
+        Examples
+        --------
         >>> ProbabilityBox.from_points([10, 20], [0.1, 0.7], [0.3, 0.9], (0, 50)).expectation()
         [8, 28]
         """
@@ -101,32 +201,42 @@ class ProbabilityBox(BoxModel):
         lefts = Ends.of(np.r_[start, at], np.r_[0, np.full(len(at), OPEN)])
         return _box(_steps(lefts, high), _steps(Ends.of(np.r_[at, end], 0), low))
 
-    def real_expectation(self, gamble: RealGamble) -> LowerUpperExpectation:
-        laws = self.envelope.lowest, self.envelope.highest
-        if gamble.is_monotone:
-            ends = [law.expectation(gamble) for law in laws if isinstance(law, ScipyLaw)]
-            if len(found := [end for end in ends if end is not None]) == 2:
-                return LowerUpperExpectation(
-                    min(end.lower for end in found),
-                    max(end.upper for end in found),
-                    method=weakest(*(end.method for end in found)),
-                )
-        sliced = super().real_expectation(gamble)
-        return attrs.evolve(sliced, method="exact") if self.envelope.steps[2] else sliced
+    @property
+    def parents(self) -> Sequence[Part]:
+        return self._models
+
+    @property
+    def sources(self) -> tuple[object, ...]:
+        return super().sources or (self,)
 
     def __repr__(self) -> str:
         return f"ProbabilityBox(median in {self.quantile(0.5)})"
 
 
-def _box(lowest: Law, highest: Law) -> ProbabilityBox:
+def _box(lowest: Law, highest: Law, models: tuple[RealModel, ...] = ()) -> ProbabilityBox:
     box = object.__new__(ProbabilityBox)
-    box.__attrs_init__(Envelope(lowest, highest))
+    box.__attrs_init__(Envelope(lowest, highest), models)
     return box
 
 
 def _steps(points: Ends, cdf: FloatArray) -> Steps:
     masses = np.diff(cdf, prepend=0, append=1)
     return Steps.from_points(points[masses > 0], Masses.from_weights(masses[masses > 0]))
+
+
+def _outermost(laws: Sequence[Law], is_lowest: bool) -> Law:
+    """The law with the greatest cdf of several at each point, or with the least."""
+    steps = [law for law in laws if isinstance(law, Steps)]
+    if len(laws) == 1:
+        return laws[0]
+    if len(steps) < len(laws):
+        return _Outermost(tuple(laws), is_lowest)
+    points = reduce(Ends.union, [law.points for law in steps], steps[0].points)
+    ranks = [(law.masses, np.r_[0, law.points.searchsorted(points, "right")]) for law in steps]
+    cdf = _extreme([masses.floats(masses.before, at) for masses, at in ranks], is_lowest)
+    tails = _extreme([masses.floats(masses.after, at) for masses, at in ranks], not is_lowest)
+    weights = np.where(cdf[1:] < 0.5, np.diff(cdf), -np.diff(tails))  # small tails keep digits
+    return Steps.from_points(points[weights > 0], Masses.from_weights(weights[weights > 0]))
 
 
 @attrs.frozen
@@ -151,6 +261,15 @@ class _Outermost(Law):
             [law.quantile(levels, strictly=strictly) for law in self.laws], not self.is_lowest
         )
 
+    def upper_quantile(self, tails: FloatArray) -> FloatArray:
+        return _extreme([law.upper_quantile(tails) for law in self.laws], not self.is_lowest)
+
+    def grid(self, cells: int) -> FloatArray:
+        return np.concatenate([law.grid(max(cells // len(self.laws), 1)) for law in self.laws])
+
+    def expectation(self, gamble: RealGamble) -> LowerUpperExpectation | None:
+        return expectation_of_extreme(self, self.laws, gamble)
+
 
 def _extreme(rows: list[FloatArray], greatest: bool) -> FloatArray:
     return np.asarray(np.max(rows, axis=0) if greatest else np.min(rows, axis=0))
@@ -160,40 +279,54 @@ def _extreme(rows: list[FloatArray], greatest: bool) -> FloatArray:
 class Precise(BoxModel):
     """An ordinary distribution: its lower and upper probabilities are equal.
 
-    Probabilities and the mean are exact. Other expectations are integrated numerically,
-    and come as a narrow `"outer"` interval.
+    Parameters
+    ----------
+    distribution
+        A univariate scipy distribution with its parameters: a frozen one such as `norm(0, 1)`,
+        or a newer one such as `Normal()`.
 
+    Notes
+    -----
+    Probabilities are scipy's, and count as exact. The expectation of a gamble g is the integral
+    ∫ g(F⁻¹(u)) du, or the sum Σ g(k) P(X = k). It is `"approximate"`, with an estimated `error`,
+    unless the sum is short, or it is a mean that scipy's formula confirms. Where a tail cannot be
+    shown to converge, the result is a pair of `"outer"` bounds, of which one may be infinite.
+
+    References
+    ----------
+    Walley (1991), Statistical Reasoning with Imprecise Probabilities, on linear previsions.
+
+    Examples
+    --------
     >>> from scipy import stats
     >>> from impprob import above
     >>> Precise(stats.norm(0, 1)).probability(above(1))
     [0.1587, 0.1587]
     """
 
-    _law: ScipyLaw
+    distribution: Distribution = attrs.field(eq=False)
+    _law: Law
 
     def __init__(self, distribution: Distribution) -> None:
-        self.__attrs_init__(ScipyLaw(distribution))
-
-    @property
-    def distribution(self) -> Distribution:
-        """The scipy distribution."""
-        return self._law.distribution
+        self.__attrs_init__(distribution, read_law(distribution, "distribution"))
 
     @property
     def discrete(self) -> bool:
-        return self._law.discrete
+        return is_discrete(self.distribution)
 
     @property
     def precise(self) -> bool:
         return True
 
+    @property
+    def landmarks(self) -> FloatArray:
+        if isinstance(self._law, Steps) or not self.discrete:
+            return super().landmarks
+        return np.unique(self._law.grid(2**12))
+
     @cached_property
     def envelope(self) -> Envelope:
         return Envelope(self._law, self._law)
 
-    def real_expectation(self, gamble: RealGamble) -> LowerUpperExpectation:
-        found = self._law.expectation(gamble)
-        return super().real_expectation(gamble) if found is None else found
-
     def __repr__(self) -> str:
-        return f"Precise({self._law!r})"
+        return f"Precise({distribution_text(self.distribution)})"

@@ -13,6 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from impprob._algebra._ends import CENSORED, OPEN, Ends, Nudges, compact
+from impprob._algebra._real_gambles import RealGamble
+from impprob._algebra._results import LowerUpperExpectation
 from impprob._real._masses import Masses
 from impprob._real._search import bisect_floats, locate, search
 from impprob.toolkit import (
@@ -32,18 +34,61 @@ from impprob.toolkit._values import Value
 
 
 class Law(Value, ABC):
-    """One distribution, which may have mass at ±∞. A subclass gives `mass_below`."""
+    """One distribution, which may have mass at ±∞.
+
+    A subclass gives `mass_below`. The rest is derived from it, and can be overridden for speed
+    and accuracy. All methods take and return 1-D arrays.
+    """
 
     @abstractmethod
     def mass_below(self, points: FloatArray, *, inclusive: bool) -> FloatArray:
-        """P(X < t), or P(X ≤ t) if `inclusive`, for each t of a 1-D array."""
+        """The distribution function.
+
+        Parameters
+        ----------
+        points
+            Values t.
+        inclusive
+            Whether mass on t counts.
+
+        Returns
+        -------
+        ndarray
+            P(X < t), or P(X ≤ t), for each t.
+        """
 
     def mass_above(self, points: FloatArray, *, inclusive: bool) -> FloatArray:
-        """P(X > t), or P(X ≥ t). Override it to keep small tails accurate."""
+        """The survival function. Override it to keep small tails accurate.
+
+        Parameters
+        ----------
+        points
+            Values t.
+        inclusive
+            Whether mass on t counts.
+
+        Returns
+        -------
+        ndarray
+            P(X > t), or P(X ≥ t), for each t.
+        """
         return 1 - self.mass_below(points, inclusive=not inclusive)
 
     def quantile(self, levels: FloatArray, *, strictly: bool = False) -> FloatArray:
-        """The infimum of the t at which the cdf reaches, or `strictly` passes, each level."""
+        """The quantile function.
+
+        Parameters
+        ----------
+        levels
+            Probabilities.
+        strictly
+            Whether the cdf must pass the level, and not only reach it.
+
+        Returns
+        -------
+        ndarray
+            For each level, the infimum of the t at which the cdf reaches it.
+        """
         passing = strictly | (levels == 0)
         eased = levels + np.where(passing, 1, -1) * proportion_slack(levels)
 
@@ -57,6 +102,41 @@ class Law(Value, ABC):
             high = np.where(reached(high, inclusive=False), low, high)
         return np.where(np.abs(high) < np.finfo(float).max, high, np.copysign(np.inf, high))
 
+    def upper_quantile(self, tails: FloatArray) -> FloatArray:
+        """The quantiles counted from the top, where 1 - p would lose the digits of a small p.
+
+        Parameters
+        ----------
+        tails
+            Probabilities.
+
+        Returns
+        -------
+        ndarray
+            The quantile of the level 1 - p, for each p.
+        """
+
+        def reached(points: FloatArray) -> BoolArray:
+            return self.mass_above(points, inclusive=False) <= tails
+
+        return bisect_floats(reached, np.full(tails.shape, -np.inf), self._beyond(1 - tails))[1]
+
+    def expectation(self, gamble: RealGamble) -> LowerUpperExpectation | None:
+        """The expectation of a gamble under this law, where it can be worked out directly.
+
+        Parameters
+        ----------
+        gamble
+            A gamble on the real line.
+
+        Returns
+        -------
+        LowerUpperExpectation or None
+            One value as both ends, `"exact"` or `"approximate"`. `None` means that the law has
+            no way to find it, or that a tail could not be settled. `rounded` then gives bounds.
+        """
+        return None
+
     def _beyond(self, levels: FloatArray) -> float:
         """A value at which the cdf has passed all the levels."""
         return np.inf
@@ -67,12 +147,38 @@ class Law(Value, ABC):
         return False
 
     def grid(self, cells: int) -> FloatArray:
-        """Where `rounded` cuts the law: at evenly spread quantiles, and on into the tails."""
-        tails = 2.0 ** -np.arange(cells.bit_length(), 50)
+        """Where `rounded` cuts the law.
+
+        Parameters
+        ----------
+        cells
+            About how many cells to make.
+
+        Returns
+        -------
+        ndarray
+            Evenly spread quantiles, and more of them far into the tails, in any order.
+        """
+        tails = 2.0 ** -np.arange(6, 50, 1 / 16 if cells >= 2**12 else 1)
         return self.quantile(np.concatenate([np.linspace(0, 1, cells + 1), tails, 1 - tails]))
 
     def rounded(self, direction: int, cells: int = 2**14) -> tuple[Steps, bool]:
-        """Steps that lie below (-1) or above (1) this law, and whether they equal it."""
+        """The law with the mass of each cell of `grid` moved to one end of that cell.
+
+        Parameters
+        ----------
+        direction
+            -1 moves the mass down, and 1 moves it up.
+        cells
+            About how many cells to make.
+
+        Returns
+        -------
+        steps : Steps
+            A law that lies below, or above, this one.
+        exact : bool
+            Whether no mass had to move.
+        """
         grid = np.unique(np.append(self.grid(cells), [-np.inf, np.inf]))
         inner = grid[1:-1]
         reach = np.column_stack([self.mass_below(inner, inclusive=i) for i in (False, True)])
@@ -129,6 +235,13 @@ class Steps(Law):
             )
         nudges = read_only(sides.astype(np.int8)) if sides.ndim else int(sides)
         self.__attrs_init__(places, masses, nudges)
+        if (
+            not (places[:-1] < places[1:]).all()
+            and (falls := self.points[1:] < self.points[:-1]).any()
+        ):
+            raise InvalidValueError(
+                f"values[{falls.argmax() + 1}] is out of order; sort the values with their masses"
+            )
 
     @staticmethod
     def unchecked(values: FloatArray, masses: Masses, nudges: Nudges = 0) -> Steps:
@@ -210,12 +323,18 @@ class Steps(Law):
         ndarray
             One count for each point.
         """
-        if isinstance(self.nudges, int) and isinstance(most_nudge, int):
+        if not isinstance(self.nudges, int):
+            ranks = self.settle(*locate(self.values, points), most_nudge)
+        elif isinstance(most_nudge, int):
             ranks = search(self.values, points, on_too=self.nudges <= most_nudge)
         else:
-            ranks = self.settle(*locate(self.values, points), most_nudge)
-        if (infinite := np.isinf(points)).any():
-            ranks[infinite] = np.where(points[infinite] > 0, len(self.values), 0)
+            below, up_to = (
+                self.values.searchsorted(points),
+                self.values.searchsorted(points, "right"),
+            )
+            ranks = np.where(most_nudge >= self.nudges, up_to, below)
+        if np.count_nonzero(infinite := np.isinf(points)):
+            ranks[infinite] = len(self.values) * (points[infinite] > 0)
         return ranks
 
     def settle(

@@ -238,7 +238,7 @@ class Masses(Value):
         stops = np.maximum(starts, stops)
         runs = self.before(stops) - self.before(starts)
         if self.exact:
-            return Fraction(int(runs.sum()), self.total)
+            return Fraction(sum(runs.tolist()), self.total)
         from_top = self.after(starts) - self.after(stops)
         return float(np.where(self.before(starts) <= self.after(stops), runs, from_top).sum())
 

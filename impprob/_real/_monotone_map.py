@@ -7,13 +7,12 @@ tends to a limit reaches it. Neither may move mass across the end of an event.
 from __future__ import annotations
 
 from functools import cached_property
-from typing import cast
 
 import attrs
 import numpy as np
 
-from impprob._algebra._gambles import Gamble
 from impprob._algebra._real_gambles import RealGamble
+from impprob._real._computed import Computed
 from impprob._real._search import bisect_floats
 from impprob.toolkit import BoolArray, FloatArray, IntArray
 
@@ -34,9 +33,19 @@ class MonotoneMap:
         start, end = self.function.at(self.support)
         return 1 if start <= end else -1
 
+    @cached_property
+    def computed(self) -> Computed:
+        """The results at the landmarks, which an event's end may be tied with."""
+        return Computed.of(self.function.at, self.landmarks)
+
+    def image(self, points: FloatArray) -> FloatArray:
+        """f at the points; at a landmark, the decimal that the result stands for."""
+        return self.computed.rounded(self.function.at(points))
+
     def pull_back(self, values: FloatArray, after: BoolArray) -> tuple[FloatArray, BoolArray]:
         """For each cut on f(x), the cut on x at which f passes it."""
         f, marks = self.function.at, self.landmarks
+        values = self.computed.unrounded(values)
         strict = after if self.sign > 0 else ~after
         failing, holding, cuts = self._crossings(values, strict)
         below = marks.take(marks.searchsorted(failing, "right") - 1, mode="clip")
@@ -52,7 +61,7 @@ class MonotoneMap:
             cuts[values == limit] = end
         return cuts, at_below | on_failing
 
-    def _is_near(self, points: FloatArray, values: FloatArray) -> BoolArray:
+    def is_near(self, points: FloatArray, values: FloatArray) -> BoolArray:
         """Whether f misses each value by less than it moves just after the point, jumps aside."""
         f, near = self.function.at, self._beside(points, 1).clip(*self.support)
         further = (2 * near - points).clip(*self.support)
@@ -99,7 +108,7 @@ class MonotoneMap:
         moved = self.sign * sides * (self.function.at(probes) != values)
         for end, limit in self._unreached:
             moved[values == limit] = -self.sign * np.sign(end)
-        return values, moved
+        return self.computed.rounded(values), moved
 
     def _beside(self, points: FloatArray, sides: FloatArray | int) -> FloatArray:
         """A little way to one side: far enough for f to have moved, and short of any landmark."""
@@ -122,7 +131,7 @@ def _digits(values: FloatArray) -> IntArray:
 
 @attrs.frozen
 class Composed(RealGamble):
-    """`outer` of the map."""
+    """The gamble `outer` on f(x), as a gamble on x."""
 
     outer: RealGamble
     inner: MonotoneMap
@@ -133,7 +142,17 @@ class Composed(RealGamble):
         cuts, _ = self.inner.pull_back(turns, np.arange(len(turns)) % 2 == 1)
         return np.unique(cuts[np.isfinite(cuts)])
 
+    @property
+    def is_monotone(self) -> bool:
+        return self.outer.is_monotone
+
+    @property
+    def is_linear(self) -> bool:
+        return self.outer.is_linear and self.inner.function.is_linear
+
     def evaluate(self, points: FloatArray) -> FloatArray:
+        if self.is_linear:  # beyond the support too
+            return self.outer.evaluate(self.inner.image(points))
         return self.limit(points, 0)
 
     def limit(self, points: FloatArray, side: float) -> FloatArray:
@@ -141,14 +160,15 @@ class Composed(RealGamble):
         values, sides = self.inner.push(points, np.full(points.shape, np.sign(side)))
         if len(turns := self.outer.breaks):
             # A break between two floats was put on one of them, where f just misses the turn.
-            stray = np.flatnonzero(np.isin(points, np.setdiff1d(self.breaks, self.inner.landmarks)))
+            stray = np.flatnonzero(np.isin(points, self._stray_breaks))
             nearest = turns[np.abs(values[stray, None] - turns).argmin(axis=1)]
-            passed = self.inner._is_near(points[stray], nearest)
+            passed = self.inner.is_near(points[stray], nearest)
             values[stray[passed]] = nearest[passed]
         payoffs = self.outer.evaluate(values)
         for way in (-1, 1):
             payoffs[sides == way] = self.outer.limit(values[sides == way], way * np.inf)
         return payoffs
 
-    def affine(self, scale: float, shift: float) -> Gamble[float]:
-        return Composed(cast(RealGamble, self.outer.affine(scale, shift)), self.inner)
+    @cached_property
+    def _stray_breaks(self) -> FloatArray:
+        return np.setdiff1d(self.breaks, self.inner.landmarks)

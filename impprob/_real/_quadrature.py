@@ -1,56 +1,168 @@
-"""Numerical integration that notices kinks and jumps which it was not told of."""
+"""Numerical integrals for expectations, each with an estimate of its error."""
 
-from collections.abc import Callable
+from __future__ import annotations
 
+import math
+from collections.abc import Callable, Iterable
+from functools import cache
+
+import attrs
 import numpy as np
 
+from impprob._algebra._real_gambles import RealGamble
+from impprob._algebra._results import LowerUpperExpectation
+from impprob._real._laws import Law, Steps
 from impprob.toolkit import FloatArray
+from impprob.toolkit._errors import TooLargeError
+from impprob.toolkit._types import weakest
 
-_MOST_ROUNDS = 60
-_MOST_PIECES = 2000
-_SPLIT = 0.381966  # no round number, so that a symmetry cannot make two errors agree
+Function = Callable[[FloatArray], FloatArray]
+
+NEGLIGIBLE = 1e-13
+"""A piece of an integral is settled once its error is this part of the whole."""
+
+_NOISE = 1e-9  # an integrand this rough is taken to show rounding, which no splitting removes
+_USELESS = 1e-3  # with a greater relative error, outer bounds say more
+_NODES, _LAST_TERMS = 33, 6
+_MOST_ROUNDS, _MOST_PIECES = 30, 1024
+_LEAST_LEVEL = 1e-14  # many laws find an upper quantile from 1 - level
 
 
-def integrate(
-    f: Callable[[FloatArray], FloatArray], edges: FloatArray, tolerance: float
-) -> tuple[float, float] | None:
-    """The integral from the first edge to the last, and its error; `None` if it does not settle.
+@attrs.frozen
+class Estimate:
+    """An integral's `value`, its absolute `error`, and its `size`: that of the absolute value."""
 
-    The rule's own error estimate assumes a smooth function. So each piece is also integrated
-    in two parts, and is split until the two answers agree.
-    """
-    from scipy.integrate import tanhsinh
+    value: float = 0.0
+    error: float = 0.0
+    size: float = 0.0
 
-    starts, stops = edges[:-1], edges[1:]
-    total = error = size = settled_size = 0.0
-    for _ in range(_MOST_ROUNDS):
-        wide = stops - starts > 16 * np.spacing(stops)  # the rule needs floats inside a piece
-        starts, stops = starts[wide], stops[wide]
-        middles = starts + _SPLIT * (stops - starts)
-        found = tanhsinh(
-            f,
-            np.array([starts, starts, middles]),
-            np.array([stops, middles, stops]),
-            minlevel=4,
-            maxlevel=4,
-        )
-        whole, left, right = found.integral
-        if not np.isfinite(found.integral).all():
+    def __add__(self, other: Estimate) -> Estimate:
+        return Estimate(self.value + other.value, self.error + other.error, self.size + other.size)
+
+    @property
+    def is_settled(self) -> bool:
+        return math.isfinite(self.size) and self.error <= _USELESS * self.size
+
+    def as_expectation(self) -> LowerUpperExpectation | None:
+        if not self.is_settled:
             return None
-        # scipy 1.15 reports NaN as the error where two levels agree exactly.
-        doubt = np.abs(left + right - whole) + np.nansum(found.error[1:], axis=0)
-        size = max(size, float(np.abs(found.integral[1:]).sum()))
-        settled = doubt <= tolerance / 100 * size
-        total += float((left + right)[settled].sum())
-        settled_size += float(np.abs(found.integral[1:, settled]).sum())
-        error += float(doubt[settled].sum())
-        starts, stops = (
-            np.r_[starts[~settled], middles[~settled]],
-            np.r_[middles[~settled], stops[~settled]],
-        )
-        if not len(starts):
-            # A size that splitting did not bear out came from values on the brink of overflow.
-            return (total, error + tolerance * size) if size <= 2 * settled_size else None
-        if len(starts) > _MOST_PIECES:
+        error = self.error + NEGLIGIBLE * self.size
+        return LowerUpperExpectation(self.value, self.value, method="approximate", error=error)
+
+
+UNSETTLED = Estimate(math.nan, math.nan, math.nan)
+
+
+@cache
+def _rule() -> tuple[FloatArray, FloatArray, FloatArray]:
+    """Clenshaw-Curtis nodes and weights on [0, 1], and the map to the last Chebyshev terms."""
+    chebyshev = np.polynomial.chebyshev
+    nodes = chebyshev.chebpts2(_NODES)
+    to_terms = np.linalg.inv(chebyshev.chebvander(nodes, _NODES - 1))
+    weights = chebyshev.chebval(1, chebyshev.chebint(to_terms, lbnd=-1)) / 2
+    # The end nodes move in a little, so that they see their own side of a jump on an edge.
+    return np.clip((nodes + 1) / 2, 1e-12, 1 - 1e-12), weights, to_terms[-_LAST_TERMS:].T
+
+
+def integrate(f: Function, edges: FloatArray, rest: float = 0.0) -> Estimate:
+    """The integral from the first edge to the last, as part of a whole whose `rest` has that size.
+
+    A piece is split until a polynomial fits it. The nodes include its ends, so that no kink or
+    jump can hide there, as it can from scipy's rules.
+    """
+    nodes, weights, to_last_terms = _rule()
+    starts, widths, total = edges[:-1], np.diff(edges), Estimate()
+    for done in range(_MOST_ROUNDS):
+        values = f((starts[:, None] + widths[:, None] * nodes).ravel()).reshape(-1, _NODES)
+        if not np.isfinite(values).all():
+            return UNSETTLED
+        sizes = widths * (np.abs(values) @ weights)
+        errors = widths * np.abs(values @ to_last_terms).sum(axis=1)
+        rough = errors > NEGLIGIBLE * (rest + total.size + sizes.sum())
+        if done:
+            rough &= errors > _NOISE * sizes
+        if done == _MOST_ROUNDS - 1 or rough.sum() > _MOST_PIECES:
+            rough[:] = False
+        parts = widths * (values @ weights), errors, sizes
+        total += Estimate(*(float(part[~rough].sum()) for part in parts))
+        if not rough.any():
             break
-    return None
+        starts = (starts[rough, None] + widths[rough, None] * np.arange(4) / 4).ravel()
+        widths = np.repeat(widths[rough] / 4, 4)
+    return total
+
+
+def remainder(last: FloatArray, rest: float) -> Estimate:
+    """What lies beyond an integrand's `last` three values, a unit apart, if it decays as there."""
+    if abs(last[-1]) <= NEGLIGIBLE * rest:
+        return Estimate()
+    with np.errstate(all="ignore"):
+        rates = np.log(last[:-1] / last[1:])
+    if not (rates > 0).all():
+        return UNSETTLED
+    earlier, value = (last[-1] / rates).tolist()
+    return Estimate(value, abs(value - earlier), abs(value))
+
+
+def over_levels(at_level: Function, cuts: FloatArray, least: float | None = None) -> Estimate:
+    """∫ at_level(u) du from `least`, or else from 0, up to 1/2. It may jump at the `cuts`.
+
+    The variable is s = -log u, in which a quantile function is smooth.
+    """
+    cuts = cuts[(cuts > (least or 1e-280)) & (cuts < 0.5)]
+    depth = -math.log(least or min(_LEAST_LEVEL, 1e-9 * cuts.min(initial=1)))
+    edges = np.r_[math.log(2), 2 * 3.0 ** np.arange(6), -np.log(cuts), depth]
+
+    def integrand(s: FloatArray) -> FloatArray:
+        return at_level(np.exp(-s)) * np.exp(-s)
+
+    found = integrate(integrand, np.unique(edges[edges <= depth]))
+    return (
+        found if least else found + remainder(integrand(depth - np.arange(3.0)[::-1]), found.size)
+    )
+
+
+def expectation_between(
+    lowest: Law, highest: Law, gamble: RealGamble
+) -> LowerUpperExpectation | None:
+    """∫ inf g and ∫ sup g on the focal elements [Q_lowest(u), Q_highest(u)], over u in (0, 1)."""
+    laws = (lowest,) if lowest is highest else (lowest, highest)
+
+    def half(end: int, from_top: bool) -> Estimate:
+        def at_level(levels: FloatArray) -> FloatArray:
+            ends = [(law.upper_quantile if from_top else law.quantile)(levels) for law in laws]
+            if np.isnan(ends).any():
+                return np.full(levels.shape, np.nan)
+            return gamble.extremes(np.min(ends, axis=0), np.max(ends, axis=0))[end]
+
+        tails = [law.mass_above if from_top else law.mass_below for law in laws]
+        return over_levels(at_level, np.ravel([f(gamble.breaks, inclusive=True) for f in tails]))
+
+    try:
+        ends = [half(end, False) + half(end, True) for end in range(len(laws))]
+    except (TooLargeError, OverflowError):  # far quantiles of zipf and of ncf are out of reach
+        return None
+    return spanning([end.as_expectation() for end in ends])
+
+
+def expectation_of_extreme(
+    law: Law, parts: Iterable[Law], gamble: RealGamble
+) -> LowerUpperExpectation | None:
+    """The expectation under a law whose tails are as heavy as those of `parts`, or lighter."""
+    if any(part.expectation(gamble) is None for part in parts if not isinstance(part, Steps)):
+        return None
+    return expectation_between(law, law, gamble)
+
+
+def spanning(ends: list[LowerUpperExpectation | None]) -> LowerUpperExpectation | None:
+    """The bounds that reach from the least of the ends to the greatest, if all were found."""
+    found = [end for end in ends if end is not None]
+    if len(found) < len(ends):
+        return None
+    error = max((end.error for end in found if end.error is not None), default=None)
+    return LowerUpperExpectation(
+        min(end.lower for end in found),
+        max(end.upper for end in found),
+        method=weakest(*(end.method for end in found)),
+        error=error,
+    )

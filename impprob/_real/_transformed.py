@@ -14,7 +14,8 @@ from impprob._algebra._events import Event
 from impprob._algebra._intervals import IntervalSet
 from impprob._algebra._real_gambles import RealGamble
 from impprob._algebra._results import LowerUpperExpectation, LowerUpperProbability
-from impprob._real._conditional import Conditional, require_possible
+from impprob._real._computed import ComputedSteps
+from impprob._real._conditional import require_possible
 from impprob._real._envelope import Envelope, tails_at
 from impprob._real._laws import Law, Steps
 from impprob._real._model import RealModel
@@ -40,7 +41,8 @@ class Transformed(DerivedModel[float], RealModel):
         marks = self._map.landmarks
         self.function.extremes(marks[:-1], marks[1:])  # checks the promised direction
         inner = marks[1:-1]
-        if (infinite := np.isinf(self.function.at(inner))).any():
+        # The landmarks of a distribution reach so far into its tails that f may just overflow.
+        if not self.precise and (infinite := np.isinf(self.function.at(inner))).any():
             raise InvalidValueError(
                 f"function is infinite at {inner[infinite][0]}; it must be finite"
             )
@@ -61,18 +63,23 @@ class Transformed(DerivedModel[float], RealModel):
     def discrete(self) -> bool:
         return self.model.discrete
 
+    @property
+    def precise(self) -> bool:
+        return self.model.precise
+
+    @property
+    def landmarks(self) -> FloatArray:
+        return np.union1d(super().landmarks, self._map.computed.decimals)
+
     @cached_property
     def _map(self) -> MonotoneMap:
         ends = self.model.quantile([0, 1])
-        marks = np.concatenate([ends.lower, ends.upper, *_landmarks(self.model)])
+        marks = np.concatenate([ends.lower, ends.upper, self.model.landmarks])
         return MonotoneMap(self.function, np.unique(marks.clip(ends.lower[0], ends.upper[1])))
 
     def _preimage(self, event: Event[float]) -> IntervalSet:
         values, after = self._map.pull_back(*IntervalSet.of(event).boundaries)
         return IntervalSet.from_boundaries(values[:: self._map.sign], after[:: self._map.sign])
-
-    def _attained(self, interval: IntervalSet) -> LowerUpperProbability:
-        return self.model._attained(self._preimage(interval))
 
     def given(self, event: Event[float]) -> RealModel:
         require_possible(self, IntervalSet.of(event))
@@ -100,29 +107,20 @@ class Transformed(DerivedModel[float], RealModel):
         values, sides = self._map.push(law.values, np.sign(nudges))
         points = Ends.of(values, sides * np.maximum(np.abs(nudges), Steps.OPEN))
         order = np.arange(len(points))[:: self._map.sign]
-        return Steps.from_points(points[order], law.masses.take(order))
+        steps = Steps.from_points(points[order], law.masses.take(order))
+        return ComputedSteps(steps.values, steps.masses, steps.nudges, self._map.computed)
 
     def real_expectation(self, gamble: RealGamble) -> LowerUpperExpectation:
         if gamble.is_monotone and self.attains_envelope and isinstance(self.envelope.lowest, Steps):
             return super().real_expectation(gamble)
         found = self.model.expectation(Composed(gamble, self._map))
         # Through two maps a turn can shift by a float, and so let in a pay-off from beyond it.
-        sharp = gamble.is_monotone or not isinstance(self.model, Transformed)
-        return attrs.evolve(found, method=weakest(found.method, self._method(sharp)))
+        if isinstance(gamble, Composed) and not gamble.is_monotone:
+            return attrs.evolve(found, method=weakest(found.method, "outer"))
+        return found
 
     def __repr__(self) -> str:
         return f"{self.model!r}.transform({self.function!r})"
-
-
-def _landmarks(model: RealModel) -> list[FloatArray]:
-    """Where mass begins and ends. A conditional model's envelope shows only some of these."""
-    laws = model.envelope.lowest, model.envelope.highest
-    marks = [law.values for law in laws if isinstance(law, Steps)]
-    if isinstance(model, Conditional):
-        marks += [*_landmarks(model.model), model.condition.boundaries[0]]
-    elif isinstance(model, Transformed):
-        marks.append(model.function.at(model._map.landmarks))
-    return marks
 
 
 @attrs.frozen
@@ -153,13 +151,20 @@ class _Image(Law):
     def _at_quantile(self, levels: FloatArray, strictly: bool) -> FloatArray:
         """f at X's quantiles; or its limit, where the mass that decides lies just beside one."""
         points = self.law.quantile(levels, strictly=strictly)
-        found = self.map.function.at(points)
+        found = self.map.image(points)
         start, end = self.map.support
         inner = np.flatnonzero((points > start) & (points < end))
         before, _ = tails_at(self.law, points[inner], np.full(len(inner), strictly))
         beside = inner[np.abs(before - levels[inner]) <= 16 * proportion_slack(levels[inner])]
         found[beside] = self.map.function.limit(points[beside], np.inf if strictly else -np.inf)
-        return found
+        return self.map.computed.rounded(found)
+
+    def upper_quantile(self, tails: FloatArray) -> FloatArray:
+        inverse = self.law.upper_quantile if self.map.sign > 0 else self.law.quantile
+        return self.map.image(inverse(tails))
+
+    def expectation(self, gamble: RealGamble) -> LowerUpperExpectation | None:
+        return self.law.expectation(Composed(gamble, self.map))
 
     def grid(self, cells: int) -> FloatArray:
-        return self.map.function.at(self.law.grid(cells))
+        return self.map.image(self.law.grid(cells))

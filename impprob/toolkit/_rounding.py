@@ -4,25 +4,26 @@ import numpy as np
 
 from impprob.toolkit._types import FloatArray
 
-_EXACT_POWERS = 22  # 10^22 is the last power of ten that a float holds exactly
 _SEPARATION = 256
+_POWERS = np.arange(-22, 23)  # 10^22 is the last power of ten that a float holds exactly
+_GREATEST_ERRORS = 10.0 ** _POWERS[:-1] / _SEPARATION
+_UP, _DOWN = 10.0 ** np.maximum(-_POWERS, 0), 10.0 ** np.maximum(_POWERS, 0)
 
 
 def as_decimals(values: FloatArray, errors: FloatArray | float) -> FloatArray:
     """Each computed value as the short decimal that lies within its own error, if one does.
 
     So 0.1 + 0.2 becomes the float 0.3, and then equals the end of the event `above(0.3)`.
-    Only decimals that are `_SEPARATION` errors apart count, so that few are met by chance.
+    Only decimals that are `_SEPARATION` errors apart count, so that few are met by chance, and
+    only those of up to 22 places. Infinite values, and those with no error, stay as they are.
 
     >>> as_decimals(np.array([0.1 + 0.2, 1 / 3]), 1e-16).tolist()
     [0.3, 0.3333333333333333]
     """
-    with np.errstate(all="ignore"):  # infinite values and errors of zero stay as they are
-        places = np.floor(-np.log10(_SEPARATION * np.asarray(errors)))
-        power = 10.0 ** np.minimum(np.abs(places), _EXACT_POWERS)
-        decimals = np.where(
-            places >= 0, np.round(values * power) / power, np.round(values / power) * power
-        )
+    place = _GREATEST_ERRORS.searchsorted(errors)
+    up, down = _UP[place], _DOWN[place]
+    with np.errstate(all="ignore"):
+        decimals = np.rint(values * up / down) * down / up + 0.0  # adding 0 turns -0 into 0
         return np.where(np.abs(decimals - values) <= errors, decimals, values)
 
 
@@ -50,9 +51,13 @@ def in_whole_units(values: FloatArray, terms: int) -> tuple[FloatArray, float]:
     Sums of up to `terms` of the whole numbers are exact, so that 0.1 + 0.2 comes to 0.3.
     """
     largest = float(np.abs(values[np.isfinite(values)]).max(initial=1))
-    for unit in 10.0 ** np.arange(16):
-        if largest * terms * float(unit) >= 2**53:
-            break
-        if ((whole := np.round(values * unit)) / unit == values).all():
-            return whole, float(unit)
-    return values, 1.0
+    units = [10.0**places for places in range(16) if largest * terms * 10.0**places < 2**53]
+
+    def fits(unit: float) -> bool:
+        return bool((np.round(values * unit) / unit == values).all())
+
+    # What has few decimals also has many, so the two finest units rule most data out.
+    if not any(map(fits, units[-2:])):
+        return values, 1.0
+    unit = next(filter(fits, units))
+    return np.round(values * unit), unit
