@@ -244,7 +244,8 @@ def _excluded(
     ends: FloatArray, support: tuple[float, float], strict: tuple[bool, bool]
 ) -> BoolArray:
     """Which limits the values cannot equal. An end of the support is no such limit."""
-    return np.asarray((np.array(strict) & (support != ends.T)).T & (ends[0] < ends[1]))
+    censored = ends[0] < ends[1]
+    return np.array([censored & (ends[i] != support[i]) & strict[i] for i in (0, 1)])
 
 
 def between_neighbours(
@@ -262,20 +263,22 @@ def between_neighbours(
     `ends` holds the left limits over the right ones. A row that occurred c times is its own
     neighbour c - 1 times. `strict` says which limits a censored value cannot equal.
     """
+    counts = np.concatenate([[1], counts, [1]])
     ends = np.column_stack([[support[0]] * 2, ends, [support[1]] * 2])
-    weights = np.ones(2 * len(counts) + 1, np.int64)
-    weights[1::2] = counts - 1
-    places = np.flatnonzero(weights)
-    neighbours = [[0], [1]], [(places + 1) // 2, places // 2 + 1]
-    limits, excluded = ends[neighbours], _excluded(ends, support, strict)[neighbours]
-    differs = (limits[:, 1:] != limits[:, :-1]) | np.diff(excluded)
-    firsts = np.flatnonzero(np.append(True, differs.any(axis=0)))  # equal intervals as one
+    ends = ends.repeat(1 + (counts > 1), axis=1)  # such a row is listed twice
+    weights, repeated = np.ones(ends.shape[1] - 1, np.int64), np.flatnonzero(counts > 1)
+    weights[repeated + np.arange(len(repeated))] = counts[repeated] - 1
+    excluded = _excluded(ends, support, strict)
+    columns = [ends[0, :-1], ends[1, 1:], excluded[0, :-1], excluded[1, 1:]]
+    differs = np.logical_or.reduce([column[1:] != column[:-1] for column in columns])
+    firsts = np.flatnonzero(np.append(True, differs))  # equal intervals as one
+    left, right, beyond_left, beyond_right = (column[firsts] for column in columns)
     return RandomIntervals(
-        limits[0, firsts],
-        limits[1, firsts],
-        np.add.reduceat(weights[places], firsts),
+        left,
+        right,
+        np.add.reduceat(weights, firsts),
         closed="neither" if is_open else "both",
-        censored=(excluded[0, firsts], excluded[1, firsts]),
+        censored=(beyond_left, beyond_right),
         discrete=discrete,
         sources=sources,
     )

@@ -113,7 +113,7 @@ class TerminatedTails(CensoredModel, IntervalModel):
         ends = np.column_stack([[low, self.lower], [kept.data, kept.data], [self.upper, high]])
         counts = np.r_[self.n_below, np.ones(kept.n, np.int64), self.n_above]
         return between_neighbours(
-            ends[:, counts > 0],
+            ends.compress(counts > 0, axis=1),
             counts[counts > 0],
             kept.support,
             strict=(True, True),

@@ -90,7 +90,8 @@ class _System:
         nudges = np.concatenate([np.full(len(law.values), law.nudges, np.int8) for law in ends])
         same_nudge = (nudges == nudges[0]).all()
         order = values.argsort(kind="stable") if same_nudge else np.lexsort((nudges, values))
-        owners = np.repeat(np.arange(len(ends)), [len(law.values) for law in ends])[order]
+        kinds = np.arange(len(ends), dtype=np.int8)
+        owners = kinds.repeat([len(law.values) for law in ends])[order]
         places = [np.flatnonzero(owners == kind) for kind in range(len(ends))]
 
         weights = np.empty(len(values), self._table.dtype)
