@@ -70,7 +70,7 @@ Group: TypeAlias = DataOrModel | Ordinal[Any]
 Levels: TypeAlias = tuple[Hashable, ...] | None
 
 
-def _read_groups(
+def read_groups(
     groups: Mapping[str, Any], nan_policy: NanPolicy
 ) -> tuple[list[RealModel], Levels]:
     """A model for each group, and the levels of their declared order if they are its ranks."""
@@ -161,7 +161,7 @@ class TwoGroups(Pair[float, float]):  # type: ignore[override]  # it has one mor
         assume_independent: bool = False,
         nan_policy: NanPolicy = "raise",
     ) -> None:
-        (first, second), levels = _read_groups({"x": x, "y": y}, nan_policy)
+        (first, second), levels = read_groups({"x": x, "y": y}, nan_policy)
         super().__init__(first, second, assume_independent=assume_independent)
         object.__setattr__(self, "levels", levels)
 
@@ -250,7 +250,7 @@ class Groups(NamedProduct):  # type: ignore[override]  # it has one more field
                 "for a column of values beside a column of labels use Groups.from_labels"
             )
         arguments = {f"groups[{name!r}]": group for name, group in groups.items()}
-        models, levels = _read_groups(arguments, nan_policy)
+        models, levels = read_groups(arguments, nan_policy)
         named = dict(zip(groups, models, strict=True))
         super().__init__(named, assume_independent=assume_independent)
         object.__setattr__(self, "levels", levels)
