@@ -34,7 +34,7 @@ class Atoms:
     def of(law: Steps) -> Atoms:
         masses = law.masses
         if masses.weights is None:
-            weights: Weights = np.ones(masses.size, np.int64)  # type: ignore[assignment]
+            weights: Weights = np.ones(masses.size, np.int64)
         else:
             weights = masses.weights if masses.exact else masses.probabilities
         nudges = np.broadcast_to(np.asarray(law.nudges, np.int8), masses.size)

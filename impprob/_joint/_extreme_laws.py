@@ -188,7 +188,8 @@ class ExtremeCurve(Law):
         reached = self.mass_below(points, inclusive=True)
         short = self.mass_below(points, inclusive=False)
         cdf = np.column_stack([short, reached]).ravel()
-        return np.r_[ends, points, np.interp(np.arange(1, cells) / cells, cdf, points.repeat(2))]
+        quantiles = np.interp(np.arange(1, cells) / cells, cdf, points.repeat(2))
+        return np.concatenate([ends, points, quantiles])
 
 
 def _either(first: FloatArray, second: FloatArray) -> FloatArray:

@@ -56,7 +56,8 @@ class FinitePair(Generic[A, B]):
         The expectation is linear in each mass function, so its least value is taken at a vertex.
         Without vertices, one model's bound is taken for each outcome of the other, in both orders.
         """
-        sides = [(self.x, self.y, payoffs), (self.y, self.x, payoffs.T)]
+        x, y = cast(FiniteModel[object], self.x), cast(FiniteModel[object], self.y)
+        sides = [(x, y, payoffs), (y, x, payoffs.T)]
         listed = [(v, other, g) for own, other, g in sides if (v := own.vertices) is not None]
         if listed:
             vertices, other, g = min(listed, key=lambda side: len(side[0]))

@@ -151,7 +151,7 @@ def _in_blocks(x: Atoms, y: Atoms, tolerance: float) -> RoundedSum:
 def _spread_out(law: Atoms) -> FloatArray:
     """32 values at evenly spaced levels."""
     reached = law.weights.cumsum()
-    return law.values[reached.searchsorted(np.arange(0.5, 32) / 32 * reached[-1])]
+    return np.asarray(law.values[reached.searchsorted(np.arange(0.5, 32) / 32 * reached[-1])])
 
 
 def _refined(block: _Block, tolerance: float) -> list[tuple[Atoms, Atoms, int]]:

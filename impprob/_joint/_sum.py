@@ -206,8 +206,8 @@ class _Total:
     def spread(self, gamble: RealGamble) -> float:
         """By how much the rounding can have moved the gamble's expectation, far tails aside."""
         inwards = self.inwards or _rounded(self.laws, self.signs, -self.direction, self.tolerance)
-        laws = (inwards.law, self.outwards.law)[:: self.direction]
-        left, right, masses = Envelope(*laws).focal_intervals
+        lower, higher = (inwards.law, self.outwards.law)[:: self.direction]
+        left, right, masses = Envelope(lower, higher).focal_intervals
         finite = np.isfinite(left.values) & np.isfinite(right.values)
         least, greatest = gamble.extremes(left.values[finite], right.values[finite])
         return float(masses.probabilities[finite] @ (greatest - least))

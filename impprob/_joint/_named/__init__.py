@@ -7,7 +7,8 @@ from impprob._joint._named._events import (
     largest,
     smallest,
 )
-from impprob._joint._named._product import GroupSummary, NamedProduct
+from impprob._joint._named._product import NamedProduct
+from impprob._joint._named._summary import GroupSummary
 
 __all__ = [
     "GroupSummary",

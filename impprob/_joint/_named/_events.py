@@ -34,6 +34,13 @@ class NamedEvent(Event[NamedValues]):
 
     "The others" are all the names in the mapping, or in the model, that are not listed.
 
+    Parameters
+    ----------
+    claim
+        The comparisons that the event makes. Build events with `largest` and its relatives.
+
+    Examples
+    --------
     >>> {"a": 3, "b": 1, "c": 2} in largest("a") & ~smallest("c")
     True
     >>> includes_largest("a", "b") & includes_largest("b", "c") == largest("b")
@@ -41,6 +48,10 @@ class NamedEvent(Event[NamedValues]):
     """
 
     _claim: Claim
+
+    def __attrs_post_init__(self) -> None:
+        if not isinstance(self._claim, Claim):
+            raise InvalidTypeError("build a NamedEvent with largest, smallest and their relatives")
 
     def __contains__(self, value: Mapping[Name, float], /) -> bool:
         if not isinstance(value, Mapping):
@@ -99,6 +110,18 @@ def _comparison(names: tuple[Hashable, ...], *, at_top: bool, all_of_them: bool)
 def largest(*names: Hashable) -> NamedEvent:
     """These are the top ones, in any order: each is larger than all the others.
 
+    Parameters
+    ----------
+    *names
+        One or more names of the model's quantities.
+
+    Returns
+    -------
+    NamedEvent
+        The event min(named) > max(others).
+
+    Examples
+    --------
     >>> largest("a"), largest("a", "b")
     ('a' > max(others), min('a', 'b') > max(others))
     """
@@ -108,6 +131,18 @@ def largest(*names: Hashable) -> NamedEvent:
 def includes_largest(*names: Hashable) -> NamedEvent:
     """The top one is among these: at least one is larger than all the others.
 
+    Parameters
+    ----------
+    *names
+        One or more names of the model's quantities.
+
+    Returns
+    -------
+    NamedEvent
+        The event max(named) > max(others).
+
+    Examples
+    --------
     >>> includes_largest("a", "b")
     max('a', 'b') > max(others)
     """
@@ -115,10 +150,42 @@ def includes_largest(*names: Hashable) -> NamedEvent:
 
 
 def smallest(*names: Hashable) -> NamedEvent:
-    """These are the bottom ones, in any order: each is smaller than all the others."""
+    """These are the bottom ones, in any order: each is smaller than all the others.
+
+    Parameters
+    ----------
+    *names
+        One or more names of the model's quantities.
+
+    Returns
+    -------
+    NamedEvent
+        The event max(named) < min(others).
+
+    Examples
+    --------
+    >>> smallest("a", "b")
+    max('a', 'b') < min(others)
+    """
     return _comparison(names, at_top=False, all_of_them=True)
 
 
 def includes_smallest(*names: Hashable) -> NamedEvent:
-    """The bottom one is among these: at least one is smaller than all the others."""
+    """The bottom one is among these: at least one is smaller than all the others.
+
+    Parameters
+    ----------
+    *names
+        One or more names of the model's quantities.
+
+    Returns
+    -------
+    NamedEvent
+        The event min(named) < min(others).
+
+    Examples
+    --------
+    >>> includes_smallest("a", "b")
+    min('a', 'b') < min(others)
+    """
     return _comparison(names, at_top=False, all_of_them=False)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
 from types import MappingProxyType
@@ -29,6 +29,7 @@ from impprob._joint._named._events import (
     largest,
     smallest,
 )
+from impprob._joint._named._summary import GroupSummary
 from impprob._joint._named._winners import each_best, one_against_rest
 from impprob._joint._pair import real_view
 from impprob._joint._sum import Sum
@@ -37,51 +38,8 @@ from impprob._real._model import RealModel
 from impprob.toolkit import Method, Number
 from impprob.toolkit._arrays import is_missing
 from impprob.toolkit._errors import InvalidTypeError, InvalidValueError
-from impprob.toolkit._reports import html_table, text_table
 from impprob.toolkit._scalars import read_option
 from impprob.toolkit._types import weakest
-from impprob.toolkit._values import Value
-
-_MOST_ROWS = 40
-
-
-@attrs.frozen(repr=False)
-class GroupSummary(Value, Mapping[Hashable, LowerUpperProbability]):
-    """A read-only mapping from each name to a lower and upper probability, which prints as a table.
-
-    `impprob.plot.probabilities` draws it.
-    """
-
-    title: str
-    _rows: tuple[tuple[Hashable, LowerUpperProbability], ...]
-
-    @cached_property
-    def _by_name(self) -> dict[Hashable, LowerUpperProbability]:
-        return dict(self._rows)
-
-    def __getitem__(self, name: Hashable) -> LowerUpperProbability:
-        return self._by_name[name]
-
-    def __iter__(self) -> Iterator[Hashable]:
-        return iter(self._by_name)
-
-    def __len__(self) -> int:
-        return len(self._rows)
-
-    def _cells(self) -> list[tuple[object, ...]]:
-        shown = self._rows[:_MOST_ROWS]
-        cells: list[tuple[object, ...]] = [("", "lower", "upper", "method")]
-        cells += [(name, f"{p.lower:.4g}", f"{p.upper:.4g}", p.method) for name, p in shown]
-        if hidden := len(self._rows) - len(shown):
-            cells.append((f"and {hidden} more", "", "", ""))
-        return cells
-
-    def __repr__(self) -> str:
-        return text_table(self.title, self._cells())
-
-    def _repr_html_(self) -> str:
-        return html_table(self.title, self._cells())
-
 
 Quantity: TypeAlias = PredictiveModel[float] | PredictiveModel[int] | PredictiveModel[bool]
 
@@ -90,10 +48,29 @@ Quantity: TypeAlias = PredictiveModel[float] | PredictiveModel[int] | Predictive
 class NamedProduct(DerivedModel[NamedValues]):
     """The joint model of unrelated numerical quantities, each with a name.
 
+    Parameters
+    ----------
+    models
+        A real-valued or count model for each name.
+    assume_independent
+        Accept models that derive from one object, which are otherwise refused.
+
+    Notes
+    -----
+    This is the strong product. The event that Xᵢ is the largest grows with Xᵢ and shrinks with
+    the rest, so its lower probability is ∫ Πⱼ Fⱼ(t-) dGᵢ(t) over j ≠ i, where Gᵢ is the upper cdf
+    of Xᵢ and Fⱼ the lower cdf of Xⱼ. The upper probability swaps the lower and upper cdfs.
+
     `largest`, `includes_largest`, `smallest` and `includes_smallest` are exact for 2-monotone
     models, and so are their complements and any combination that amounts to one of these.
     Other combinations are `"outer"`.
 
+    References
+    ----------
+    Coolen and van der Laan (2001), Journal of Statistical Planning and Inference 98, 259-277.
+
+    Examples
+    --------
     >>> from impprob import RandomIntervals
     >>> bids = NamedProduct({
     ...     "a": RandomIntervals([1, 6], [3, 8]),
@@ -151,10 +128,10 @@ class NamedProduct(DerivedModel[NamedValues]):
         return [largest(first), largest(last), smallest(last), *pairs]
 
     def lower_probability(self, event: Event[NamedValues]) -> Number:
-        return self._find(event)[0]
+        return self._find(event).lower
 
     def upper_probability(self, event: Event[NamedValues]) -> Number:
-        return self._find(event)[1]
+        return self._find(event).upper
 
     def probability(self, event: Event[NamedValues]) -> LowerUpperProbability:
         lower, upper, exact = self._find(event)
@@ -194,8 +171,17 @@ class NamedProduct(DerivedModel[NamedValues]):
     def summary(self, best: Literal["largest", "smallest"] = "largest") -> GroupSummary:
         """For every name, the probability that its value is the `best` of all.
 
-        This takes a few times as long as one such probability, however many names there are,
-        and as long again for each model that is not a step function.
+        This takes a few times as long as one such probability, however many names there are.
+
+        Parameters
+        ----------
+        best
+            Which end is the best: `"largest"` or `"smallest"`.
+
+        Returns
+        -------
+        GroupSummary
+            A mapping from names to probabilities, which prints as a table.
         """
         at_top = read_option(best, "best", ("largest", "smallest")) == "largest"
         envelopes = [listed_envelope(model) for model in self._models]

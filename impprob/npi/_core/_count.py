@@ -31,10 +31,31 @@ _MOST_TERMS = 10**9
 class FutureCount(RealModel):
     """The number of `m` future values in an event, a model on the integers 0 to m.
 
-    Of the equally likely intervals, `inside` lie within the event, `outside` miss it, and
-    `undecided` do neither. The count lies between the number of future values in the first
-    kind and the number not in the second.
+    Parameters
+    ----------
+    inside, undecided, outside
+        How many of the n + 1 equally likely intervals lie within the event, straddle its
+        boundary, and miss it.
+    m
+        The number of future values.
+    sources
+        The objects that the model derives from.
 
+    Notes
+    -----
+    All orderings of the m future values among the data are equally likely. An ordering leaves the
+    count anywhere from L, the number of future values in intervals inside the event, to U, the
+    number in intervals that meet it. (L, U - L, m - U) is Dirichlet-multinomial, and the number
+    in k given intervals has the masses
+
+        C(k - 1 + i, i) C(n - k + m - i, m - i) / C(n + m, n),   i = 0, …, m.
+
+    References
+    ----------
+    Coolen (1998), Statistics & Probability Letters 36, 349-357.
+
+    Examples
+    --------
     >>> from impprob import at_least
     >>> FutureCount(inside=1, undecided=2, outside=2, m=5).probability(at_least(3))
     [5/42, 9/14] ≈ [0.119, 0.6429]
@@ -81,16 +102,27 @@ class FutureCount(RealModel):
 
     def _law(self, intervals: int) -> Steps:
         if intervals in (0, self._intervals):
-            return Steps(np.array([float(intervals and self.m)]), Masses(1))
+            return Steps.unchecked(np.array([float(intervals and self.m)]), Masses(1))
         masses = count_masses(self.m, intervals, self._intervals - intervals)
-        return Steps(np.arange(self.m + 1.0), masses)
+        return Steps.unchecked(np.arange(self.m + 1.0), masses)
 
     @cached_property
     def _urn(self) -> Urn:
         return Urn(self.m, exact=is_cheaply_exact(self._intervals, self.m))
 
     def lower_probability(self, event: Event[float]) -> Number:
-        """The whole range, from the least count to the greatest, lies in one run of the event."""
+        """The lower probability that the future count lies in `event`.
+
+        Parameters
+        ----------
+        event
+            A set of counts, such as `at_least(3)`.
+
+        Returns
+        -------
+        Fraction or float
+            The probability that every count from L to U is in the event; see the class's notes.
+        """
         lowest, highest, _ = self.envelope.steps
         runs = list(_runs(self._members(event)))
         if not self.undecided:
@@ -101,12 +133,24 @@ class FutureCount(RealModel):
         return tails + sum(self._starting_in(*run, leaving=False) for run in inner)
 
     def upper_probability(self, event: Event[float]) -> Number:
-        """The least count lies in the event, or the range reaches out of the gap it starts in."""
+        """The upper probability that the future count lies in `event`.
+
+        Parameters
+        ----------
+        event
+            A set of counts, such as `at_least(3)`.
+
+        Returns
+        -------
+        Fraction or float
+            The probability that some count from L to U is in the event; see the class's notes.
+        """
         lowest, highest, _ = self.envelope.steps
         members = self._members(event)
         runs = list(_runs(members))
         if not self.undecided or (len(runs) == 1 and runs[0][1] == self.m):
             return _mass(highest, runs)
+        # Either L is in the event, or L is in a gap of the event and U lies beyond that gap.
         gaps = [gap for gap in _runs(~members) if gap[1] < self.m]
         require_size(len(gaps) * self.m, _MOST_TERMS, "terms", "use an event with fewer gaps")
         return _mass(lowest, runs) + sum(self._starting_in(*gap, leaving=True) for gap in gaps)
@@ -115,10 +159,10 @@ class FutureCount(RealModel):
         return IntervalSet.of(event).contains(np.arange(self.m + 1.0))
 
     def _starting_in(self, first: int, last: int, *, leaving: bool) -> Number:
-        """P(the least count is in [first, last], and the greatest leaves that, or does not).
+        """P(first ≤ L ≤ last, and U > last) if `leaving`; else P(first ≤ L ≤ U ≤ last).
 
-        The greatest count stays when `needed` of the other values fall outside. Give them out
-        one by one: the chance of that is a running sum over when the last needed one comes.
+        U ≤ last when at least m - last of the other m - L values fall outside. Taking those values
+        one by one, that is a running sum over the draw at which the last one needed comes.
         """
         needed = self.m - last
         others = np.arange(needed, self.m - first + 1)

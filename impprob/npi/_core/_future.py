@@ -19,7 +19,7 @@ from impprob.npi._core._allocations import (
     sampled_orderings,
 )
 from impprob.npi._core._convolved_sum import convolved_sum
-from impprob.npi._core._count import FutureCount
+from impprob.npi._core._count import FutureCount, future_size
 from impprob.npi._core._joint_counts import JointCounts, interval_kinds
 from impprob.npi._core._mean import FutureMean, FutureSum, can_enumerate
 from impprob.toolkit import IntArray, Seed, require_size, run_draws
@@ -41,6 +41,15 @@ class FutureValues(Value):
     Every ordering of them among the n observations is equally likely. The quantities below
     all derive from one model, so no two of them are independent.
 
+    Parameters
+    ----------
+    model
+        A(n) on the observations.
+    m
+        The number of future values.
+
+    Examples
+    --------
     >>> from impprob import above, at_least, npi
     >>> next_five = npi.RealValued([1, 2, 3, 4]).future(5)
     >>> next_five.count(above(2.5)).probability(at_least(3))
@@ -48,14 +57,25 @@ class FutureValues(Value):
     """
 
     model: RealValued
-    m: int
+    m: int = attrs.field(converter=future_size)
 
     @property
     def _intervals(self) -> int:
         return self.model.n + 1
 
     def count(self, event: Event[float]) -> FutureCount:
-        """The number of the future values in the event."""
+        """The number of the future values in an event.
+
+        Parameters
+        ----------
+        event
+            A set of numbers, such as `above(3)`.
+
+        Returns
+        -------
+        FutureCount
+            A model on the integers from 0 to m.
+        """
         inside = round(self.model.lower_probability(event) * self._intervals)
         met = round(self.model.upper_probability(event) * self._intervals)
         return FutureCount(
@@ -75,12 +95,34 @@ class FutureValues(Value):
     def counts(
         self, a: Event[float], b: Event[float], /, *more: Event[float]
     ) -> JointCounts[tuple[float, float]] | JointCounts[tuple[float, ...]]:
-        """The numbers in disjoint events, jointly. Ask with `both`, `each` or `first_larger`."""
+        """The numbers of the future values in several events, jointly.
+
+        Parameters
+        ----------
+        a, b, *more
+            Sets of numbers, no two of which overlap.
+
+        Returns
+        -------
+        JointCounts
+            A model to ask with `both`, `each` or `first_larger`.
+        """
         kinds = interval_kinds(self.model.intervals, [a, b, *more])
         return JointCounts[tuple[float, ...]](2 + len(more), kinds, self.m, self.model.sources)
 
     def order_statistic(self, r: int) -> RandomIntervals:
-        """The r-th smallest future value: 1 is the minimum and m the maximum."""
+        """The r-th smallest future value.
+
+        Parameters
+        ----------
+        r
+            The rank: 1 is the minimum and m the maximum.
+
+        Returns
+        -------
+        RandomIntervals
+            Interval j has the mass C(j + r - 2, j - 1) C(n - j + 1 + m - r, m - r) / C(n + m, n).
+        """
         r = whole_number(r, "r", least=1, most=self.m)
         return RandomIntervals.from_cut_points(
             self.model.cut_points,
@@ -146,12 +188,31 @@ class FutureValues(Value):
         return Fraction(1, orderings(self._intervals, self.m))
 
     def orderings(self) -> Iterator[tuple[int, ...]]:
-        """Every allocation, lazily: the number of future values in each of the n + 1 intervals."""
+        """Every ordering of the future values among the data, lazily.
+
+        Yields
+        ------
+        tuple of int
+            The number of future values in each of the n + 1 intervals.
+        """
         for ordering in each_ordering(self._intervals, self.m):
             yield tuple(np.bincount(ordering, minlength=self._intervals).tolist())
 
     def sample_orderings(self, draws: int, *, rng: Seed = None) -> IntArray:
-        """Uniformly drawn allocations, as an array of shape (draws, n + 1)."""
+        """Orderings drawn uniformly at random.
+
+        Parameters
+        ----------
+        draws
+            How many to draw.
+        rng
+            A seed or a generator. Without one, each call draws afresh.
+
+        Returns
+        -------
+        ndarray
+            One row for each draw, with the number of future values in each of the n + 1 intervals.
+        """
         size = self._intervals
         cells = whole_number(draws, "draws", least=1) * max(size, self.m)
         require_size(cells, _MOST_SAMPLED_CELLS, "cells", "draw in several calls on one Generator")

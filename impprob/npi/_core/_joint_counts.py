@@ -40,8 +40,35 @@ _EXACT_DIGITS = 9  # few enough orderings for a float to give their number exact
 class JointCounts(PredictiveModel[T]):
     """The numbers of m future values in disjoint events, from `FutureValues.counts`.
 
-    `kinds` counts the intervals by the events that they meet. Events are numbered from 0,
-    and number `size` is the rest of the line.
+    Parameters
+    ----------
+    size
+        The number of events.
+    kinds
+        Each set of events that an interval meets, with the number of such intervals. Events are
+        numbered from 0, and number `size` is the rest of the line.
+    m
+        The number of future values.
+    sources
+        The objects that the model derives from.
+
+    Notes
+    -----
+    All orderings are equally likely, so the numbers of future values in the kinds of interval are
+    Dirichlet-multinomial. A value in an interval that meets several events may count for any of
+    them. The lower probability adds the orderings in which every such choice gives counts in the
+    event, and the upper those in which some choice does.
+
+    References
+    ----------
+    Augustin and Coolen (2004), Journal of Statistical Planning and Inference 124, 251-272.
+
+    Examples
+    --------
+    >>> from impprob import above, at_least, below, both, npi
+    >>> counts = npi.RealValued([1, 2, 3]).future(2).counts(below(1.5), above(2.5))
+    >>> counts.probability(both(at_least(1), at_least(1)))
+    [1/10, 2/5] ≈ [0.1, 0.4]
     """
 
     size: int
@@ -85,7 +112,7 @@ class JointCounts(PredictiveModel[T]):
         return self._mass(event, np.logical_or)
 
     def _mass(self, event: Event[T], combine: np.ufunc) -> Number:
-        """Give out the values of undecided intervals one by one, then weigh the decided ones."""
+        """The mass of the orderings in which the event is sure (and), or possible (or)."""
         undecided = [(met, number) for met, number in self.kinds if len(met) > 1]
         decided = [dict(self.kinds).get(frozenset([i]), 0) for i in range(self.size + 1)]
         self._require_small(len(undecided))
@@ -150,7 +177,7 @@ def _after_one_more(wins: BoolArray, place: int) -> BoolArray:
 def interval_kinds(
     intervals: RandomIntervals, events: Sequence[Event[float]]
 ) -> tuple[tuple[frozenset[int], int], ...]:
-    """The `kinds` of `JointCounts`."""
+    """Each set of events that an interval meets, with the number of such intervals."""
     require_size(len(events), 26, "events", "merge some of them")
     sets = [IntervalSet.of(event) for event in events]
     for j, later in enumerate(sets):

@@ -154,4 +154,4 @@ def row_sums(rows: FloatArray, unit: float = 1, divisor: int = 1) -> FloatArray:
         errors += np.spacing(np.abs(times * least)) * (times > 1)
         is_level = (rises == 0) & (times == 1)  # the mean of equal values is that value
         sums[inexact] = np.where(is_level, least, as_decimals(centred, errors))
-    return sums
+    return np.asarray(sums)

@@ -267,3 +267,30 @@ def test_bad_input_is_refused():
         three().probability(above(1))
     with pytest.raises(InvalidValueError, match="best must be one of"):
         three().summary("highest")
+
+
+@pytest.mark.parametrize("best", ["largest", "smallest"])
+def test_a_summary_of_many_distributions_agrees_with_each_event(best):
+    models = {i: Precise(stats.norm(i / 4, 1 + i / 8)) for i in range(4)}
+    models["box"] = ProbabilityBox(stats.norm(1), stats.norm(0))
+    models["count"] = Precise(stats.poisson(1))
+    models["data"] = npi.RealValued([-1, 0, 1, 2.5], (-3, 3))
+    model = NamedProduct(models)
+    for name, found in model.summary(best).items():
+        alone = model.probability((largest if best == "largest" else smallest)(name))
+        assert (found.lower, found.upper) == pytest.approx((alone.lower, alone.upper), abs=3e-4)
+
+
+def test_a_summary_gives_its_columns_and_takes_a_format():
+    summary = npi.Groups({np.int64(1): [1, 4], np.int64(2): [2, 3]}).summary()
+    columns = {
+        "name": [1, 2],
+        "lower": [2 / 9, 2 / 9],
+        "upper": [7 / 9, 7 / 9],
+        "method": ["exact", "exact"],
+    }
+    assert json.loads(json.dumps(summary.to_dict())) == columns
+    assert f"{summary:.1%}".splitlines()[-1].split() == ["2", "22.2%", "77.8%", "exact"]
+    with pytest.raises(InvalidTypeError, match=r"pd.DataFrame\(summary.to_dict\(\)\)"):
+        pd.DataFrame(summary)
+    assert pd.DataFrame(summary.to_dict()).to_dict("list") == columns

@@ -1,0 +1,233 @@
+import math
+import pickle
+from fractions import Fraction
+from functools import reduce
+from itertools import product
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import stats
+
+import impprob as ip
+from impprob import npi
+from impprob.testing import check_model
+from impprob.toolkit._fourier import convolved_down
+
+SHORTFALL = ip.piecewise_linear([0], [0], slopes=(-1, 0))
+
+
+def total(models):
+    return ip.independent(dict(enumerate(models))).sum()
+
+
+def all_sums(rows):
+    return np.sort(reduce(np.add.outer, rows), axis=None)
+
+
+def listed_cdf(rows, points):
+    """P(sum ≤ t) for equally likely values, by searching all sums of each half of the terms."""
+    few, many = all_sums(rows[: len(rows) // 2]), all_sums(rows[len(rows) // 2 :])
+    hits = np.array([many.searchsorted(t - few[::-1], "right").sum() for t in points])
+    return hits / (len(few) * len(many))
+
+
+tenths = st.lists(st.integers(-9, 9), max_size=3)
+
+
+@settings(max_examples=60)
+@given(st.lists(tenths, min_size=1, max_size=4), st.integers(-20, 20), st.booleans(), st.booleans())
+def test_small_sums_against_fractions(groups, cut, discrete, bounded):
+    edge = 10 if bounded else math.inf
+    model = total(
+        npi.RealValued([v / 10 for v in data], (-edge / 10, edge / 10), discrete=discrete)
+        for data in groups
+    )
+    cuts = [[-edge, *sorted(data), edge] for data in groups]
+    lefts, rights = (
+        [sum(v) for v in product(*(c[i:][: len(c) - 1] for c in cuts))] for i in (0, 1)
+    )
+    is_open = not discrete and any(len(set(data)) == len(data) for data in groups)
+    found = model.probability(ip.above(cut / 10))
+    assert found.method == "exact"
+    assert found.fractions == (
+        Fraction(sum(v > cut or (is_open and v == cut) for v in lefts), len(lefts)),
+        Fraction(sum(v > cut for v in rights), len(rights)),
+    )
+
+
+SHAPES = {
+    "normal": lambda rng, n: rng.normal(size=n),
+    "skewed": lambda rng, n: rng.lognormal(0, 2, size=n),
+    "cauchy": lambda rng, n: rng.standard_cauchy(size=n),
+    "outlier": lambda rng, n: np.r_[rng.normal(size=n - 1), 1e7 * rng.random()],
+    "zeros": lambda rng, n: rng.lognormal(size=n) * (rng.random(n) < 0.7),
+    "two scales": lambda rng, n: rng.normal(size=n) * 1e-6 + rng.integers(3, size=n),
+    "offset": lambda rng, n: 1e9 + rng.normal(size=n),
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize(("terms", "n"), [(5, 35), (2, 5000)])
+def test_convolved_sums_are_outer_by_at_most_a_thousandth(shape, terms, n):
+    rng = np.random.default_rng(terms)
+    samples = [np.sort(SHAPES[shape](rng, n)) for _ in range(terms)]
+    model = total(ip.RandomIntervals(x, x) for x in samples)
+    points = sum(rng.choice(x, 120) for x in samples)
+    points = np.r_[points, 0, sum(x[0] for x in samples), sum(x[-1] for x in samples)]
+    slack = 1e-15 * (np.abs(points) + 10 * np.abs(samples[0]).mean())
+    found = model.cdf(points)
+    least, most = listed_cdf(samples, points - slack), listed_cdf(samples, points + slack)
+    assert found.method == "outer"
+    assert (found.lower <= most + 1e-15).all()
+    assert (found.upper >= least - 1e-15).all()
+    assert max((least - found.lower).max(), (found.upper - most).max()) <= 1e-3
+
+
+def test_infinite_ends_keep_their_masses():
+    rng = np.random.default_rng(0)
+    samples = [np.sort(rng.normal(size=30)) for _ in range(5)]
+    model, points = total(map(npi.RealValued, samples)), np.linspace(-30, 30, 61)
+    finite = (30 / 31) ** 5 * listed_cdf(samples, points)
+    found = model.cdf(points)
+    assert np.all((-1e-15 <= finite - found.lower) & (finite - found.lower <= 1e-3))
+    excess = found.upper - (1 - (30 / 31) ** 5 + finite)
+    assert np.all((excess >= -1e-15) & (excess <= 1e-3))
+    assert model.expectation(SHORTFALL).upper == math.inf
+
+
+@pytest.mark.parametrize(
+    ("terms", "truth"),
+    [
+        ([stats.norm(i, 1 + i) for i in range(3)], stats.norm(3, 14**0.5)),
+        ([stats.norm()] * 9, stats.norm(0, 3)),
+        ([stats.cauchy(i) for i in range(3)], stats.cauchy(3, 3)),
+        ([stats.gamma(0.2)] * 2, stats.gamma(0.4)),
+        ([stats.poisson(3), stats.poisson(400)], stats.poisson(403)),
+    ],
+)
+def test_sums_of_distributions_hold_the_known_law(terms, truth):
+    points = truth.ppf(np.r_[1e-9, np.linspace(0.001, 0.999, 300), 1 - 1e-9])
+    found, expected = total(map(ip.Precise, terms)).cdf(points), truth.cdf(points)
+    assert (found.lower <= expected * (1 + 1e-12)).all()
+    assert (found.upper >= expected * (1 - 1e-12)).all()
+    assert max((expected - found.lower).max(), (found.upper - expected).max()) <= 1e-3
+
+
+def test_a_rare_tail_keeps_its_size():
+    found = total(ip.Precise(stats.norm()) for _ in range(4)).probability(ip.above(12))
+    assert 0.7 < found.lower / stats.norm.sf(6) < 1 < found.upper / stats.norm.sf(6) < 1.4
+
+
+def test_fourier_rounding_only_moves_mass_down():
+    rng = np.random.default_rng(1)
+    x, y = (rng.integers(0, 2**20, 3000) * (rng.random(3000) < 0.1) for _ in "xy")
+    x[1500], y[:1000] = 2**25, 0
+    found = convolved_down(x / 2**30, y / 2**30) * 2.0**60
+    gaps = np.cumsum([Fraction(a) - int(b) for a, b in zip(found, np.convolve(x, y), strict=True)])
+    assert 0 <= min(gaps[found[::-1].cumsum()[::-1] > 0][:-1])
+    assert max(gaps) < 1e-10 * 2**60
+
+
+@pytest.mark.parametrize("decimals", [1, 4])
+def test_data_on_a_decimal_grid_lose_nothing(decimals):
+    rng = np.random.default_rng(2)
+    whole = [np.sort(rng.normal(size=4000) * 10**decimals).round() for _ in "xy"]
+    model = total(ip.RandomIntervals(w / 10**decimals, w / 10**decimals) for w in whole)
+    points = rng.choice(whole[0], 50) + rng.choice(whole[1], 50)
+    found = model.cdf(points / 10**decimals)
+    assert found.method == "exact"
+    np.testing.assert_allclose(
+        [found.lower, found.upper], [listed_cdf(whole, points)] * 2, atol=1e-11
+    )
+
+
+def test_many_counts_add_exactly():
+    model = total(npi.Bernoulli(successes=3, trials=9) for _ in range(200))
+    found = model.probability(ip.at_least(90))
+    assert found.method == "exact"
+    assert (found.lower, found.upper) == pytest.approx(
+        stats.binom.sf(89, 200, [0.3, 0.4]), rel=1e-9
+    )
+
+
+def test_sums_of_binomials_are_exact_for_any_event():
+    found = total(ip.Precise(stats.binom(n, 0.3)) for n in (4, 9)).probability(ip.one_of(2, 5))
+    assert found.method == "exact"
+    assert [found.lower, found.upper] == pytest.approx([stats.binom.pmf([2, 5], 13, 0.3).sum()] * 2)
+
+
+@pytest.mark.parametrize("odd", [1 / 3, 1e9 / 7, 1e18])
+def test_one_odd_value_changes_nothing_for_the_rest(odd):
+    x, y, z = (npi.RealValued(d, discrete=True) for d in ([0.1] * 9 + [odd], [0.2] * 9, [-0.2] * 9))
+    for model in (ip.independent(x, y).sum(), ip.independent(x, z).difference()):
+        assert model.probability(ip.above(0.3)).fractions == (Fraction(9, 110), Fraction(29, 110))
+
+
+@pytest.mark.parametrize("offset", [1e6, 1e9, 1e12])
+def test_an_offset_changes_nothing(offset):
+    def difference(shift):
+        samples = ([0.1, 0.4, 0.7, 1 / 3], [0.1, 0.2, 0.5])
+        return ip.independent(
+            *(npi.RealValued([shift + v for v in data], discrete=True) for data in samples)
+        ).difference()
+
+    for event in (ip.above(0.2), ip.at_least(0.2), ip.at_most(-0.1), ip.below(0.6)):
+        assert difference(offset).probability(event) == difference(0).probability(event)
+
+
+def test_a_sum_of_sums_is_rounded_once():
+    rng = np.random.default_rng(3)
+    a, b, c = (npi.RealValued(rng.normal(size=4000)) for _ in "abc")
+    assert ip.independent(ip.independent(a, b).sum(), c).sum() == total([a, b, c])
+
+
+def test_the_shortfall_of_strength_below_load_is_finite():
+    cuts = np.array([40, 52, 55, 57, 61, 64, 80])
+    reserve = ip.independent(npi.RealValued(cuts[1:-1], (40, 80)), ip.Precise(stats.norm(45, 5)))
+    found, z = reserve.difference().expectation(SHORTFALL), (cuts - 45) / 5
+    losses = 5 * (stats.norm.pdf(z) - z * stats.norm.sf(z))
+    assert f"{found:.3f}".startswith("[0.040, 0.943]")
+    assert found.method == "approximate"
+    assert 0 <= losses[1:].mean() - found.lower <= found.error
+    assert 0 <= found.upper - losses[:-1].mean() <= found.error < 1e-3
+
+
+@pytest.mark.parametrize(
+    ("law", "gamble", "truth"),
+    [
+        (stats.norm(), ip.piecewise_monotone(np.square, [0]), 3),
+        (stats.norm(), ip.increasing(np.exp), math.exp(1.5)),
+        (stats.t(5), ip.piecewise_monotone(np.square, [0]), 5),
+        (stats.lognorm(1), ip.piecewise_monotone(np.square, [0]), 3 * math.e**2 + 6 * math.e),
+    ],
+)
+def test_unbounded_gambles_on_sums_of_distributions(law, gamble, truth):
+    found = total(ip.Precise(law) for _ in range(3)).expectation(gamble)
+    assert found.lower <= truth <= found.upper
+    assert max(truth - found.lower, found.upper - truth) <= found.error < 0.03 * truth
+
+
+def test_a_heavy_tail_is_not_cut_off():
+    found = total(ip.Precise(stats.cauchy()) for _ in "xy").expectation(SHORTFALL)
+    assert (found.upper, found.method) == (math.inf, "outer")
+
+
+def test_too_many_rounded_terms_are_refused_and_the_remedy_works():
+    data = np.random.default_rng(4).normal(size=(501, 400))
+    with pytest.raises(ip.TooLargeError, match="fewer decimals"):
+        total(map(npi.RealValued, data)).cdf(0)
+    assert total(npi.RealValued(x, (-9, 9)) for x in data.round()).cdf(0).method == "exact"
+
+
+def test_laws():
+    rng = np.random.default_rng(5)
+    censored = npi.RightCensored([1, 2, 2, 5], [1, 0, 1, 0], support=(0, 9))
+    small = total(
+        [censored, npi.RealValued([1, 2.5], (0, 4)), npi.Bernoulli(successes=1, trials=3)]
+    )
+    large = total(npi.RealValued(rng.normal(size=30), (-4, 4)) for _ in range(5))
+    for model in (small, large):
+        check_model(model)
+        assert pickle.loads(pickle.dumps(model)).cdf(1) == model.cdf(1)
