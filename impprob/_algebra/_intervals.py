@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Hashable
 from numbers import Real
+from typing import cast
 
 import attrs
 import numpy as np
@@ -77,7 +78,7 @@ class IntervalSet(Event[float]):
             )
 
     @staticmethod
-    def of(event: Event[float]) -> IntervalSet:
+    def of(event: Event[float] | Event[int]) -> IntervalSet:
         """Any event on the real line as a union of intervals; other events are refused.
 
         Parameters
@@ -98,7 +99,7 @@ class IntervalSet(Event[float]):
             points = [real_number(label, "label") for label in event.labels]
             listed = IntervalSet.from_intervals(points, points)
             return ~listed if event.complemented else listed
-        require_event(event)
+        require_event(cast(Event[float], event))
         raise UnsupportedError(
             f"{event!r} is not an event on the real line; use above, below, between or their kin"
         )
@@ -213,13 +214,13 @@ class IntervalSet(Event[float]):
         stop = len(cuts) - 2 if cuts.values[-2] == math.inf else len(cuts)
         return IntervalSet(cuts[start:stop])
 
-    def __and__(self, other: Event[float], /) -> IntervalSet:
+    def __and__(self, other: Event[float] | Event[int], /) -> IntervalSet:
         mine, theirs = self._cuts, IntervalSet.of(other)._cuts
         cuts = mine.union(theirs)
         inside = mine.searchsorted(cuts, "right") & theirs.searchsorted(cuts, "right") & 1
         return IntervalSet(cuts[np.diff(inside, prepend=0) != 0])
 
-    def __or__(self, other: Event[float], /) -> IntervalSet:
+    def __or__(self, other: Event[float] | Event[int], /) -> IntervalSet:
         return ~(~self & ~IntervalSet.of(other))
 
     @property
@@ -358,4 +359,3 @@ def equal_to(c: float) -> IntervalSet:
     """
     c = real_number(c, "c")
     return _interval(c, c, True, True)
-

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property
-from typing import TypeVar
+from typing import TypeVar, cast, overload
 
 import attrs
 import numpy as np
@@ -14,7 +14,7 @@ from impprob._algebra._dependence import DerivedModel, Part, conditional_draws, 
 from impprob._algebra._events import Event
 from impprob._algebra._results import Bounds
 from impprob._finite._base import BatchModel
-from impprob._finite._model import FiniteModel, event_of
+from impprob._finite._model import FiniteModel, event_of, possible_members
 from impprob._finite._programmes import LinearConstraints
 from impprob._finite._vectors import conditioned, in_chunks
 from impprob._real._concave_root import greatest_roots
@@ -31,11 +31,6 @@ class FiniteConditional(DerivedModel[T], BatchModel[T]):
 
     model: FiniteModel[T]
     inside: BoolArray = attrs.field(eq=array_key)
-
-    def __attrs_post_init__(self) -> None:
-        if isinstance(inner := self.model, FiniteConditional):  # two conditions are one
-            object.__setattr__(self, "model", inner.model)
-            object.__setattr__(self, "inside", read_only(inner.inside & self.inside))
 
     @property
     def parents(self) -> Sequence[Part]:
@@ -75,6 +70,14 @@ class FiniteConditional(DerivedModel[T], BatchModel[T]):
         if vertices is None:
             return super().vertices
         return conditioned(vertices, self.inside, self.model.resolution)
+
+    @overload
+    def given(self, event: Event[T]) -> FiniteModel[T]: ...
+    @overload
+    def given(self: FiniteModel[int], event: Event[float]) -> FiniteModel[int]: ...
+    def given(self, event: Event[T] | Event[float]) -> FiniteModel[T] | FiniteModel[int]:
+        inside = self.inside & possible_members(self, cast(Event[T], event))
+        return FiniteConditional(self.model, read_only(inside))
 
     def lower_probability(self, event: Event[T]) -> Number:
         exact = self._exact_lower(self.members(event))

@@ -51,7 +51,7 @@ def expectations(masses: FloatArray, gambles: FloatArray) -> FloatArray:
 
 def within_range(values: FloatArray, gambles: FloatArray) -> FloatArray:
     """Expectations that rounding has not carried past their gambles' least and greatest values."""
-    return np.asarray(np.clip(values, gambles.min(axis=1), gambles.max(axis=1)))
+    return np.asarray(np.minimum(np.maximum(values, gambles.min(axis=1)), gambles.max(axis=1)))
 
 
 def to_unit_range(gambles: FloatArray) -> FloatArray:

@@ -51,7 +51,8 @@ def greatest_roots(
         )
         open_ = np.flatnonzero(high - low > 2 * reach)
         if not len(open_):
-            roots = np.where(secant - fair <= 2 * reach, fair, np.clip(secant, low, high))
+            roots = np.clip(secant, fair if noise else low, high)  # noise may lift `low` too far
+            roots = np.where(roots - fair <= 2 * reach, fair, roots)
             roots = np.where(ceiling - roots <= 2 * reach, ceiling, roots)
             return np.where(np.abs(roots) <= 2 * finest, 0.0, roots)
         # Many roots are exactly 0, which one look just above it shows.

@@ -57,6 +57,10 @@ class RealModel(PredictiveModel[float]):
         return self._queried_envelope
 
     @property
+    def two_monotone(self) -> bool:
+        return self.precise
+
+    @property
     def attains_envelope(self) -> bool:
         """Whether the model allows both extreme distributions, so that they bound it sharply."""
         return self.two_monotone

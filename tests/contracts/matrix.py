@@ -101,6 +101,7 @@ FINITE = {
         {("a",): 0.5, ("b", "c"): 0.3, ("a", "b", "c"): 0.2}
     ),
     "given": lambda: ip.LinearVacuous(GUESS, 0.2).given(ip.one_of("a", "c")),
+    "given, in fractions": lambda: npi.Ordinal({1: 4, 2: 3, 3: 1}).given(ip.one_of(1, 3)),
     "a user's": lambda: TotalVariation(tuple(GUESS), tuple(GUESS.values()), 0.1),
     "a user's count": lambda: BetaBinomial(3, 2, m=2),
 }

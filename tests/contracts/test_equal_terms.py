@@ -2,10 +2,12 @@
 
 import inspect
 
+import numpy as np
 import pytest
+from matplotlib.figure import Figure
 
 import impprob as ip
-from impprob import decide
+from impprob import decide, npi, plot
 from tests.contracts.matrix import ROWS, answers, model_of, row_of
 
 BASES = {"real": ip.RealModel, "finite": ip.FiniteModel}
@@ -42,6 +44,26 @@ def test_a_wrapper_gets_the_same_answers_and_labels(kind, name):
         assert words_and_numbers(found[column]) == (words, pytest.approx(numbers, abs=1e-12)), (
             column
         )
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "draw"),
+    [
+        *(("real", name, plot.cdf) for name in ("RealValued", "count", "Precise", "given")),
+        ("real", "RightCensored", npi.plot.survival),
+        ("finite", "assessments", plot.simplex),
+        ("finite", "Multinomial", plot.probabilities),
+    ],
+)
+def test_a_wrapper_gets_the_same_picture(kind, name, draw):
+    def shapes(model):
+        ax = draw(model, ax=Figure().subplots())
+        paths = [path for collection in ax.collections for path in collection.get_paths()]
+        paths += [patch.get_path().transformed(patch.get_patch_transform()) for patch in ax.patches]
+        return np.vstack([line.get_xydata() for line in ax.lines] + [p.vertices for p in paths])
+
+    model = model_of(kind, name)
+    assert shapes(wrapped(model, BASES[kind])) == pytest.approx(shapes(model), nan_ok=True)
 
 
 def test_a_wrapper_gets_the_same_tolerances():
