@@ -206,9 +206,6 @@ class PredictiveModel(Value, ABC, Generic[T]):
             error = self.error and self.error * variation
         return LowerUpperExpectation(lower, upper, method=method, error=error)
 
-    def _method(self, exact: bool) -> Method:
-        return self.method if exact else weakest(self.method, "outer")
-
 
 def standard_error(p: float, draws: float) -> float:
     """The binomial standard error. A share of 0 or 1 is no surer than one draw more or less."""

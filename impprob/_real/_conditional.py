@@ -10,14 +10,13 @@ import attrs
 import numpy as np
 
 from impprob._algebra._dependence import DerivedModel, Part, conditional_draws, conditional_error
-from impprob._algebra._ends import Ends
 from impprob._algebra._events import Event
-from impprob._algebra._gambles import Gamble, StepGamble, indicator
+from impprob._algebra._gambles import Gamble, StepGamble
 from impprob._algebra._intervals import IntervalSet
 from impprob._algebra._real_gambles import RealGamble
 from impprob._algebra._results import Bounds, LowerUpperExpectation
 from impprob._real._concave_root import greatest_root
-from impprob._real._conditional_laws import conditional_envelope
+from impprob._real._conditional_laws import CalledOff, conditional_envelope
 from impprob._real._envelope import Envelope
 from impprob._real._model import RealModel
 from impprob.toolkit import FloatArray, Method, Number
@@ -161,36 +160,6 @@ def _called_off(
     gamble: RealGamble | StepGamble[float], sign: int, price: float, condition: IntervalSet
 ) -> Gamble[float]:
     if isinstance(gamble, RealGamble):
-        return _CalledOff(gamble, sign, price, condition)
+        return CalledOff(gamble, sign, price, condition)
     steps = [(sign * value - price, condition & event) for value, event in gamble.steps]
     return StepGamble.of([*steps, (0.0, ~condition)])
-
-
-@attrs.frozen
-class _CalledOff(RealGamble):
-    """`scale * gamble - price` where the condition holds, and 0 elsewhere."""
-
-    gamble: RealGamble
-    scale: float
-    price: float
-    condition: IntervalSet
-
-    @cached_property
-    def breaks(self) -> FloatArray:
-        breaks = np.union1d(self.gamble.breaks, self.condition.boundaries[0])
-        return breaks[np.isfinite(breaks)]
-
-    def evaluate(self, points: FloatArray) -> FloatArray:
-        return self.limit(points, 0)
-
-    def limit(self, points: FloatArray, side: float) -> FloatArray:
-        inside = self.condition.passed(Ends.of(points, np.sign(side))) % 2 == 1
-        chosen = points[inside]
-        payoffs = np.zeros(points.shape)
-        found = self.gamble.limit(chosen, side) if side else self.gamble.evaluate(chosen)
-        payoffs[inside] = self.scale * found - self.price
-        return payoffs
-
-    def affine(self, scale: float, shift: float) -> Gamble[float]:
-        scaled = attrs.evolve(self, scale=scale * self.scale, price=scale * self.price)
-        return scaled + shift * indicator(self.condition | ~self.condition) if shift else scaled

@@ -9,6 +9,8 @@ import numpy as np
 
 from impprob._algebra._ends import CENSORED, Ends
 from impprob._algebra._intervals import IntervalSet
+from impprob._algebra._real_gambles import RealGamble
+from impprob._algebra._results import LowerUpperExpectation
 from impprob._real._envelope import Envelope, tails_at
 from impprob._real._laws import Law, Steps
 from impprob._real._masses import Masses
@@ -17,6 +19,7 @@ from impprob.toolkit import BoolArray, FloatArray
 
 
 def conditional_envelope(model: RealModel, condition: IntervalSet) -> Envelope | None:
+    """The extreme laws given the condition, for one distribution or for mass on intervals."""
     if model.precise:
         lowest, highest = (
             _Truncated(model.envelope.lowest, condition, low) for low in (True, False)
@@ -42,7 +45,11 @@ def conditional_envelope(model: RealModel, condition: IntervalSet) -> Envelope |
 
 
 def _lowest(ends: Ends, masses: FloatArray, sure: BoolArray) -> tuple[Ends, FloatArray]:
-    """For each t, mass that can lie below t obeys the condition, and the rest only if it must."""
+    """The points and masses of the law with the upper conditional cdf.
+
+    At t that cdf is a/(a + b). Here a is the mass of the intervals that meet the condition at or
+    below t, and b is that of the others which are `sure` to obey it.
+    """
     order = ends.argsort()
     ends, masses, sure = ends[order], masses[order], sure[order]
     below = np.r_[0, masses.cumsum()]
@@ -60,6 +67,32 @@ def _steps(points: Ends, masses: FloatArray) -> Steps:
 
 
 @attrs.frozen
+class CalledOff(RealGamble):
+    """`scale * gamble - price` where the condition holds, and 0 elsewhere."""
+
+    gamble: RealGamble
+    scale: float
+    price: float
+    condition: IntervalSet
+
+    @cached_property
+    def breaks(self) -> FloatArray:
+        breaks = np.union1d(self.gamble.breaks, self.condition.boundaries[0])
+        return breaks[np.isfinite(breaks)]
+
+    def evaluate(self, points: FloatArray) -> FloatArray:
+        return self.limit(points, 0)
+
+    def limit(self, points: FloatArray, side: float) -> FloatArray:
+        inside = self.condition.passed(Ends.of(points, np.sign(side))) % 2 == 1
+        chosen = points[inside]
+        payoffs = np.zeros(points.shape)
+        found = self.gamble.limit(chosen, side) if side else self.gamble.evaluate(chosen)
+        payoffs[inside] = self.scale * found - self.price
+        return payoffs
+
+
+@attrs.frozen
 class _Truncated(Law):
     """A precise law, given a condition."""
 
@@ -68,8 +101,8 @@ class _Truncated(Law):
     is_lowest: bool
 
     @cached_property
-    def _stretches(self) -> FloatArray:
-        """Rows of the mass before the start and the stop of a stretch, then of that beyond them."""
+    def _parts(self) -> FloatArray:
+        """For each interval of the condition, the mass before its two ends, then beyond them."""
         return np.hstack(
             [side.reshape(-1, 2) for side in tails_at(self.law, *self.condition.boundaries)]
         )
@@ -78,7 +111,7 @@ class _Truncated(Law):
         """The conditional mass before and beyond cuts at the points."""
         before, beyond = tails_at(self.law, points, np.full(points.shape, after))
         parts = np.zeros((2, len(points)))
-        for start, stop, start_left, stop_left in self._stretches:
+        for start, stop, start_left, stop_left in self._parts:
             # Measure from the nearer end of the line, where floats are dense.
             low, high, at = (
                 (start, stop, before) if start <= stop_left else (-start_left, -stop_left, -beyond)
@@ -95,13 +128,18 @@ class _Truncated(Law):
 
     def quantile(self, levels: FloatArray, *, strictly: bool = False) -> FloatArray:
         least, greatest = self.law.quantile(np.array([0.0, 1.0]))
-        stretches = self.condition.intervals
+        parts = self.condition.intervals
         # Far out the cdf rounds to 0 or 1, though the tail goes on.
         found = np.where(levels == 0, -np.inf, np.inf)
-        endless = (levels == 0) & (max(least, stretches[0].left) == -np.inf)
-        endless |= (levels == 1) & (min(greatest, stretches[-1].right) == np.inf)
+        endless = (levels == 0) & (max(least, parts[0].left) == -np.inf)
+        endless |= (levels == 1) & (min(greatest, parts[-1].right) == np.inf)
         found[~endless] = super().quantile(levels[~endless], strictly=strictly)
         return found
+
+    def expectation(self, gamble: RealGamble) -> LowerUpperExpectation | None:
+        found = self.law.expectation(CalledOff(gamble, 1, 0, self.condition))
+        chance = Envelope(self.law, self.law).mass(self.condition, greatest=True)
+        return None if found is None else found / chance
 
     def _beyond(self, levels: FloatArray) -> float:
         # Some scipy laws sum their masses up to the point asked for, so stay near.

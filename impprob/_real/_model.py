@@ -20,7 +20,6 @@ from impprob._algebra._results import (
     ArrayBounds,
     Bounds,
     LowerUpperExpectation,
-    LowerUpperProbability,
     PredictionInterval,
 )
 from impprob._real._envelope import Envelope, mean_of
@@ -211,9 +210,6 @@ class RealModel(PredictiveModel[float]):
             least = self.envelope.mass(between(*interval), greatest=False)
             attained = self.as_probability(least, attained.ends[1], exact=False)
         return PredictionInterval(*interval, attained, method=attained.method)
-
-    def _attained(self, interval: IntervalSet) -> LowerUpperProbability:
-        return self.probability(interval)
 
     def given(self, event: Event[float]) -> RealModel:
         """The model once the event is known to happen, by the generalised Bayes rule.

@@ -73,6 +73,21 @@ REAL = {
     "transform": lambda: sample().transform(8 - ip.increasing(np.abs)),
     "sum": lambda: npi.TwoGroups(sample(), [-1, 0.5]).sum(),
     "difference": lambda: npi.TwoGroups(sample(), [-1, 0.5]).difference(),
+    "sum of three": lambda: ip.independent({0: low(), 1: rival(), 2: sample()}).sum(),
+    "sum of normals": lambda: ip.independent({k: ip.Precise(stats.norm(1)) for k in "abc"}).sum(),
+    "minimum": lambda: ip.independent(sample(), npi.RealValued(Y, (0, 8))).minimum(),
+    "maximum": lambda: ip.independent(sample(), ip.Precise(stats.gamma(3))).maximum(),
+    "future sum": lambda: npi.RealValued([0.5, 1.2, 2.6], (0, 4)).future(2).sum(),
+    "late entry": lambda: npi.RightCensored(X, [1, 0, 1, 0, 1], entry=[0, 0, 1, 2, 0]),
+    "censored count": lambda: npi.RightCensored(X, [1, 0, 1, 0, 1]).future(6).count(ip.above(3)),
+    "censored order statistic": lambda: (
+        npi.RightCensored(X, [1, 0, 1, 0, 1]).future(3).order_statistic(2)
+    ),
+    "IntervalCensored": lambda: npi.IntervalCensored([1, 2.2, 3, 5], [2.5, 3.5, 3, np.inf]),
+    "causes' own lifetimes": lambda: npi.CompetingRisks(X, list("abcab"), censored=None).time_to(
+        "a", "b", pooled=False
+    ),
+    "SplitRegression": lambda: npi.SplitRegression(np.ravel, LINE, Y).at(3.5),
     "a user's": lambda: RoundedReadings(tuple(X), 1),
     "a user's count": lambda: BetaBinomial(3, 2, m=6).as_real(),
     "scores": lambda: ip.CredalSet.from_vertices(
@@ -137,6 +152,7 @@ REAL_CONSUMERS = {
     "transform": lambda m: m.transform(2 * RAMP).cdf(0.825),
     "larger": lambda m: ip.independent(m, rival()).probability(ip.first_larger()),
     "sum": lambda m: ip.independent(m, low()).sum().cdf(4.33),
+    "minimum": lambda m: ip.independent(m, rival()).minimum().cdf(2.33),
     "largest": lambda m: ip.independent({0: m, 1: rival(), 2: low()}).probability(ip.largest(0)),
     "maximal": lambda m: decide.maximality(m, ORDERS),
     "admissible": lambda m: decide.e_admissibility(m, ORDERS),

@@ -7,7 +7,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import impprob as ip
-from impprob import decide, npi, plot
+from impprob import decide, plot
 from tests.contracts.matrix import ROWS, answers, model_of, row_of
 
 BASES = {"real": ip.RealModel, "finite": ip.FiniteModel}
@@ -50,7 +50,7 @@ def test_a_wrapper_gets_the_same_answers_and_labels(kind, name):
     ("kind", "name", "draw"),
     [
         *(("real", name, plot.cdf) for name in ("RealValued", "count", "Precise", "given")),
-        ("real", "RightCensored", npi.plot.survival),
+        ("real", "RightCensored", plot.survival),
         ("finite", "assessments", plot.simplex),
         ("finite", "Multinomial", plot.probabilities),
     ],

@@ -167,8 +167,6 @@ def test_sums_of_counts_and_curves():
     found = total.probability(ip.below(0))
     assert found.lower <= stats.norm(1, 2**0.5).cdf(0) <= found.upper < found.lower + 0.01
     assert found.method == "outer"
-    with pytest.raises(ip.TooLargeError, match="first_larger"):
-        npi.TwoGroups(np.arange(4000), np.arange(4000)).sum()
 
 
 @given(

@@ -4,8 +4,19 @@ import math
 
 import numpy as np
 import pytest
+from scipy import stats
 
-from impprob import RandomIntervals, above, at_most, between, npi, piecewise_linear
+from impprob import (
+    Precise,
+    ProbabilityBox,
+    RandomIntervals,
+    above,
+    at_most,
+    between,
+    npi,
+    piecewise_linear,
+)
+from impprob.testing import check_model
 
 
 def drawn(values):
@@ -68,6 +79,21 @@ def test_a_condition_that_may_be_rare_or_likely(tiny):
     model = RandomIntervals([1, 0, 1], [1, 0, 9], [tiny, 3 * tiny, 1 - 4 * tiny])
     found = model.given(between(0, 1)).expectation(piecewise_linear([0, 1], [0, 1]))
     assert found.lower == pytest.approx(0.25, rel=1e-12)
+
+
+def test_a_conditional_distribution_has_a_mean_with_its_error():
+    tail, truth = Precise(stats.norm()).given(above(1)), stats.truncnorm(1, math.inf).mean()
+    for found in tail.expectation(), ProbabilityBox.enclosing(tail).expectation():
+        assert found.method == "approximate"
+        assert abs(found.lower - truth) <= found.error + 1e-15 < 1e-6
+        assert found.upper == pytest.approx(truth)
+
+
+def test_a_condition_that_no_mass_can_cross_keeps_the_model_two_monotone():
+    model = npi.RealValued([1, 2, 3, 4])
+    assert model.given(above(2)).two_monotone
+    assert not model.given(above(2.5)).two_monotone
+    check_model(model.given(above(2)))
 
 
 def test_a_condition_keeps_the_name():
