@@ -69,7 +69,7 @@ def test_in_a_pipeline_and_in_model_selection():
 @pytest.mark.parametrize("table", [pd.DataFrame, pl.DataFrame])
 def test_frames_with_text_and_missing_entries(table):
     x = table({"site": ["a", "b"] * 40, "dose": [np.nan, *X[1:, 0]]})
-    columns = make_column_transformer((OneHotEncoder(), ["site"]), (SimpleImputer(), ["dose"]))
+    columns = make_column_transformer((OneHotEncoder(), [0]), (SimpleImputer(), [1]))
     regressor = NPIRegressor(make_pipeline(columns, LinearRegression())).fit(x, Y)
     assert np.isfinite(regressor.predict_interval(x).imprecision).all()
     assert regressor.feature_names_in_.tolist() == ["site", "dose"]

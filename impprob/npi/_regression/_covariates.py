@@ -1,6 +1,6 @@
 """Users' covariates: which there are, and how the points to predict at are matched with them."""
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from numbers import Number
 from typing import Any, SupportsFloat, TypeAlias
 
@@ -149,7 +149,7 @@ def entries(column: Any) -> list[Any]:
 
 def rereadable(values: Any) -> Any:
     """An iterator or a range as a list; anything else as it is."""
-    return list(values) if isinstance(values, Iterator | range) else values
+    return list(values) if hasattr(values, "__next__") or type(values) is range else values
 
 
 def is_single(xs: object) -> bool:

@@ -109,7 +109,7 @@ def read_design(
     responses = column_with_gaps(y, "y")
     if not isinstance(table, dict):
         keep = _rows_to_keep({"x": x, "y": y}, {"x": table, "y": responses}, nan_policy)
-        matrix = np.array(table[keep].reshape(-1, covariates.count), order="F")
+        matrix = table[keep].reshape(-1, covariates.count).copy("F")
         return Design(covariates), matrix, responses[keep].copy()
 
     labels, numbers = _read_columns(table)

@@ -60,7 +60,7 @@ class LeastSquares:
         if self._span is None:
             scales[1, self._first : -1] = self._centre
         scales[1, -1] = self.level
-        *coordinate_scales, (extent, offset) = np.abs(inverse.T).dot(np.abs(scales).T).tolist()
+        *coordinate_scales, (extent, offset) = np.abs(scales).dot(np.abs(inverse)).T.tolist()
         for column, (its_extent, its_offset) in enumerate(coordinate_scales):
             noise = _LEAST_OWN_SHARE * its_extent + (0 if ridge else ROUNDING / 8 * its_offset)
             if not noise * math.sqrt(n) < 1:  # a coordinate has length 1, and this is all rounding
@@ -127,7 +127,7 @@ class LeastSquares:
         triangle holds LAPACK's record of Q.
         """
         size, lapack = len(table), scipy.linalg.lapack
-        triangle = lapack.dgeqrf(table.T, _BLOCK * size)[0][:size].copy()
+        triangle = lapack.dgeqrf(table.T, _BLOCK * size)[0][:size].copy("F")
         triangle[-1, -1] = 1
         inverse, singular = lapack.dtrtrs(triangle, np.eye(size))
         if singular:

@@ -69,22 +69,25 @@ class LinearCuts:
             if rank is None:
                 found[end] = far
             else:
-                wanted.append((found[end], rank, far))
+                wanted.append((end, rank, far))
         if len(leverages) * len(self._residuals) <= _FEW_CELLS:
             offsets = self._offsets(points.T.dot(self.rows), leverages[:, None], _ALL)
-            for out, rank, far in wanted:
-                out[:] = _ranked(offsets, rank, far)
-            return found, np.logical_or.reduce(np.isnan(offsets), axis=1)
+            offsets.sort()  # a row with no cut comes last
+            outside = np.isnan(offsets[:, -1])
+            all_inside = not np.count_nonzero(outside)
+            for end, rank, far in wanted:
+                found[end] = offsets[:, rank] if all_inside else _ranked(offsets, rank, far)
+            return found, outside
 
         for group, reach, radius in self._groups(points):
             one = self._offsets(-reach, np.zeros(()), _ALL)
             other = self._offsets(reach, np.array(radius**2), _ALL)
             lows = np.fmax(np.minimum(one, other), -np.inf)
             highs = np.fmin(np.maximum(one, other), np.inf)
-            for out, rank, far in wanted:
+            for end, rank, far in wanted:
                 floor, ceiling = np.partition(lows, rank)[rank], np.partition(highs, rank)[rank]
                 if floor == ceiling:
-                    out[group] = floor
+                    found[end, group] = floor
                     continue
                 below = highs <= floor
                 close = np.flatnonzero(~below & (lows < ceiling))
@@ -92,7 +95,7 @@ class LinearCuts:
                 for chunk, overlaps in self._overlaps(points, group, close):
                     offsets = self._offsets(overlaps, leverages[chunk, None], close)
                     # A row that was left out may itself hold the rank, at the floor or ceiling.
-                    out[chunk] = _ranked(offsets, place, far).clip(floor, ceiling)
+                    found[end, chunk] = _ranked(offsets, place, far).clip(floor, ceiling)
         return found, ~self.in_range(points)
 
     def _offsets(

@@ -153,6 +153,8 @@ def test_an_iterative_estimator_gives_exact_results():
 
 @pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
 def test_a_pipeline_gets_the_frame_that_it_selects_from(frame):
+    if frame is pl.DataFrame:
+        pytest.importorskip("sklearn", "1.9", reason="it cannot select by name from polars 2")
     pipeline = make_pipeline(make_column_transformer(("passthrough", ["b"])), LinearRegression())
     model = npi.RefitRegression(pipeline, frame({"a": np.cos(X), "b": X}), Y)
     found = model.prediction_interval({"b": 5, "a": 0}, 0.8)
