@@ -49,8 +49,8 @@ class Covariates:
             return columns
         if self.count == 1 and as_series(xs) is not None:
             return {name: xs}
-        rows = self._as_rows(np.array(rereadable(xs), dtype=object), name)
-        return {self.label(j, name): column.tolist() for j, column in enumerate(rows.T)}
+        cells = xs if isinstance(xs, np.ndarray) else np.array(rereadable(xs), dtype=object)
+        return {self.label(j, name): c for j, c in enumerate(self._as_rows(cells, name).T)}
 
     def _as_rows(self, values: NDArray[Any], name: str) -> NDArray[Any]:
         if values.ndim == 2 and values.shape[1] == self.count:

@@ -124,3 +124,8 @@ def test_coefficients_are_an_array_with_names():
     assert repr(pickle.loads(pickle.dumps(coefficients))) == str(coefficients)
     with pytest.raises(KeyError, match="terms are 'intercept', 'dose'"):
         coefficients["site[a]"]
+
+
+def test_short_floats_beside_a_level_are_read_as_they_print():
+    model = npi.Regression(FRAME[["dose", "stage"]], Y)
+    assert model.at(np.float32([0.1, 2])) == model.at([0.1, 2])
