@@ -14,6 +14,7 @@ from impprob import (
     DependenceError,
     InvalidTypeError,
     InvalidValueError,
+    ProbabilityBox,
     above,
     at_least,
     between,
@@ -241,11 +242,9 @@ def test_published_accelerated_life_test():
     inputs = table["inputs"]
     stress = np.array(inputs["stress"]) / inputs["normal_stress"]
     for row in table["rows"]:
-        least, most = (
-            npi.RightCensored(inputs["times"] * stress**p, inputs["failed"]).survival(row["t"])
-            for p in row["p"]
-        )
-        assert [least.lower, most.upper] == pytest.approx(row["expected"], abs=1e-8)
+        ends = (npi.RightCensored(inputs["times"] * stress**p, inputs["failed"]) for p in row["p"])
+        found = ProbabilityBox.enclosing(*ends).survival(row["t"])
+        assert [found.lower, found.upper] == pytest.approx(row["expected"], abs=1e-8)
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,8 @@ from scipy import stats
 
 import impprob as ip
 from impprob import above, at_most, below, between, npi
-from impprob.npi._censored import IntervalCensored, from_censored_data
+from impprob.npi import IntervalCensored
+from impprob.npi._censored import from_censored_data
 from impprob.testing import check_model
 from tests.oracles import lifetimes as oracle
 from tests.strategies import real_events
