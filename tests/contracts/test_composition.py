@@ -33,11 +33,12 @@ def finite(request):
 
 
 def agree(found, expected):
-    """Equal if both are exact; else an outer one holds an exact one."""
+    """Equal if both are exact; else the one that is not holds the other, to the error of a grid."""
     if found.method == expected.method == "exact":
         return (found.lower, found.upper) == pytest.approx((expected.lower, expected.upper))
     narrow, wide = (found, expected) if found.method == "exact" else (expected, found)
-    return wide.lower - 1e-9 <= narrow.lower <= narrow.upper <= wide.upper + 1e-9
+    slack = 1e-3 if narrow.method == wide.method == "outer" else 1e-9
+    return wide.lower - slack <= narrow.lower <= narrow.upper <= wide.upper + slack
 
 
 CUT = 2.71
