@@ -312,16 +312,20 @@ def _sampled_interval(
     ranks = [math.floor(tail * (Fraction(draws) + 1)) for tail in tails]
     low, high = (max(rank - 0.5, 0) / draws for rank in ranks)
     lower, upper = _between_quantiles(model.envelope, low, 1 - high)
-    # An outermost value that was drawn need not be the end of the support.
-    if not ranks[0] and model.upper_probability(at_most(lower)):
+    if not ranks[0] and _was_only_drawn(model.envelope.lowest, lower):
         lower = -math.inf
-    if not ranks[1] and model.upper_probability(at_least(upper)):
+    if not ranks[1] and _was_only_drawn(model.envelope.highest, upper):
         upper = math.inf
     drawn = model.probability(between(lower, upper))
     least = (drawn.lower * draws + 1 - sum(rank > 0 for rank in ranks)) / (draws + 1)
     least = max(least, 1 - sum(ranks) / (draws + 1))  # which the two tails alone guarantee
     attained = model.as_probability(least, max(least, drawn.upper))
     return PredictionInterval(lower, upper, attained, method=attained.method)
+
+
+def _was_only_drawn(law: Law, end: float) -> bool:
+    """Whether an outermost value may not be the support's end, which a weightless point marks."""
+    return isinstance(law, Steps) and bool(law.masses.probabilities[law.values == end].all())
 
 
 def _bounds(

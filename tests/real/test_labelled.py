@@ -29,7 +29,12 @@ def test_too_few_draws_give_the_support_and_not_the_sample_range():
     assert (found.lower, found.upper, found.lower_probability) == (0, 30, 1)
     assert 0.9998 <= mean.prediction_interval(0.9998).lower_probability < 1
     assert mean.quantile(0.99999).upper == 30
-    unknown = drawn(np.arange(100.0)).prediction_interval(0.999)
+    tied = npi.RealValued([0] * 28 + [1], (0, 1)).future(9).mean(draws=500, rng=0)
+    assert tied.prediction_interval(0.9, "upper").lower == 0  # the support's end, and often drawn
+    values = np.arange(100.0)
+    unknown = RandomIntervals(values, values + 1, closed="neither", draws=100).prediction_interval(
+        0.999
+    )
     assert (unknown.lower, unknown.upper) == (-math.inf, math.inf)
 
 
