@@ -349,6 +349,10 @@ class Groups(NamedProduct):  # type: ignore[override]  # it has one more field
         names = {model.name for model in self.models.values()}
         return names.pop() if len(names) == 1 else None
 
+    def sum(self) -> RealModel:
+        _require_numbers(self.levels, "a sum")
+        return super().sum()
+
     def stopped_at(self, time: float) -> Groups:
         """The groups had the study ended at `time`: every later value is censored then.
 

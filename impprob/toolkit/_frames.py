@@ -121,7 +121,7 @@ def _computed(data: Any) -> Any:
 
 def _may_be_series(data: object) -> bool:
     """False for lists, numpy arrays and models, so that they never load narwhals."""
-    return not isinstance(data, (np.ndarray, np.generic)) and hasattr(data, "__array__")
+    return not isinstance(data, (np.ndarray, np.generic)) and hasattr(type(data), "__array__")
 
 
 def _has_columns(data: object) -> bool:
@@ -133,9 +133,7 @@ def has_numpy_numbers(data: object) -> bool:
 
     Such a column is read as an array: wrapping it would take longer than a small model does.
     """
-    if _has_columns(data):
-        return False
-    dtype = getattr(data, "dtype", None)
+    dtype = getattr(data, "dtype", None) if hasattr(type(data), "dtype") else None
     return isinstance(dtype, np.dtype) and dtype.kind in "fiub"
 
 

@@ -214,8 +214,9 @@ def test_groups_on_a_declared_order_have_no_times_or_support():
     groups = npi.Groups.from_labels(values, labels)
     assert groups == npi.Groups({"a": values[:2], "b": values[2:]})
     check_model(groups)
-    with pytest.raises(UnsupportedError, match="declared order"):
-        groups.stopped_at(2)
+    for ask in (groups.sum, lambda: groups.stopped_at(2)):
+        with pytest.raises(UnsupportedError, match="declared order"):
+            ask()
     for option in ({"observed": [1, 1, 0]}, {"support": (1, 3)}):
         with pytest.raises(InvalidValueError, match="declared order"):
             npi.Groups.from_labels(values, labels, **option)
