@@ -4,8 +4,9 @@ It follows Frank Coolen's 2015 talk "Nonparametric Predictive Inference - Introd
 and goes on to the other models. Each chapter is a short file in `chapters/`.
 """
 
-import importlib
 import sys
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -15,7 +16,9 @@ CHAPTERS = {
     "reproducibility": "Would the test say the same again?",
     "diagnostic": "Diagnostic thresholds",
     "regression": "Regression",
-    "groups": "Many groups and censored data",
+    "frames": "From a data frame to a table of intervals",
+    "groups": "Many groups and terminated tails",
+    "lifetimes": "Lifetimes, fleets and competing risks",
     "categorical": "Categories and systems",
     "decisions": "Credal sets and decisions",
 }
@@ -25,7 +28,10 @@ def main(figures: Path) -> None:
     figures.mkdir(parents=True, exist_ok=True)
     for name, title in CHAPTERS.items():
         print(f"\n{title}\n{'=' * len(title)}")
-        importlib.import_module(f"chapters.{name}").show(figures)
+        if name == "frames" and not find_spec("pandas"):
+            print("This chapter needs pandas: pip install pandas")
+            continue
+        import_module(f"chapters.{name}").show(figures)
         plt.close("all")
     print(f"\nThe figures are in {figures}/")
 

@@ -79,6 +79,8 @@ else:
         "_joint._pair_model",
     )
 
+__version__ = "0.2.0"
+
 __all__ = [
     "ArrayBounds",
     "Assessments",
