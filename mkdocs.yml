@@ -27,6 +27,7 @@ plugins:
           options:
             filters: ["!^_"]
             inherited_members: true
+            extensions: [griffe_inherited_docstrings]
             heading_level: 1
             show_root_heading: true
             show_source: false

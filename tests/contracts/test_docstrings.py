@@ -56,7 +56,9 @@ def test_a_public_name_and_its_members_have_their_sections(name):
     found = faults(name)
     if inspect.isclass(value := EXPORTED[name]):
         for member, attribute in inspect.getmembers(value, ours):
-            if not member.startswith("_") and not inspect.isclass(attribute):
+            # An override shows the docstring of its base, which is checked there.
+            inherits = not attribute.__doc__ and inspect.getdoc(attribute)
+            if not member.startswith("_") and not inspect.isclass(attribute) and not inherits:
                 found += faults(f"{name}.{member}")
     assert not found, "\n".join(found)
 

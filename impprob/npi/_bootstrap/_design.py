@@ -90,8 +90,8 @@ def read_design(
             parts.append(
                 (column.values, Splitting.fit(column.values, column.support, name), "continuous")
             )
-    observed, resamplers, _ = zip(*parts, strict=True)
-    return Design(observed, resamplers, tuple(way for _, _, way in parts))
+    observed, resamplers, ways = zip(*parts, strict=True)
+    return Design(observed, resamplers, ways)
 
 
 def _looks_discrete(values: FloatArray) -> bool:
