@@ -60,6 +60,12 @@ class Interval:
 class IntervalSet(Event[float]):
     """A finite union of intervals, as made by `above`, `between` and their kin.
 
+    Parameters
+    ----------
+    cuts
+        Where the event begins and ends, in the library's own form. To build an event from
+        arrays, use `from_intervals` or `from_boundaries`.
+
     Examples
     --------
     >>> event = below(0) | between(1, 2, closed="left") | equal_to(5)

@@ -417,10 +417,12 @@ class PredictionInterval(Bounds):
 
     Parameters
     ----------
-    lower, upper, method, error, standard_errors
-        As for `Bounds`.
+    lower, upper
+        The two ends.
     probability
         The lower and the upper probability that the value lies in the interval.
+    method, error, standard_errors
+        As for `Bounds`.
     """
 
     probability: LowerUpperProbability

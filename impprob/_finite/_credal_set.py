@@ -29,6 +29,15 @@ Label = TypeVar("Label")
 class CredalSet(BatchModel[T]):
     """A convex set of mass functions. Build one with a `from_` method.
 
+    Parameters
+    ----------
+    outcomes
+        A tuple of all possible outcomes.
+    form
+        The vertices or the `LinearConstraints`, as a `from_` method has checked them.
+    sources
+        For a conditional set, the `sources` of the set that it comes from.
+
     Notes
     -----
     The lower expectation of f is the least Σ p(x)·f(x) over the members p. It is found at a

@@ -54,6 +54,17 @@ class LinearConstraints(Value):
 
     Build one with `from_bounds`, `from_vertices` or `from_focal_sets`.
 
+    Parameters
+    ----------
+    points, inequalities, equalities
+        The sparse matrices V, A and B of the notes, which those methods work out.
+
+    Notes
+    -----
+    The set holds every x·V that sums to 1, for x ≥ 0 with A·x ≥ 0 and B·x = 0. These x form a
+    cone, so conditioning on an event only erases the columns of V outside it (Charnes and
+    Cooper's transformation), and each conditional bound is one linear programme.
+
     Examples
     --------
     >>> at_least_a_fifth = LinearConstraints.from_bounds(np.eye(3), [0.2, 0.2, 0.2])
@@ -61,8 +72,6 @@ class LinearConstraints(Value):
     array([6.])
     """
 
-    # The set is every `x @ points` that sums to one, for x >= 0 with `inequalities @ x >= 0` and
-    # `equalities @ x == 0`. These x form a cone, so conditioning only has to erase columns.
     _points: Sparse = attrs.field(eq=_sparse_key)
     _inequalities: Sparse = attrs.field(eq=_sparse_key)
     _equalities: Sparse = attrs.field(eq=_sparse_key)

@@ -3,6 +3,7 @@
 import ast
 import importlib
 import inspect
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -48,7 +49,7 @@ def test_no_public_signature_says_any(package):
             if inspect.isfunction(function) and (name == "__init__" or not name.startswith("_")):
                 # Evaluated numpy aliases spell their shape as tuple[Any, ...].
                 text = str(function.__annotations__).replace("tuple[typing.Any, ...]", "")
-                assert "Any" not in text.replace("ndarray[typing.Any", ""), function
+                assert not re.search(r"\bAny\b", text.replace("ndarray[typing.Any", "")), function
 
 
 def test_heavy_packages_load_only_on_use():
