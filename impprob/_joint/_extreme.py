@@ -12,9 +12,11 @@ import attrs
 from impprob._algebra._dependence import DerivedModel, Part
 from impprob._algebra._events import Event
 from impprob._algebra._intervals import Interval, IntervalSet, between
-from impprob._algebra._results import LowerUpperProbability
+from impprob._algebra._real_gambles import RealGamble
+from impprob._algebra._results import LowerUpperExpectation, LowerUpperProbability
 from impprob._joint._bracket import Bracket
 from impprob._joint._extreme_laws import extreme, listed_envelope
+from impprob._joint._far_tails import far_share, without_far_tails
 from impprob._real._envelope import Envelope
 from impprob._real._model import RealModel
 from impprob.toolkit import Number
@@ -113,6 +115,15 @@ class Extreme(DerivedModel[float], RealModel):
         sharp = is_tail or all(term.two_monotone for term in self.terms)
         sharp = sharp and all(p.method != "outer" for p in (*inside, *not_past))
         return Bracket(bound(0), bound(1), sharp)
+
+    def real_expectation(self, gamble: RealGamble) -> LowerUpperExpectation:
+        found = super().real_expectation(gamble)
+        if math.isfinite(found.lower) and math.isfinite(found.upper):
+            return found
+        laws = {-1: self.envelope.lowest, 1: self.envelope.highest}
+        shares = [far_share([law], [1], direction, gamble) for direction, law in laws.items()]
+        roundings = (Envelope(law.rounded(-1)[0], law.rounded(1)[0]) for law in laws.values())
+        return without_far_tails(self, gamble, found, shares, roundings)
 
     def __repr__(self) -> str:
         hidden = f", and {len(self.terms) - 4} more" * (len(self.terms) > 4)

@@ -18,8 +18,9 @@ from impprob._algebra._intervals import IntervalSet
 from impprob._algebra._real_gambles import RealGamble
 from impprob._algebra._results import LowerUpperExpectation, LowerUpperProbability
 from impprob._joint._exact_sums import Atoms
+from impprob._joint._far_tails import far_share, without_far_tails
 from impprob._joint._rounded_sums import sum_rounded_down
-from impprob._real._envelope import Envelope, mean_of
+from impprob._real._envelope import Envelope
 from impprob._real._laws import Law, Steps
 from impprob._real._model import RealModel
 from impprob.toolkit import FloatArray, Method, Number
@@ -29,7 +30,6 @@ MOST_ERROR = 1e-3
 """By how much, in probability, a cdf of a sum may lie outside the best bound."""
 
 _LEAST_CELLS = 2**14
-_FAR_LEVELS = 2.0 ** -np.array([44, 49])  # the last one is where `Law.rounded` stops
 
 
 @attrs.frozen(repr=False)
@@ -144,33 +144,8 @@ class Sum(DerivedModel[float], RealModel):
             return attrs.evolve(found, method="exact")
         if math.isfinite(found.lower) and math.isfinite(found.upper):
             return found
-        return self._without_far_tails(gamble, found)
-
-    def _without_far_tails(
-        self, gamble: RealGamble, outer: LowerUpperExpectation
-    ) -> LowerUpperExpectation:
-        """The expectation where only the rounding of a distribution's last cell made it infinite.
-
-        That cell is left out if its share can be estimated. The error holds this share, and the
-        difference between rounding the laws outwards and inwards.
-        """
-        shares = [total.far_share(gamble) for total in self._totals]
-        left, right, masses = self.envelope.focal_intervals
-        kept = np.flatnonzero(
-            (np.isfinite(left.values) | (shares[0] == math.inf))
-            & (np.isfinite(right.values) | (shares[1] == math.inf))
-        )
-        left, right, masses = left[kept], right[kept], masses.take(kept)
-        payoffs = gamble.extremes(left.values, right.values, left.nudges > 0, right.nudges < 0)
-        lower, upper = (mean_of(values, masses) for values in payoffs)
-        if math.isinf(lower) == math.isinf(outer.lower) and (
-            math.isinf(upper) == math.isinf(outer.upper)
-        ):
-            return outer
-        error = sum(filter(math.isfinite, shares)) + max(t.spread(gamble) for t in self._totals)
-        if self.method == "sampled":
-            return LowerUpperExpectation(lower, upper, method="sampled")
-        return LowerUpperExpectation(lower, upper, method="approximate", error=error)
+        shares = [far_share(t.laws, self.signs, t.direction, gamble) for t in self._totals]
+        return without_far_tails(self, gamble, found, shares, (t.both_ways() for t in self._totals))
 
     def __repr__(self) -> str:
         signed = [
@@ -203,40 +178,11 @@ class _Total:
     outwards: _Rounded
     inwards: _Rounded | None
 
-    def spread(self, gamble: RealGamble) -> float:
-        """By how much the rounding can have moved the gamble's expectation, far tails aside."""
+    def both_ways(self) -> Envelope:
+        """The law rounded down, and rounded up."""
         inwards = self.inwards or _rounded(self.laws, self.signs, -self.direction, self.tolerance)
         lower, higher = (inwards.law, self.outwards.law)[:: self.direction]
-        left, right, masses = Envelope(lower, higher).focal_intervals
-        finite = np.isfinite(left.values) & np.isfinite(right.values)
-        least, greatest = gamble.extremes(left.values[finite], right.values[finite])
-        return float(masses.probabilities[finite] @ (greatest - least))
-
-    def far_share(self, gamble: RealGamble) -> float:
-        """An estimate of what the last cells of the distributions add to the expectation.
-
-        It is infinite where a term does put mass at infinity, or the pay-off grows about as fast
-        as the probability falls. A sum is far out when one term is, and the rest are typical.
-        """
-        deviations, centre = [], 0.0
-        for law, sign in zip(self.laws, self.signs, strict=True):
-            upwards = sign * self.direction > 0
-            levels = np.r_[0.5, 1 - _FAR_LEVELS, 1] if upwards else np.r_[0.5, _FAR_LEVELS, 0]
-            median, *far, end = sign * law.quantile(levels)
-            if not np.isfinite([median, *far]).all() or (isinstance(law, Steps) and np.isinf(end)):
-                return math.inf
-            centre += median
-            if np.isinf(end):
-                deviations.append(np.subtract(far, median))
-        if not deviations:
-            return 0.0
-        payoffs = gamble.at((centre + np.array(deviations)).ravel()).reshape(-1, 2)
-        nearer, farther = (np.abs(payoffs) * _FAR_LEVELS).sum(axis=0).tolist()
-        if not farther:
-            return 0.0
-        if not farther < 0.9 * nearer:
-            return math.inf
-        return float(farther / (1 - (farther / nearer) ** (1 / 5)))  # a geometric series
+        return Envelope(lower, higher)
 
 
 def _total(laws: Sequence[Law], signs: Sequence[int], direction: int) -> _Total:
@@ -246,7 +192,7 @@ def _total(laws: Sequence[Law], signs: Sequence[int], direction: int) -> _Total:
     later additions smooth an error out, so the sum is rounded both ways and the gap is measured.
     """
     curves = sum(not isinstance(law, Steps) for law in laws)
-    shares = max(len(laws) - 1, 1) + curves / 4 if len(laws) <= 8 else 2 * math.sqrt(len(laws))
+    shares = max(len(laws) - 1 + curves / 4, 4) if len(laws) <= 8 else 2 * math.sqrt(len(laws))
     tolerance = MOST_ERROR / shares
     for _ in range(4):
         outwards, inwards = _rounded(laws, signs, direction, tolerance), None

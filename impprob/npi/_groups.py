@@ -70,9 +70,7 @@ Group: TypeAlias = DataOrModel | Ordinal[Any]
 Levels: TypeAlias = tuple[Hashable, ...] | None
 
 
-def read_groups(
-    groups: Mapping[str, Any], nan_policy: NanPolicy
-) -> tuple[list[RealModel], Levels]:
+def read_groups(groups: Mapping[str, Any], nan_policy: NanPolicy) -> tuple[list[RealModel], Levels]:
     """A model for each group, and the levels of their declared order if they are its ranks."""
     orders = declared_orders(groups)
     orders |= {name: list(g.outcomes) for name, g in groups.items() if isinstance(g, Ordinal)}

@@ -95,3 +95,26 @@ def test_laws_of_extremes_of_data():
     pair = npi.TwoGroups([1, 2, 5], [2, 3])
     check_model(pair.maximum())
     check_model(pair.minimum())
+
+
+def test_the_mean_of_an_extreme_of_distributions_is_finite():
+    normals = named(ip.Precise(stats.norm()) for _ in "xy")
+    exponentials = named(ip.Precise(stats.expon()) for _ in range(30))
+    for model, truth in (
+        (normals.minimum(), -(np.pi**-0.5)),
+        (exponentials.maximum(), sum(1 / np.arange(1, 31))),
+        (exponentials.minimum(), 1 / 30),
+    ):
+        found = model.expectation()
+        assert found.lower <= truth <= found.upper
+        assert max(truth - found.lower, found.upper - truth) <= found.error < 2e-3 * abs(truth)
+
+
+def test_only_a_tail_that_is_truly_heavy_gives_an_infinite_mean():
+    normal = ip.Precise(stats.norm())
+    beside_data = ip.independent(npi.RealValued([0]), normal)
+    found = beside_data.maximum().expectation()
+    assert (found.lower, found.upper) == (pytest.approx(stats.norm.pdf(0) / 2, abs=1e-3), np.inf)
+    assert (
+        ip.independent(ip.Precise(stats.cauchy()), normal).maximum().expectation().upper == np.inf
+    )

@@ -1,8 +1,10 @@
+import json
 import math
 import pickle
 from fractions import Fraction
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -14,6 +16,7 @@ from impprob import (
     InvalidValueError,
     NamedProduct,
     Precise,
+    ProbabilityBox,
     RandomIntervals,
     UnsupportedError,
     above,

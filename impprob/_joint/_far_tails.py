@@ -1,0 +1,86 @@
+"""Finite expectations for sums and extremes of unbounded distributions.
+
+Rounding a distribution outwards puts its last cell, of probability about 2⁻⁵⁰, at infinity. An
+unbounded gamble then gets an infinite bound. Here that cell is left out where its share of the
+expectation can be estimated, and the result is `"approximate"`.
+"""
+
+import math
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from impprob._algebra._real_gambles import RealGamble
+from impprob._algebra._results import LowerUpperExpectation
+from impprob._real._envelope import Envelope, mean_of
+from impprob._real._laws import Law, Steps
+from impprob._real._model import RealModel
+
+_FAR_LEVELS = 2.0 ** -np.array([44, 49])
+
+
+def far_share(
+    laws: Sequence[Law], signs: Sequence[int], direction: int, gamble: RealGamble
+) -> float:
+    """An estimate of what the last cells, below (-1) or above (1), add for a signed sum of laws.
+
+    It is infinite where a law does put mass at infinity, or the pay-off grows about as fast as
+    the probability falls. A sum is taken to be far out when one term is, and the rest typical.
+    """
+    deviations, centre = [], 0.0
+    for law, sign in zip(laws, signs, strict=True):
+        upwards = sign * direction > 0
+        median, end = sign * law.quantile(np.array([0.5, upwards]))
+        if np.isinf(median) or (np.isinf(end) and isinstance(law, Steps)):
+            return math.inf
+        centre += median
+        if np.isinf(end):
+            far = (law.upper_quantile if upwards else law.quantile)(_FAR_LEVELS)
+            deviations.append(sign * far - median)
+    if not deviations:
+        return 0.0
+    if not (np.abs(deviations) < np.finfo(float).max).all():
+        return math.inf
+    payoffs = gamble.at((centre + np.array(deviations)).ravel()).reshape(-1, 2)
+    nearer, farther = (np.abs(payoffs) * _FAR_LEVELS).sum(axis=0).tolist()
+    if not farther:
+        return 0.0
+    if not farther < 0.9 * nearer:
+        return math.inf
+    return float(farther / (1 - (farther / nearer) ** (1 / 5)))  # a geometric series of halvings
+
+
+def without_far_tails(
+    model: RealModel,
+    gamble: RealGamble,
+    outer: LowerUpperExpectation,
+    shares: Sequence[float],
+    roundings: Iterable[Envelope],
+) -> LowerUpperExpectation:
+    """The expectation without the last cell at each end whose `far_share` is finite.
+
+    That is `outer` if no bound becomes finite. Each of the `roundings` holds one of the model's
+    two laws rounded down and up, which gives the rest of the error.
+    """
+    left, right, masses = model.envelope.focal_intervals
+    kept = np.flatnonzero(
+        (np.isfinite(left.values) | (shares[0] == math.inf))
+        & (np.isfinite(right.values) | (shares[1] == math.inf))
+    )
+    left, right, masses = left[kept], right[kept], masses.take(kept)
+    payoffs = gamble.extremes(left.values, right.values, left.nudges > 0, right.nudges < 0)
+    lower, upper = (mean_of(values, masses) for values in payoffs)
+    if np.array_equal(np.isinf([lower, upper]), np.isinf([outer.lower, outer.upper])):
+        return outer
+    if model.method == "sampled":
+        return LowerUpperExpectation(lower, upper, method="sampled")
+    error = sum(filter(math.isfinite, shares)) + max(_spread(e, gamble) for e in roundings)
+    return LowerUpperExpectation(lower, upper, method="approximate", error=error)
+
+
+def _spread(rounding: Envelope, gamble: RealGamble) -> float:
+    """The mean range of the gamble between the finite quantiles of the two laws."""
+    left, right, masses = rounding.focal_intervals
+    finite = np.isfinite(left.values) & np.isfinite(right.values)
+    least, greatest = gamble.extremes(left.values[finite], right.values[finite])
+    return float(masses.probabilities[finite] @ (greatest - least))
