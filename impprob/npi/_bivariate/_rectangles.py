@@ -1,0 +1,238 @@
+"""The rectangles Iᵢ × Jⱼ of two A(n) models: which meet an event, and what mass they have.
+
+In column i, the rectangles that meet a convex event are those of a run of rows j. So an event
+is a few runs in each column, and needs the copula only at the ends of those.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeAlias
+
+import attrs
+import numpy as np
+from numpy.typing import ArrayLike
+
+from impprob import Interval, InvalidTypeError, InvalidValueError
+from impprob.npi._bivariate._copulas import Copula
+from impprob.npi._core._real_valued import RealValued
+from impprob.toolkit import BoolArray, FloatArray, IntArray
+from impprob.toolkit._rounding import as_decimals
+
+Function: TypeAlias = Callable[[FloatArray, FloatArray], ArrayLike]
+Condition: TypeAlias = Callable[[IntArray, IntArray], BoolArray]
+
+_LEFT, _RIGHT = 0, 1
+_JUST_INSIDE = 1e-9
+_FAR = 1e300
+
+
+class Axis(NamedTuple):
+    """Some of one quantity's intervals, from number `first` on. Row 0 holds the left ends."""
+
+    ends: FloatArray
+    is_open: BoolArray
+    first: int = 0
+
+    @staticmethod
+    def of(model: RealValued) -> Axis:
+        ends = np.stack([model.cut_points[:-1], model.cut_points[1:]])
+        return Axis(ends, np.full(ends.shape, bool(np.any(model.intervals.left_nudges))))
+
+    @property
+    def size(self) -> int:
+        return int(self.ends.shape[1])
+
+    def within(self, part: Interval) -> Axis:
+        """The intervals that meet `part`, each cut down to it."""
+        ends = np.stack(
+            [np.maximum(self.ends[_LEFT], part.left), np.minimum(self.ends[_RIGHT], part.right)]
+        )
+        is_open = self.is_open & (ends == self.ends)
+        is_open[_LEFT] |= (ends[_LEFT] == part.left) & (not part.left_closed)
+        is_open[_RIGHT] |= (ends[_RIGHT] == part.right) & (not part.right_closed)
+        filled = np.where(is_open.any(axis=0), np.less(*ends), np.less_equal(*ends))
+        first = int(filled.argmax())
+        kept = slice(first, first + np.count_nonzero(filled))
+        return Axis(ends[:, kept], is_open[:, kept], self.first + first)
+
+    def merged(self, edges: IntArray) -> Axis:
+        """One interval in place of all those between two `edges`."""
+        outermost = [[_LEFT], [_RIGHT]], [edges[:-1], edges[1:] - 1]
+        return Axis(self.ends[outermost], self.is_open[outermost])
+
+    def inwards(self, side: int, rows: IntArray, share: float) -> FloatArray:
+        """Ends, moved into their intervals by a `share` of their size, and at most half way."""
+        near, far = self.ends[side, rows], self.ends[1 - side, rows]
+        width = np.abs(far - near)
+        size = np.maximum(np.abs(near), np.where(np.isfinite(width), width, 1))
+        step = np.where(np.isfinite(near), np.minimum(share * size, width / 2), 0)
+        return np.asarray(near + step if side == _LEFT else near - step)
+
+
+class Runs(NamedTuple):
+    """In each column from `first` on, the rows from `start` up to but not including `stop`."""
+
+    first: int
+    start: IntArray
+    stop: IntArray
+    tied: bool = False
+    """Whether a tie of unknown order was counted as meeting the event."""
+
+
+@attrs.frozen(eq=False)
+class Corners:
+    """A function that is monotone in each argument, and so is extreme at two corners."""
+
+    function: Function
+    increasing: tuple[bool, bool]
+    x: Axis
+    y: Axis
+
+    def values(self, i: IntArray, j: IntArray, *, greatest: bool) -> FloatArray:
+        """The least or the greatest value on rectangles, as floats give it."""
+        x_side, y_side = self._sides(greatest)
+        return self._at(self.x.ends[x_side].take(i), self.y.ends[y_side].take(j))
+
+    def decimals(self, i: IntArray, j: IntArray, *, greatest: bool) -> FloatArray:
+        """Those values as the decimals that they stand for."""
+        x_side, y_side = self._sides(greatest)
+        x, y = self.x.ends[x_side].take(i), self.y.ends[y_side].take(j)
+        # One step of each argument into the rectangle shows how far its rounding moves the value.
+        x_next = np.where(np.isinf(x), x, np.nextafter(x, self.x.ends[1 - x_side].take(i)))
+        y_next = np.where(np.isinf(y), y, np.nextafter(y, self.y.ends[1 - y_side].take(j)))
+        values = self._at(x, y)
+        with np.errstate(invalid="ignore"):
+            errors = np.abs(self._at(x_next, y_next) - values) + 2 * np.spacing(np.abs(values))
+        return as_decimals(values, errors)
+
+    def is_open(self, i: IntArray, j: IntArray, *, greatest: bool) -> BoolArray:
+        """Whether that value is only approached: the corner is left out, and f is not level."""
+        sides = self._sides(greatest)
+        x, y = (
+            np.where(
+                axis.is_open[side, rows],
+                axis.inwards(side, rows, _JUST_INSIDE),
+                axis.ends[side, rows],
+            )
+            for axis, side, rows in zip((self.x, self.y), sides, (i, j), strict=True)
+        )
+        return np.asarray(self._at(x, y) != self.values(i, j, greatest=greatest))
+
+    def meeting(self, part: Interval, *, ties_unknown: bool = False) -> Runs:
+        """The rectangles on which the function takes a value in `part`."""
+        below, low_tie = self._beyond(part.left, part.left_closed, True, ties_unknown)
+        above, high_tie = self._beyond(part.right, part.right_closed, False, ties_unknown)
+        start, skipped = (below, above) if self.increasing[1] else (above, below)
+        stop = np.maximum(self.y.size - skipped, start)
+        return Runs(self.x.first, self.y.first + start, self.y.first + stop, low_tie or high_tie)
+
+    def _beyond(
+        self, end: float, closed: bool, below: bool, ties_unknown: bool
+    ) -> tuple[IntArray, bool]:
+        """How many rectangles of each column lie wholly below, or above, the end of an event."""
+        columns, size = np.arange(self.x.size), self.y.size
+        counts = np.zeros_like(columns)
+        if math.isinf(end) or not size:
+            return counts, False
+        is_beyond = np.less if below else np.greater
+
+        def row(rank: IntArray) -> IntArray:
+            """Rows in order, from the one that lies farthest to that side."""
+            return rank if self.increasing[1] == below else size - 1 - rank
+
+        def on_end(i: IntArray, rank: IntArray) -> BoolArray:
+            # Rounding is looked into only where it could matter.
+            j = row(rank)
+            values = self.values(i, j, greatest=below)
+            found = values == end
+            near = np.flatnonzero(np.abs(values - end) < reach)
+            found[near] |= self.decimals(i[near], j[near], greatest=below) == end
+            return np.asarray(found)
+
+        def plainly(i: IntArray, rank: IntArray) -> BoolArray:
+            return np.asarray(is_beyond(self.values(i, row(rank), greatest=below), end))
+
+        def strictly(i: IntArray, rank: IntArray) -> BoolArray:
+            return plainly(i, rank) & ~on_end(i, rank)
+
+        def weakly(i: IntArray, rank: IntArray) -> BoolArray:
+            on = on_end(i, rank)
+            beyond = plainly(i, rank) & ~on
+            on[on] = self.is_open(i[on], row(rank[on]), greatest=below) | (not closed)
+            return beyond | on
+
+        ends = np.r_[self.x.ends[_RIGHT], self.y.ends[_RIGHT], end]
+        reach = _JUST_INSIDE * np.abs(ends[np.isfinite(ends)]).max()
+        counts = _leading(plainly, columns, size)
+        before, after = np.maximum(counts - 1, 0), np.minimum(counts, size - 1)
+        tied = np.flatnonzero(on_end(columns, before) | on_end(columns, after))
+        counts[tied] = _leading(strictly if ties_unknown else weakly, tied, size)
+        return counts, ties_unknown and len(tied) > 0
+
+    def _sides(self, greatest: bool) -> tuple[int, int]:
+        return int(self.increasing[0] == greatest), int(self.increasing[1] == greatest)
+
+    def _at(self, x: FloatArray, y: FloatArray) -> FloatArray:
+        """The function's values; at an infinite end, its limit."""
+        values = self._call(x, y)
+        if (undefined := np.isnan(values)).any():  # as 0 · ∞ is
+            far = self._call(*(np.clip(z[undefined], -_FAR, _FAR) for z in (x, y)))
+            values[undefined] = np.where(np.abs(far) > _FAR**0.5, np.copysign(np.inf, far), far)
+            if len(left := np.flatnonzero(np.isnan(values))):
+                raise InvalidValueError(
+                    f"function gives NaN at x = {x[left[0]]:g}, y = {y[left[0]]:g}; "
+                    "give Bivariate a support= on which it is defined"
+                )
+        return values
+
+    def _call(self, x: FloatArray, y: FloatArray) -> FloatArray:
+        if not len(x):
+            return x
+        with np.errstate(all="ignore"):
+            values = np.array(self.function(x.copy(), y.copy()), np.float64)
+        if values.shape != x.shape:
+            raise InvalidTypeError(
+                f"function returned shape {values.shape} for arrays of shape {x.shape}; it must "
+                "give one number for each pair, as np.maximum does"
+            )
+        return values
+
+
+def _leading(holds: Condition, columns: IntArray, size: int) -> IntArray:
+    """For each column, how many of `size` ranks meet a condition that holds only for the first."""
+    counts = np.zeros_like(columns)
+    for power in reversed(range(size.bit_length() if len(columns) else 0)):
+        tried = np.minimum(counts + 2**power, size)
+        counts = np.where(holds(columns, tried - 1), tried, counts)
+    return counts
+
+
+def mass_of(runs: Sequence[Runs], copula: Copula, size: int) -> float:
+    """The copula's mass on the union of runs, in a square of `size` columns and rows."""
+    starts, stops = np.zeros((2, len(runs), size), np.int64)
+    for start, stop, run in zip(starts, stops, runs, strict=True):
+        columns = slice(run.first, run.first + len(run.start))
+        start[columns], stop[columns] = run.start, run.stop
+    if len(runs) > 1:  # no rectangle may count twice
+        order = starts.argsort(axis=0)
+        starts, stops = (np.take_along_axis(ends, order, axis=0) for ends in (starts, stops))
+        stops = np.maximum.accumulate(stops)
+        starts[1:] = np.maximum(starts[1:], stops[:-1])
+    masses = (
+        _mass_under(stop, copula) - _mass_under(start, copula)
+        for start, stop in zip(starts, stops, strict=True)
+    )
+    return min(max(math.fsum(masses), 0.0), 1.0)
+
+
+def _mass_under(heights: IntArray, copula: Copula) -> float:
+    """The mass of the first `heights[i]` rectangles of each column i.
+
+    It is Σ C(uᵢ₊₁, vᵢ) - C(uᵢ, vᵢ), whose terms cancel except where the height changes.
+    """
+    size = len(heights)
+    steps = np.flatnonzero(heights[1:] != heights[:-1])
+    before, after = copula.cdf((steps + 1) / size, heights[np.stack([steps, steps + 1])] / size)
+    return float(heights[-1] / size + (before - after).sum())
