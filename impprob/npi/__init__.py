@@ -12,6 +12,7 @@ from impprob.toolkit._loading import on_first_use
 if TYPE_CHECKING:
     from impprob.npi import estimators as estimators  # not in __all__: it needs scikit-learn
     from impprob.npi import plot
+    from impprob.npi._bivariate import Bivariate
     from impprob.npi._bootstrap import (
         BootstrapReproducibility,
         bootstrap,
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
     from impprob.npi._diagnostic import (
         BestThreshold,
         BestThresholdPair,
+        BestWeights,
         CorrectCounts,
         CorrectTriple,
         Criterion,
@@ -41,6 +43,7 @@ if TYPE_CHECKING:
         Diagnostic,
         ExpectedCorrect,
         JointSuccess,
+        Markers,
         PredictiveValues,
         RocBand,
         RocCurve,
@@ -76,6 +79,7 @@ else:
         "_groups",
         "_censored",
         "_categorical",
+        "_bivariate",
         "_diagnostic",
         "_regression",
         "_reproducibility",
@@ -87,6 +91,8 @@ __all__ = [
     "Bernoulli",
     "BestThreshold",
     "BestThresholdPair",
+    "BestWeights",
+    "Bivariate",
     "BootstrapReproducibility",
     "CategoricalModel",
     "Coefficients",
@@ -107,6 +113,7 @@ __all__ = [
     "IntervalCensored",
     "JointCounts",
     "JointSuccess",
+    "Markers",
     "MonotoneTest",
     "Multinomial",
     "Ordinal",

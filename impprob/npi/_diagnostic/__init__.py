@@ -1,9 +1,10 @@
 """Diagnostic tests: thresholds, ROC curves and areas, as predictions for the next people."""
 
 from impprob.npi._diagnostic._counts import CorrectCounts, Criterion
-from impprob.npi._diagnostic._joint import JointSuccess
+from impprob.npi._diagnostic._joint_success import JointSuccess
+from impprob.npi._diagnostic._markers import BestWeights, Markers
 from impprob.npi._diagnostic._optima import BestThreshold, BestThresholdPair, CriterionProfile
-from impprob.npi._diagnostic._predictions import PredictiveValues
+from impprob.npi._diagnostic._rates import PredictiveValues
 from impprob.npi._diagnostic._roc import RocBand, RocCurve
 from impprob.npi._diagnostic._three_groups import ThreeGroupDiagnostic
 from impprob.npi._diagnostic._triple import CorrectTriple
@@ -13,6 +14,7 @@ from impprob.npi._diagnostic._weighted import ExpectedCorrect, Youden
 __all__ = [
     "BestThreshold",
     "BestThresholdPair",
+    "BestWeights",
     "CorrectCounts",
     "CorrectTriple",
     "Criterion",
@@ -20,6 +22,7 @@ __all__ = [
     "Diagnostic",
     "ExpectedCorrect",
     "JointSuccess",
+    "Markers",
     "PredictiveValues",
     "RocBand",
     "RocCurve",

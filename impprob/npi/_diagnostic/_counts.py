@@ -7,22 +7,26 @@ import attrs
 import numpy as np
 from numpy.typing import ArrayLike
 
-from impprob import InvalidTypeError, InvalidValueError
+from impprob import InvalidTypeError, InvalidValueError, Result
 from impprob.npi._core._count import future_size
 from impprob.toolkit import FloatArray, IntArray, array_key
-from impprob.toolkit._values import Value
+from impprob.toolkit._reports import Table
 
 Bound: TypeAlias = Literal["lower", "upper"]
 FutureSizes: TypeAlias = int | Iterable[int]
 Item = TypeVar("Item")
 
 
-@attrs.frozen
-class CorrectCounts(Value):
+@attrs.frozen(repr=False)
+class CorrectCounts(Result):
     """The correct diagnoses among the observed people, at one threshold or at many.
 
-    `correct` holds one integer array per group and `sizes` the numbers observed, in the order
-    healthy, diseased, or low, middle, high.
+    Parameters
+    ----------
+    correct
+        One integer array for each group, in the order healthy, diseased, or low, middle, high.
+    sizes
+        The number observed in each group.
     """
 
     correct: tuple[IntArray, ...] = attrs.field(eq=lambda arrays: tuple(map(array_key, arrays)))
@@ -37,6 +41,24 @@ class CorrectCounts(Value):
     def sensitivity(self) -> FloatArray:
         """The observed share of the last group, the diseased, that is diagnosed correctly."""
         return self.correct[-1] / observed_sizes(self.sizes, "an observed share")[-1]
+
+    def to_dict(self) -> dict[str, object]:
+        """The columns `healthy_correct`, `healthy_size` and so on: a row for each threshold."""
+        columns: dict[str, object] = {}
+        for name, correct, size in self._groups():
+            columns[f"{name}_correct"] = correct.tolist()
+            columns[f"{name}_size"] = [size] * len(correct)
+        return columns
+
+    def _groups(self) -> Iterable[tuple[str, IntArray, int]]:
+        names = ("healthy", "diseased") if len(self.sizes) == 2 else ("low", "middle", "high")
+        return zip(names, self.correct, self.sizes, strict=True)
+
+    def _table(self, spec: str) -> Table:
+        return "Correct diagnoses", [
+            (name, f"{np.array2string(correct.squeeze(), threshold=20)} of {size}")
+            for name, correct, size in self._groups()
+        ]
 
 
 Criterion: TypeAlias = Callable[[CorrectCounts], ArrayLike]

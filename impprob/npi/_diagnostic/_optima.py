@@ -3,30 +3,49 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Hashable
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
 import attrs
+import numpy as np
 
-from impprob import Event, Interval, IntervalSet, TupleEvent, below, one_of
+from impprob import (
+    Event,
+    Interval,
+    IntervalSet,
+    InvalidValueError,
+    Result,
+    TupleEvent,
+    UnsupportedError,
+    below,
+    one_of,
+)
 from impprob.npi._diagnostic._counts import Criterion
-from impprob.npi._diagnostic._report import Report, event_text
 from impprob.toolkit import FloatArray, array_key
+from impprob.toolkit._reports import Table
 from impprob.toolkit._scalars import real_number
-from impprob.toolkit._values import Value
+from impprob.toolkit._scales import Scale
 
 if TYPE_CHECKING:
     from impprob.npi._diagnostic._two_groups import Diagnostic
 
 _MOST_REGIONS_SHOWN = 5
+_MOST_INTERVALS_SHOWN = 6
 
 
 @attrs.frozen(repr=False)
-class CriterionProfile(Value):
-    """A criterion at every threshold: it equals `values[j]` from `edges[j]` to `edges[j + 1]`.
+class CriterionProfile(Result):
+    """A criterion at every threshold. Call the profile with a threshold to read it there.
 
-    The outermost edges are infinite, and `closed` names the end that belongs to each stretch.
-    Call the profile with a threshold to read it there.
+    Parameters
+    ----------
+    edges
+        The thresholds at which the criterion may change, between -∞ and ∞.
+    values
+        The criterion equals `values[j]` from `edges[j]` to `edges[j + 1]`.
+    closed
+        The end that belongs to each of those intervals.
     """
 
     edges: FloatArray = attrs.field(eq=array_key)
@@ -35,54 +54,102 @@ class CriterionProfile(Value):
 
     def __call__(self, threshold: float) -> float:
         side: Literal["left", "right"] = "right" if self.closed == "left" else "left"
-        stretch = self.edges.searchsorted(real_number(threshold, "threshold"), side) - 1
-        return float(self.values[stretch])
+        interval = self.edges.searchsorted(real_number(threshold, "threshold"), side) - 1
+        return float(self.values[interval])
 
-    def __repr__(self) -> str:
-        least, greatest = self.values.min(), self.values.max()
-        return f"CriterionProfile({len(self.values)} stretches, from {least:.4g} to {greatest:.4g})"
+    def to_dict(self) -> dict[str, object]:
+        """The columns `left`, `right` and `value`, with a row for each interval of thresholds."""
+        edges = self.edges.tolist()
+        return {"left": edges[:-1], "right": edges[1:], "value": self.values.tolist()}
 
-
-@attrs.frozen(repr=False)
-class BestThreshold(Report):
-    """Every threshold at which a criterion is greatest, as the event `thresholds`.
-
-    `value` is the criterion there, and `profile` the criterion everywhere.
-    """
-
-    thresholds: IntervalSet
-    value: float
-    profile: CriterionProfile
-    criterion: Criterion
-    diagnostic: Diagnostic
-
-    @property
-    def threshold(self) -> float:
-        """One optimal threshold: the lowest that is an observed value, if any is."""
-        edges, closed = self.profile.edges[1:-1], self.profile.closed
-        observed = edges[self.thresholds.contains(edges)]
-        if len(observed):
-            return float(observed[0])
-        return _member(self.thresholds.intervals[0], math.inf if closed == "right" else -math.inf)
-
-    def _report(self) -> tuple[str, list[tuple[str, str]]]:
-        return "Best threshold", [
-            ("criterion", criterion_text(self.criterion)),
-            ("thresholds", event_text(self.thresholds)),
-            ("value", f"{self.value:.6g}"),
+    def _table(self, spec: str) -> Table:
+        return "Criterion profile", [
+            ("intervals", len(self.values)),
+            ("least", f"{self.values.min():{spec or '.6g'}}"),
+            ("greatest", f"{self.values.max():{spec or '.6g'}}"),
         ]
 
 
 @attrs.frozen(repr=False)
-class BestThresholdPair(Report):
-    """Every pair of thresholds c1 < c2 at which a criterion is greatest, and its `value` there.
+class BestThreshold(Result):
+    """Every threshold at which a criterion is greatest. Pass it wherever a threshold is taken.
 
-    Each of the `regions` is an event for c1 and one for c2; any c1 < c2 from the two is optimal.
+    Parameters
+    ----------
+    thresholds
+        The event that holds all the optimal thresholds. On a declared order they are ranks.
+    value
+        The criterion there.
+    criterion
+        What was maximised.
+    diagnostic
+        The test that was searched.
+    chosen
+        The member of `thresholds` that stands for them all.
+    """
+
+    thresholds: IntervalSet
+    value: float
+    criterion: Criterion
+    diagnostic: Diagnostic
+    _chosen: float
+
+    @property
+    def threshold(self) -> float:
+        """One optimal threshold: the lowest that is an observed value, if any is."""
+        _require_numbers(self.diagnostic._scale)
+        return self._chosen
+
+    @property
+    def levels(self) -> tuple[Hashable, ...] | None:
+        """On a declared order, the levels that are optimal thresholds; else `None`."""
+        scale = self.diagnostic._scale
+        return None if scale is None else _levels_in(self.thresholds, scale)
+
+    @cached_property
+    def profile(self) -> CriterionProfile:
+        """The criterion at every threshold."""
+        return self.diagnostic._profile(self.criterion)
+
+    def to_dict(self) -> dict[str, object]:
+        """`criterion` and `thresholds` as text, one optimal `threshold`, and the `value`."""
+        scale = self.diagnostic._scale
+        return {
+            "criterion": criterion_text(self.criterion),
+            "thresholds": event_text(self.thresholds, scale),
+            "threshold": _exported(self._chosen, scale),
+            "value": self.value,
+        }
+
+    def _table(self, spec: str) -> Table:
+        return "Best threshold", [
+            ("criterion", criterion_text(self.criterion)),
+            ("thresholds", event_text(self.thresholds, self.diagnostic._scale)),
+            ("value", f"{self.value:{spec or '.6g'}}"),
+        ]
+
+
+@attrs.frozen(repr=False)
+class BestThresholdPair(Result):
+    """Every pair c1 < c2 at which a criterion is greatest. Pass it wherever a pair is taken.
+
+    Parameters
+    ----------
+    regions
+        Each is an event for c1 and one for c2; any c1 < c2 from the two is optimal. On a
+        declared order they hold ranks.
+    value
+        The criterion there.
+    criterion
+        What was maximised.
+    scale
+        The marker's declared order, if it has one.
     """
 
     regions: tuple[tuple[IntervalSet, IntervalSet], ...]
     value: float
     criterion: Criterion
+    _scale: Scale | None = None
 
     @cached_property
     def thresholds(self) -> Event[tuple[float, float]]:
@@ -96,23 +163,42 @@ class BestThresholdPair(Report):
     @property
     def pair(self) -> tuple[float, float]:
         """One optimal pair, of observed values where it can be."""
+        _require_numbers(self._scale)
+        return self._chosen
+
+    @property
+    def _chosen(self) -> tuple[float, float]:
         first, second = self.regions[0]
-        c1 = _member((first & below(second.intervals[-1].right)).intervals[0], -math.inf)
-        start = next(stretch.left for stretch in second.intervals if stretch.right > c1)
+        c1 = member((first & below(second.intervals[-1].right)).intervals[0], -math.inf)
+        start = next(interval.left for interval in second.intervals if interval.right > c1)
         return c1, max(start, math.nextafter(c1, math.inf))
 
-    def _report(self) -> tuple[str, list[tuple[str, str]]]:
+    def to_dict(self) -> dict[str, object]:
+        """`criterion` and `thresholds` as text, one optimal pair `c1` and `c2`, and the `value`."""
+        c1, c2 = (_exported(c, self._scale) for c in self._chosen)
+        return {
+            "criterion": criterion_text(self.criterion),
+            "thresholds": " or ".join(self._region_texts()),
+            "c1": c1,
+            "c2": c2,
+            "value": self.value,
+        }
+
+    def _region_texts(self) -> list[str]:
         texts = [
-            f"c1 in {event_text(first)}, c2 in {event_text(second)}"
+            f"c1 in {event_text(first, self._scale)}, c2 in {event_text(second, self._scale)}"
             + ", c1 < c2" * _overlap(first, second)
             for first, second in self.regions[:_MOST_REGIONS_SHOWN]
         ]
-        if more := len(self.regions) - len(texts):
-            texts.append(f"{more} more regions")
+        more = len(self.regions) - len(texts)
+        return [*texts, f"{more} more regions"] if more else texts
+
+    def _table(self, spec: str) -> Table:
+        texts = enumerate(self._region_texts())
         return "Best pair of thresholds", [
             ("criterion", criterion_text(self.criterion)),
-            *(("or" if position else "thresholds", text) for position, text in enumerate(texts)),
-            ("value", f"{self.value:.6g}"),
+            *(("or" if position else "thresholds", text) for position, text in texts),
+            ("value", f"{self.value:{spec or '.6g'}}"),
         ]
 
 
@@ -120,13 +206,55 @@ def criterion_text(criterion: Criterion) -> str:
     return getattr(criterion, "__name__", None) or repr(criterion)
 
 
+def event_text(event: IntervalSet, scale: Scale | None = None) -> str:
+    """Thresholds as levels, or as half-open intervals that are cut short if they are many."""
+    if scale is not None:
+        return ", ".join(map(repr, _levels_in(event, scale))) or "beyond all the levels"
+    ends, just_after = event.boundaries
+    more = len(ends) // 2 - _MOST_INTERVALS_SHOWN
+    if more <= 0:
+        return repr(event)
+    left, right = ends[: 2 * _MOST_INTERVALS_SHOWN].reshape(-1, 2).T
+    shown = IntervalSet.from_intervals(left, right, "right" if just_after[1] else "left")
+    return f"{shown} and {more} more"
+
+
+def require_same_scale(found_on: Scale | None, used_on: Scale | None) -> None:
+    """Refuse a search's result on a marker whose thresholds mean something else."""
+    if found_on != used_on:
+        raise InvalidValueError(
+            f"the best threshold was found on {found_on or 'numbers'}, but this marker has "
+            f"{used_on or 'numbers'}; give both the same categories in the same order"
+        )
+
+
+def member(interval: Interval, outwards: float) -> float:
+    """The closed left end of an interval; if it has none, a threshold beyond all the data."""
+    if interval.left_closed:
+        return interval.left
+    end = interval.left if outwards > 0 else interval.right
+    return end + math.copysign(max(1.0, math.ulp(end)), outwards) if math.isfinite(end) else 0.0
+
+
+def _levels_in(event: IntervalSet, scale: Scale) -> tuple[Hashable, ...]:
+    inside = event.contains(np.arange(len(scale.levels)) + 1)
+    return tuple(scale.levels[position] for position in np.flatnonzero(inside))
+
+
+def _exported(threshold: float, scale: Scale | None) -> object:
+    """A threshold as a number or as a level; `None` beyond all the levels."""
+    if scale is None:
+        return threshold
+    return scale.level(threshold) if threshold < len(scale.levels) + 1 else None
+
+
+def _require_numbers(scale: Scale | None) -> None:
+    if scale is not None:
+        raise UnsupportedError(
+            f"the marker has the declared order {scale}, so a threshold is no number; pass this "
+            "result itself as the threshold, or read the level from to_dict()"
+        )
+
+
 def _overlap(first: IntervalSet, second: IntervalSet) -> bool:
     return bool(first.boundaries[0][-1] > second.boundaries[0][0])
-
-
-def _member(stretch: Interval, outwards: float) -> float:
-    """The closed end of a stretch; if it has none, a threshold beyond all the data."""
-    if stretch.left_closed:
-        return stretch.left
-    end = stretch.left if outwards > 0 else stretch.right
-    return end + math.copysign(max(1.0, math.ulp(end)), outwards) if math.isfinite(end) else 0.0

@@ -1,74 +1,151 @@
 """The lower, the upper and the empirical ROC curve."""
 
-import math
+from __future__ import annotations
+
 from collections.abc import Iterable
 from fractions import Fraction
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
+from numpy.typing import NDArray
 
-from impprob import InvalidValueError, LowerUpperProbability
+from impprob import (
+    InvalidValueError,
+    LowerUpperProbability,
+    RealModel,
+    Result,
+    Steps,
+    UnsupportedError,
+    independent,
+)
 from impprob.npi._diagnostic._counts import observed_sizes, one_or_each
-from impprob.npi._diagnostic._report import Report
-from impprob.toolkit import FloatArray, IntArray, Method, Number, array_key, read_proportion
-from impprob.toolkit._values import Value
+from impprob.npi._diagnostic._pooled import pool
+from impprob.toolkit import BoolArray, FloatArray, Number, array_key, read_proportion
+from impprob.toolkit._reports import Table
 
 RateRange = Iterable[Number]
 
 
 @attrs.frozen(repr=False)
-class RocCurve(Value):
+class RocCurve(Result):
     """A line from (0, 0) to (1, 1), given by its vertices, ready to plot."""
 
-    # Whole numbers, which the last of each scales to rates, keep areas exact.
-    _across: IntArray = attrs.field(eq=array_key)
-    _up: IntArray = attrs.field(eq=array_key)
+    # The last of each scales them to rates. Whole numbers, where there are such, keep areas exact.
+    _across: NDArray[Any] = attrs.field(eq=array_key)
+    _up: NDArray[Any] = attrs.field(eq=array_key)
 
     @property
     def false_positive_rate(self) -> FloatArray:
         """The horizontal place of each vertex: one minus the specificity."""
-        return self._across / int(self._across[-1])
+        return np.asarray(self._across / self._across[-1])
 
     @property
     def true_positive_rate(self) -> FloatArray:
         """The vertical place of each vertex: the sensitivity."""
-        return self._up / int(self._up[-1])
+        return np.asarray(self._up / self._up[-1])
 
     def area(self, false_positive_rates: RateRange = (0, 1)) -> float:
-        """The area under the curve between two false-positive rates, not rescaled."""
+        """The area under the curve between two false-positive rates.
+
+        Parameters
+        ----------
+        false_positive_rates
+            Where the area starts and stops.
+
+        Returns
+        -------
+        float
+            It is not rescaled, so it is at most the width of the range.
+        """
         return float(self._area(*_rate_range(false_positive_rates)))
 
-    def _area(self, start: Fraction, stop: Fraction) -> Fraction:
-        cells = int(self._across[-1]) * int(self._up[-1])
-        return (self._twice_area_to(stop) - self._twice_area_to(start)) / (2 * cells)
+    def to_dict(self) -> dict[str, object]:
+        """The columns `false_positive_rate` and `true_positive_rate`: a row for each vertex."""
+        return {
+            "false_positive_rate": self.false_positive_rate.tolist(),
+            "true_positive_rate": self.true_positive_rate.tolist(),
+        }
 
-    def _twice_area_to(self, rate: Fraction) -> Fraction:
+    def _area(self, start: Fraction, stop: Fraction) -> Number:
+        cells = self._across.item(-1) * self._up.item(-1)
+        area: Number = (self._twice_area_to(stop) - self._twice_area_to(start)) / (2 * cells)
+        return area
+
+    def _twice_area_to(self, rate: Fraction) -> Number:
         vertex, beyond, height = self._locate(rate)
         across, up = self._across[: vertex + 1], self._up[: vertex + 1]
-        return int(np.diff(across) @ (up[:-1] + up[1:])) + beyond * (int(up[-1]) + height)
+        trapezia: Number = (np.diff(across) @ (up[:-1] + up[1:])).item()
+        return trapezia + beyond * (Fraction(up.item(-1)) + height)
 
-    def _locate(self, rate: Fraction) -> tuple[int, Fraction, Fraction]:
+    def _locate(self, rate: Fraction) -> tuple[int, Number, Number]:
         """The last vertex up to `rate`, how far beyond it `rate` is, and the height there."""
-        place = rate * int(self._across[-1])
-        vertex = int(self._across.searchsorted(int(place), side="right")) - 1
-        beyond, height = place - int(self._across[vertex]), Fraction(int(self._up[vertex]))
+        place = rate * self._across.item(-1)
+        vertex = int(self._across.searchsorted(self._across.dtype.type(place), side="right")) - 1
+        beyond, height = place - self._across.item(vertex), self._up.item(vertex)
         if beyond:
-            run, rise = (int(axis[vertex + 1] - axis[vertex]) for axis in (self._across, self._up))
+            run, rise = (np.diff(a[vertex : vertex + 2]).item() for a in (self._across, self._up))
             height += beyond * rise / run
         return vertex, beyond, height
 
-    def _at(self, rate: Fraction) -> Fraction:
-        return self._locate(rate)[2] / int(self._up[-1])
+    def _at(self, rate: Fraction) -> Number:
+        height: Number = Fraction(self._locate(rate)[2]) / self._up.item(-1)
+        return height
 
-    def __repr__(self) -> str:
-        return f"RocCurve({len(self._up)} vertices, area {self.area():.4g})"
+    def _table(self, spec: str) -> Table:
+        return "ROC curve", [
+            ("vertices", len(self._up)),
+            ("area", f"{self.area():{spec or '.4g'}}"),
+        ]
+
+
+class _Staircase(NamedTuple):
+    """A curve with a level step for each healthy value, and the steps that a tie has moved."""
+
+    curve: RocCurve
+    tied: BoolArray
+
+    @staticmethod
+    def of(healthy: Steps, diseased: Steps, *, ties_above: bool) -> _Staircase:
+        """The ROC curve of two laws. Each step is as high as the diseased mass above its value."""
+        # A diseased value that equals a healthy one is of unknown order, unless one is censored.
+        side = np.sign(healthy.nudges) * (np.abs(healthy.nudges) == Steps.CENSORED)
+        nudges = np.array([-Steps.CENSORED - 1, -Steps.CENSORED, Steps.OPEN, Steps.CENSORED])
+        below, not_above = (diseased.rank(healthy.values, nudges[side + i]) for i in (1, 2))
+        heights = diseased.masses.after(np.r_[below if ties_above else not_above, 0][::-1])
+        edges = healthy.masses.after(np.arange(len(healthy.values) + 1)[::-1])
+        across, up = np.repeat(edges, 2), np.r_[0, np.repeat(heights[1:], 2), heights[0]]
+        whole = healthy.masses.exact and diseased.masses.exact
+        if whole and healthy.masses.total * diseased.masses.total < 2**62:
+            curve = RocCurve(across.astype(np.int64), up.astype(np.int64))
+        else:
+            curve = RocCurve(healthy.masses.as_floats(across), diseased.masses.as_floats(up))
+        return _Staircase(curve, (below != not_above)[::-1])
+
+    def tied_ranges(self) -> tuple[FloatArray, FloatArray]:
+        """The false-positive rates at which the tied steps start and stop."""
+        edges = self.curve.false_positive_rate[::2]
+        return edges[:-1][self.tied], edges[1:][self.tied]
 
 
 @attrs.frozen(repr=False)
-class RocBand(Report):
+class RocBand(Result):
     """The `lower` and the `upper` ROC curve for future people, and the `empirical` one.
 
+    Notes
+    -----
+    At a threshold with k of a group's n values beyond it, the group's rate of positives lies
+    between k/(n + 1) and (k + 1)/(n + 1). The lower curve pairs the upper false-positive rate with
+    the lower true-positive rate, and the upper curve does the reverse.
+
+    References
+    ----------
+    Coolen-Maturi, Coolen-Schrijner and Coolen (2012), Journal of Statistical Planning and
+    Inference 142, 1141-1150.
+
+    Examples
+    --------
     >>> from impprob import npi
     >>> band = npi.Diagnostic(healthy=[1, 2, 4], diseased=[3, 5, 6, 7]).roc()
     >>> band.lower.area(), band.upper.area()
@@ -77,80 +154,106 @@ class RocBand(Report):
     [3/5, 1] ≈ [0.6, 1]
     """
 
-    # The observed positives as the threshold moves from calling no one diseased to calling all.
-    _false: IntArray = attrs.field(eq=array_key)
-    _true: IntArray = attrs.field(eq=array_key)
-
-    @cached_property
-    def lower(self) -> RocCurve:
-        """The upper false-positive rate against the lower true-positive rate."""
-        return RocCurve(*self._staircase(self._false, self._true))
-
-    @cached_property
-    def upper(self) -> RocCurve:
-        """The lower false-positive rate against the upper true-positive rate."""
-        return RocCurve(*self._staircase(self._true, self._false)[::-1])
+    # The groups' models and, where they are samples, their data; all with the diseased higher.
+    _healthy: RealModel
+    _diseased: RealModel
+    _samples: tuple[FloatArray, ...] = attrs.field(eq=False)
 
     @property
+    def lower(self) -> RocCurve:
+        """The upper false-positive rate against the lower true-positive rate."""
+        return self._staircases[0].curve
+
+    @property
+    def upper(self) -> RocCurve:
+        """The lower false-positive rate against the upper true-positive rate."""
+        return self._staircases[1].curve
+
+    @property
+    def has_empirical(self) -> bool:
+        """Whether both groups are samples with data, as the empirical curve needs."""
+        return bool(self._samples) and all(map(len, self._samples))
+
+    @cached_property
     def empirical(self) -> RocCurve:
-        """The observed rates, with a vertex for each stretch of thresholds."""
-        observed_sizes((int(self._false[-1]), int(self._true[-1])), "the empirical ROC curve")
-        return RocCurve(self._false, self._true)
+        """The observed rates, with a vertex for each distinct value."""
+        if not self._samples:
+            raise UnsupportedError(
+                "the empirical ROC curve needs both groups as data; use the lower and upper curves"
+            )
+        observed_sizes(tuple(map(len, self._samples)), "the empirical ROC curve")
+        return RocCurve(*(below[-1] - below[::-1] for below in pool(self._samples).below))
 
     def sensitivity(self, false_positive_rate: Number) -> LowerUpperProbability:
         """The heights of the lower and the upper curve at one false-positive rate.
 
-        The result is `"outer"` where a tie between a healthy and a diseased value moves one.
+        Parameters
+        ----------
+        false_positive_rate
+            One minus the specificity.
+
+        Returns
+        -------
+        LowerUpperProbability
+            It is `"outer"` where a tie between a healthy and a diseased value moves a height.
         """
         rate = read_proportion(false_positive_rate, "false_positive_rate")
-        strip = math.floor(rate * self._strips)
-        method = self._method(strip, strip + 1)
-        return LowerUpperProbability(self.lower._at(rate), self.upper._at(rate), method=method)
+        tied = any(
+            ((first <= float(rate)) & (float(rate) < last)).any()
+            for first, last in map(_Staircase.tied_ranges, self._staircases)
+        )
+        return self._labelled(self.lower._at(rate), self.upper._at(rate), tied=tied)
 
     def area(self, false_positive_rates: RateRange = (0, 1)) -> LowerUpperProbability:
         """The areas under the lower and the upper curve between two false-positive rates.
 
-        They are not rescaled, so neither exceeds the width of the range. The result is `"outer"`
-        where a healthy and a diseased value in that range are tied.
+        Parameters
+        ----------
+        false_positive_rates
+            Where the areas start and stop.
+
+        Returns
+        -------
+        LowerUpperProbability
+            The areas are not rescaled, so neither exceeds the width of the range. They are
+            `"outer"` where a healthy and a diseased value in that range are tied.
         """
         start, stop = _rate_range(false_positive_rates)
-        method = self._method(math.floor(start * self._strips), math.ceil(stop * self._strips))
-        return LowerUpperProbability(
-            self.lower._area(start, stop),
-            self.upper._area(start, stop),
-            method=method if start < stop else "exact",
+        tied = start < stop and any(
+            ((first < float(stop)) & (float(start) < last)).any()
+            for first, last in map(_Staircase.tied_ranges, self._staircases)
         )
+        areas = (curve._area(start, stop) for curve in (self.lower, self.upper))
+        return self._labelled(*areas, tied=tied)
 
-    @property
-    def _strips(self) -> int:
-        """Both curves are level on each of this many equal ranges of the false-positive rate."""
-        return int(self._false[-1]) + 1
-
-    def _method(self, start: int, stop: int) -> Method:
-        """A tie lowers or lifts the strips from the one before it to the one after it."""
-        first, last = self._false[self._ties], self._false[self._ties + 1]
-        return "outer" if ((first < stop) & (last >= start)).any() else "exact"
+    def to_dict(self) -> dict[str, object]:
+        """The vertices of all the curves, with a column `curve` that names each one's own."""
+        names = ["lower", "upper", "empirical"][: 2 + self.has_empirical]
+        curves: list[RocCurve] = [getattr(self, name) for name in names]
+        return {
+            "curve": np.repeat(names, [len(curve._up) for curve in curves]).tolist(),
+            "false_positive_rate": np.hstack([c.false_positive_rate for c in curves]).tolist(),
+            "true_positive_rate": np.hstack([c.true_positive_rate for c in curves]).tolist(),
+        }
 
     @cached_property
-    def _ties(self) -> IntArray:
-        """The steps at which both counts rise."""
-        false, true = self._false, self._true
-        return np.flatnonzero((false[1:] != false[:-1]) & (true[1:] != true[:-1]))
-
-    def _staircase(self, ahead: IntArray, behind: IntArray) -> tuple[IntArray, IntArray]:
-        """One count is raised by one and moves first at a tie; the other catches up at the end."""
-        ties = self._ties
-        ahead = np.insert(ahead, ties + 1, ahead[ties + 1]) + 1
-        behind = np.insert(behind, ties + 1, behind[ties])
+    def _staircases(self) -> tuple[_Staircase, _Staircase]:
+        healthy, diseased = self._healthy.envelope.steps, self._diseased.envelope.steps
         return (
-            np.concatenate([[0], ahead, ahead[-1:]]),
-            np.concatenate([[0], behind, behind[-1:] + 1]),
+            _Staircase.of(healthy[1], diseased[0], ties_above=False),
+            _Staircase.of(healthy[0], diseased[1], ties_above=True),
         )
 
-    def _report(self) -> tuple[str, list[tuple[str, str]]]:
-        rows = [("area", repr(self.area()))]
-        if self._false[-1] and self._true[-1]:
-            rows.append(("empirical area", f"{self.empirical.area():.4g}"))
+    def _labelled(self, lower: Number, upper: Number, *, tied: bool) -> LowerUpperProbability:
+        groups = self._healthy, self._diseased
+        sharp = all(group.attains_envelope and group.envelope.steps[2] for group in groups)
+        pair = independent(*groups, assume_independent=True)  # Diagnostic has seen to that
+        return pair.as_probability(lower, upper, exact=sharp and not tied)
+
+    def _table(self, spec: str) -> Table:
+        rows = [("area", format(self.area(), spec))]
+        if self.has_empirical:
+            rows.append(("empirical area", f"{self.empirical.area():{spec or '.4g'}}"))
         return "ROC band", rows
 
 

@@ -2,33 +2,48 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Sequence
+from fractions import Fraction
+from typing import TypeAlias
 
 import attrs
 import numpy as np
 
-from impprob import InvalidValueError, LowerUpperExpectation, LowerUpperProbability
-from impprob.npi._core._real_valued import RealValued
-from impprob.npi._diagnostic import _predictions
+from impprob import (
+    DependenceError,
+    InvalidValueError,
+    LowerUpperExpectation,
+    LowerUpperProbability,
+    UnsupportedError,
+    at_least,
+    each,
+)
+from impprob.npi._core._count import FutureCount
+from impprob.npi._core._real_valued import WHOLE_LINE, RealValued
 from impprob.npi._diagnostic._counts import (
     CorrectCounts,
     Criterion,
     FutureSizes,
+    for_each,
+    future_sizes,
+    intervals_counted,
     observed_sizes,
     one_or_each,
 )
-from impprob.npi._diagnostic._joint import Shares
-from impprob.npi._diagnostic._labelled import split_by_label, take_group
-from impprob.npi._diagnostic._optima import BestThresholdPair
+from impprob.npi._diagnostic._joint_success import JointSuccess, Shares
+from impprob.npi._diagnostic._optima import BestThresholdPair, require_same_scale
+from impprob.npi._diagnostic._pooled import Pooled, interval_event, pool
+from impprob.npi._diagnostic._reading import Labels, labelled_samples
 from impprob.npi._diagnostic._search import searchable
-from impprob.npi._diagnostic._stretches import Stretches, pool
 from impprob.npi._diagnostic._triple import CorrectTriple
-from impprob.npi._diagnostic._volume import empirical_volume, volume_bounds
 from impprob.npi._diagnostic._weighted import ExpectedCorrect
-from impprob.toolkit import Data, NanPolicy, real_column
+from impprob.npi._groups import read_groups
+from impprob.toolkit import Data, IntArray, NanPolicy
 from impprob.toolkit._scalars import real_number
-from impprob.toolkit._types import Column
+from impprob.toolkit._scales import Scale
 from impprob.toolkit._values import Value
+
+ThresholdPair: TypeAlias = tuple[float, float] | tuple[str, str] | BestThresholdPair
 
 _EXPECTED_CORRECT = ExpectedCorrect()
 
@@ -40,6 +55,26 @@ class ThreeGroupDiagnostic(Value):
     Thresholds c1 < c2 diagnose a value up to c1 as `low`, one above c2 as `high`, and the rest as
     `middle`. Where the marker falls as a disease advances, the healthy group is `high`.
 
+    Parameters
+    ----------
+    low, middle, high
+        Each group's values, as data or as a `RealValued`, of which only the data are used. A
+        column with a declared order is ranked by it.
+    nan_policy
+        Whether a missing entry is an error (``"raise"``) or is left out (``"omit"``).
+
+    Notes
+    -----
+    Each group gets A(n) with closed intervals, and the groups are independent. With d of its n
+    values diagnosed right, an outer group's next value is right with probability
+    [d, d + 1]/(n + 1), and the middle group's with [max(d - 1, 0), d + 1]/(n + 1).
+
+    References
+    ----------
+    Coolen-Maturi, Elkhafifi and Coolen (2014), Computational Statistics & Data Analysis 78, 69-81.
+
+    Examples
+    --------
     >>> test = ThreeGroupDiagnostic(low=[1, 2, 4], middle=[3, 5, 6, 8], high=[7, 9, 10])
     >>> test.best_thresholds().regions
     (([4, 5), [6, 7)),)
@@ -48,91 +83,219 @@ class ThreeGroupDiagnostic(Value):
     """
 
     low: RealValued
+    """The model of the group whose values should be lowest."""
     middle: RealValued
+    """The model of the group whose values should lie between the thresholds."""
     high: RealValued
+    """The model of the group whose values should be highest."""
+    _scale: Scale | None
 
     def __init__(
-        self, *, low: Data, middle: Data, high: Data, nan_policy: NanPolicy = "raise"
+        self,
+        *,
+        low: Data | RealValued,
+        middle: Data | RealValued,
+        high: Data | RealValued,
+        nan_policy: NanPolicy = "raise",
     ) -> None:
-        self.__attrs_init__(
-            RealValued(real_column(low, "low", nan_policy=nan_policy)),
-            RealValued(real_column(middle, "middle", nan_policy=nan_policy)),
-            RealValued(real_column(high, "high", nan_policy=nan_policy)),
-        )
+        groups = {"low": low, "middle": middle, "high": high}
+        models, levels = read_groups(groups, nan_policy)
+        samples = []
+        for name, model in zip(groups, models, strict=True):
+            if not isinstance(model, RealValued):
+                raise UnsupportedError(
+                    f"{name} is a {type(model).__name__}, but three groups need data or RealValued "
+                    "models; Diagnostic takes any two models"
+                )
+            if model.support != WHOLE_LINE:
+                model = RealValued(model.data, name=model.name, sources=model.sources)
+            samples.append(model)
+        sources = [source for model in samples for source in set(map(id, model.sources))]
+        if len(set(sources)) < len(sources):
+            raise DependenceError(
+                "two of the groups derive from one source, so they are not independent; "
+                "if they are separate people after all, pass their .data"
+            )
+        self.__attrs_init__(*samples, None if levels is None else Scale(levels))
 
     @classmethod
     def from_labels(
         cls,
-        scores: Data,
-        labels: Iterable[Hashable] | Column,
+        scores: Data | Labels,
+        labels: Labels,
         *,
         order: Sequence[Hashable],
+        counts: Data | None = None,
         nan_policy: NanPolicy = "raise",
     ) -> ThreeGroupDiagnostic:
-        """From a score and a label per person. `order` lists the labels as low, middle, high."""
-        groups = split_by_label(scores, labels, 3, nan_policy)
+        """From a score and a label for each person.
+
+        Parameters
+        ----------
+        scores
+            The marker's values: numbers, or a column with a declared order.
+        labels
+            Three labels. Any may be absent if the column's type declares it.
+        order
+            The labels of the low, the middle and the high group.
+        counts
+            How many people each row stands for; one, if left out.
+        nan_policy
+            Whether a missing entry is an error (``"raise"``) or drops its row (``"omit"``).
+
+        Returns
+        -------
+        ThreeGroupDiagnostic
+            Markers that are read with equal `labels` are taken to be of the same people.
+        """
         listed = one_or_each(order, "order", lambda label, _: label)
         if not isinstance(listed, tuple) or len(listed) != 3:
             raise InvalidValueError(f"order must list three labels, low to high, not {order!r}")
-        low, middle, high = (take_group(groups, listed[i], f"order[{i}]") for i in range(3))
-        return cls(low=low, middle=middle, high=high)
+        wanted = {f"order[{position}]": label for position, label in enumerate(listed)}
+        (low, middle, high), scale = labelled_samples(scores, labels, wanted, 3, counts, nan_policy)
+        test = object.__new__(cls)
+        test.__attrs_init__(low, middle, high, scale)
+        return test
 
-    def counts(self, thresholds: tuple[float, float]) -> CorrectCounts:
-        """How many of the observed people the thresholds get right, in each group."""
-        ends = one_or_each(thresholds, "thresholds", real_number)
-        if not isinstance(ends, tuple) or len(ends) != 2 or ends[0] >= ends[1]:
-            raise InvalidValueError(f"thresholds must be a pair with c1 < c2, not {thresholds!r}")
-        cuts = (-np.inf, *ends, np.inf)
+    @property
+    def levels(self) -> tuple[Hashable, ...] | None:
+        """The marker's declared order, whose ranks from 1 the models hold; else `None`."""
+        return None if self._scale is None else self._scale.levels
+
+    def counts(self, thresholds: ThresholdPair) -> CorrectCounts:
+        """How many of the observed people the thresholds get right, in each group.
+
+        Parameters
+        ----------
+        thresholds
+            A pair c1 < c2 of numbers or of levels, or the result of `best_thresholds`.
+
+        Returns
+        -------
+        CorrectCounts
+            A criterion can be called with it.
+        """
+        cuts = (-np.inf, *self._points(thresholds), np.inf)
         correct = (
             np.diff(model.data.searchsorted(cuts[group : group + 2], "right"))
             for group, model in enumerate(self._models)
         )
         return CorrectCounts(tuple(correct), self._sizes)
 
-    def correct(self, thresholds: tuple[float, float], m: FutureSizes = 1) -> CorrectTriple:
-        """The joint model of the numbers of correct diagnoses among `m` future people per group.
+    def correct(self, thresholds: ThresholdPair, m: FutureSizes = 1) -> CorrectTriple:
+        """The joint model of the numbers of correct diagnoses among future people.
 
-        Its events are `each(a, b, c)`, and `.low`, `.middle` and `.high` are the three counts.
+        Parameters
+        ----------
+        thresholds
+            A pair c1 < c2 of numbers or of levels, or the result of `best_thresholds`.
+        m
+            The number of future people in each group, or one number for all.
+
+        Returns
+        -------
+        CorrectTriple
+            Its events are `each(a, b, c)`, and `low`, `middle` and `high` are the three counts.
         """
-        return CorrectTriple(*_predictions.future_counts(self.counts(thresholds), self._models, m))
+        correct, futures = self.counts(thresholds).correct, []
+        for group, size in enumerate(for_each(future_sizes(m), "m", 3)):
+            inside = intervals_counted(correct[group], group, 3, "lower").item()
+            met = intervals_counted(correct[group], group, 3, "upper").item()
+            outside, sources = self._sizes[group] + 1 - met, self._models[group].sources
+            futures.append(
+                FutureCount(
+                    inside=inside, undecided=met - inside, outside=outside, m=size, sources=sources
+                )
+            )
+        return CorrectTriple(*futures)
 
     def expected_correct(
-        self, thresholds: tuple[float, float], m: FutureSizes = 1
+        self, thresholds: ThresholdPair, m: FutureSizes = 1
     ) -> LowerUpperExpectation:
-        """The expected number of correct diagnoses in the three groups together."""
-        return _predictions.expected_correct(self.counts(thresholds), m)
+        """The expected number of correct diagnoses in the three groups together.
+
+        Parameters
+        ----------
+        thresholds
+            A pair c1 < c2 of numbers or of levels, or the result of `best_thresholds`.
+        m
+            The number of future people in each group, or one number for all.
+
+        Returns
+        -------
+        LowerUpperExpectation
+            The sum over the groups of m times the probability of a correct diagnosis.
+        """
+        counts, sizes = self.counts(thresholds), future_sizes(m)
+        lower, upper = ExpectedCorrect(sizes), ExpectedCorrect(sizes, bound="upper")
+        return LowerUpperExpectation(lower(counts).item(), upper(counts).item())
 
     def joint_success(
-        self, thresholds: tuple[float, float], m: FutureSizes, shares: Shares
+        self, thresholds: ThresholdPair, m: FutureSizes, shares: Shares
     ) -> LowerUpperProbability:
-        """The probability that, in every group, at least its share of the m people is right."""
-        return _predictions.joint_success(self.counts(thresholds), self._models, m, shares)
+        """The probability that enough future people of every group are diagnosed right.
+
+        Parameters
+        ----------
+        thresholds
+            A pair c1 < c2 of numbers or of levels, or the result of `best_thresholds`.
+        m
+            The number of future people in each group, or one number for all.
+        shares
+            The least share of each group that must be right, or one share for all.
+
+        Returns
+        -------
+        LowerUpperProbability
+            The product of the three groups' probabilities.
+        """
+        target = JointSuccess(m, shares)
+        enough = each(*map(at_least, target._needed(3)))
+        return self.correct(thresholds, target.m).probability(enough)
 
     def best_thresholds(self, criterion: Criterion = _EXPECTED_CORRECT) -> BestThresholdPair:
-        """Every pair c1 < c2 that maximises the criterion, as in `Diagnostic.best_threshold`.
+        """Every pair c1 < c2 that maximises a criterion.
 
-        The built-in criteria try few pairs. A function of your own is tried on all, in chunks.
+        Parameters
+        ----------
+        criterion
+            As for `Diagnostic.best_threshold`. The built-in criteria try few pairs. A function of
+            your own is tried on all, in chunks.
+
+        Returns
+        -------
+        BestThresholdPair
+            The optimal pairs, and the criterion's value there.
         """
-        search, stretches = searchable(criterion), self._stretches()
-        value, found = search._optimal_pairs(stretches.below)
+        search, (edges, below) = searchable(criterion), self._pooled()
+        value, found = search._optimal_pairs(below)
         regions = tuple(
-            (stretches.event(rows.first, rows.last), stretches.event(columns.first, columns.last))
-            for rows, columns in found
+            (interval_event(edges, c1.first, c1.last), interval_event(edges, c2.first, c2.last))
+            for c1, c2 in found
         )
-        return BestThresholdPair(regions, value, criterion)
+        return BestThresholdPair(regions, value, criterion, self._scale)
 
     def volume(self) -> LowerUpperProbability:
         """The volumes under the lower and the upper ROC surface.
 
-        They bound the probability that the next values of the three groups come in order. With a
-        tie between groups, whose order is unknown, they are `"outer"`.
+        Returns
+        -------
+        LowerUpperProbability
+            Bounds on the probability that the next values of the three groups come in order. With
+            a tie between groups, whose order is unknown, they are `"outer"`.
         """
-        return volume_bounds(self._stretches())
+        return _volume_bounds(self._pooled())
 
     def empirical_volume(self) -> float:
-        """The share of observed triples that are in order, with ties broken at random."""
+        """The volume under the empirical ROC surface.
+
+        Returns
+        -------
+        float
+            The share of observed triples that are in order, with ties broken at random.
+        """
         observed_sizes(self._sizes, "the empirical volume")
-        return float(empirical_volume(self._stretches()))
+        return float(_empirical_volume(self._pooled()))
 
     @property
     def _models(self) -> tuple[RealValued, RealValued, RealValued]:
@@ -142,8 +305,53 @@ class ThreeGroupDiagnostic(Value):
     def _sizes(self) -> tuple[int, ...]:
         return tuple(model.n for model in self._models)
 
-    def _stretches(self) -> Stretches:
+    def _pooled(self) -> Pooled:
         return pool([model.data for model in self._models])
+
+    def _points(self, thresholds: ThresholdPair) -> tuple[float, float]:
+        """The thresholds as numbers, which on a declared order are ranks."""
+        if isinstance(thresholds, BestThresholdPair):
+            require_same_scale(thresholds._scale, self._scale)
+            return thresholds._chosen
+        read = real_number if self._scale is None else self._scale.rank
+        ends = one_or_each(thresholds, "thresholds", read)
+        if not isinstance(ends, tuple) or len(ends) != 2 or ends[0] >= ends[1]:
+            raise InvalidValueError(f"thresholds must be a pair with c1 < c2, not {thresholds!r}")
+        return ends[0], ends[1]
 
     def __repr__(self) -> str:
         return "ThreeGroupDiagnostic({} low, {} middle, {} high)".format(*self._sizes)
+
+
+def _volume_bounds(pooled: Pooled) -> LowerUpperProbability:
+    """Over each interval of Y, the fewest and the most intervals of X and Z that lie around it."""
+    low, middle, high = pooled.below
+    nx, ny, nz = int(low[-1]), int(middle[-1]), int(high[-1])
+    # The extremes are met at observations, and at the two ends of the line.
+    low, high = np.concatenate([[0], low, [nx]]), nz - np.concatenate([[0], high, [nz]])
+    fewest, most = low[:-1] * high[1:], (low[1:] + 1) * (high[:-1] + 1)
+    ends = np.repeat(np.arange(len(fewest)), np.concatenate([[1], np.diff(middle), [1]]))
+    lower, upper = (
+        _total(extreme(extreme.reduceat(counts, ends[:-1]), counts[ends[1:]]))
+        for extreme, counts in ((np.minimum, fewest), (np.maximum, most))
+    )
+    tied = (sum(counts[1:] != counts[:-1] for counts in pooled.below) > np.int8(1)).any()
+    cells = (nx + 1) * (ny + 1) * (nz + 1)
+    return LowerUpperProbability(
+        Fraction(lower, cells), Fraction(upper, cells), method="outer" if tied else "exact"
+    )
+
+
+def _empirical_volume(pooled: Pooled) -> Fraction:
+    """The share of observed triples that are in order, with ties broken at random."""
+    low, middle, high = pooled.below
+    at = np.repeat(np.arange(len(middle) - 1), np.diff(middle))
+    under, over = low[at], high[-1] - high[at + 1]
+    tied_low, tied_high = low[at + 1] - under, high[at + 1] - high[at]
+    sixths = 6 * under * over + 3 * (tied_low * over + under * tied_high) + tied_low * tied_high
+    return Fraction(_total(sixths), 6 * int(low[-1]) * int(middle[-1]) * int(high[-1]))
+
+
+def _total(counts: IntArray) -> int:
+    """A sum that may pass 64 bits, as it does with a few million values in each group."""
+    return (int((counts >> 32).sum()) << 32) + int((counts & 0xFFFFFFFF).sum())

@@ -7,10 +7,10 @@ from operator import or_
 import attrs
 
 from impprob import (
+    DerivedModel,
     Event,
     LowerUpperProbability,
     Pair,
-    PredictiveModel,
     TupleEvent,
     at_least,
     at_most,
@@ -24,12 +24,21 @@ from impprob.toolkit import Number
 
 
 @attrs.frozen
-class CorrectTriple(PredictiveModel[tuple[float, ...]]):
+class CorrectTriple(DerivedModel[tuple[float, ...]]):
     """The numbers of correct diagnoses among future people of `low`, `middle` and `high`.
 
+    Parameters
+    ----------
+    low, middle, high
+        The count in each group.
+
+    Notes
+    -----
     The three counts are independent. An event `each(a, b, c)` and its complement are exact;
     other unions of such events may be `"outer"`.
 
+    Examples
+    --------
     >>> from impprob import npi
     >>> test = npi.ThreeGroupDiagnostic(low=[1, 2, 4], middle=[3, 5, 6, 8], high=[7, 9, 10])
     >>> test.correct((4, 6)).probability(each(at_least(1), at_least(1), at_least(1)))
@@ -45,8 +54,8 @@ class CorrectTriple(PredictiveModel[tuple[float, ...]]):
         return independent(self.low, independent(self.middle, self.high))
 
     @property
-    def sources(self) -> tuple[object, ...]:
-        return self._nested.sources
+    def parents(self) -> Sequence[FutureCount]:
+        return self.low, self.middle, self.high
 
     def example_events(self) -> Sequence[Event[tuple[float, ...]]]:
         some, few = at_least(1), at_most(1)

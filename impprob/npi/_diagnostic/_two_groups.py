@@ -2,39 +2,74 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
-from typing import Literal, TypeAlias
+from collections.abc import Hashable, Iterator
+from functools import cached_property
+from typing import Any, Literal, TypeAlias, overload
 
 import attrs
 import numpy as np
 
 from impprob import (
+    ArrayBounds,
+    InvalidValueError,
     LowerUpperExpectation,
     LowerUpperProbability,
     Pair,
+    RealModel,
+    UnsupportedError,
+    above,
     at_least,
+    at_most,
+    below,
+    both,
     first_larger,
     independent,
     second_larger,
 )
-from impprob.npi._core._real_valued import RealValued
-from impprob.npi._diagnostic import _predictions
-from impprob.npi._diagnostic._counts import CorrectCounts, Criterion, FutureSizes
-from impprob.npi._diagnostic._joint import Shares
-from impprob.npi._diagnostic._labelled import split_by_label, take_group
-from impprob.npi._diagnostic._optima import BestThreshold, CriterionProfile
-from impprob.npi._diagnostic._predictions import PredictiveValues
+from impprob.npi._core._real_valued import WHOLE_LINE, RealValued
+from impprob.npi._diagnostic._counts import (
+    CorrectCounts,
+    Criterion,
+    FutureSizes,
+    for_each,
+    future_sizes,
+)
+from impprob.npi._diagnostic._joint_success import JointSuccess, Shares
+from impprob.npi._diagnostic._optima import (
+    BestThreshold,
+    CriterionProfile,
+    member,
+    require_same_scale,
+)
+from impprob.npi._diagnostic._pooled import interval_event
+from impprob.npi._diagnostic._profiles import (
+    Profile,
+    closed_end,
+    correct_counts,
+    of_models,
+    of_samples,
+)
+from impprob.npi._diagnostic._rates import (
+    PredictiveValues,
+    future_correct,
+    oriented,
+    predictive_values,
+)
+from impprob.npi._diagnostic._reading import Direction, Labels, labelled_samples, read_direction
 from impprob.npi._diagnostic._roc import RateRange, RocBand
 from impprob.npi._diagnostic._search import searchable
-from impprob.npi._diagnostic._stretches import Stretches, pool
 from impprob.npi._diagnostic._weighted import ExpectedCorrect
-from impprob.npi._groups import TwoGroups
-from impprob.toolkit import Data, IntArray, NanPolicy, Number, read_only, real_column
-from impprob.toolkit._scalars import read_option, real_number
-from impprob.toolkit._types import Column
+from impprob.npi._groups import Group, read_groups
+from impprob.toolkit import Data, FloatArray, NanPolicy, Number, read_only
+from impprob.toolkit._arrays import real_array
+from impprob.toolkit._scalars import real_number
+from impprob.toolkit._scales import Scale
+from impprob.toolkit._types import weakest
 from impprob.toolkit._values import Value
 
-Direction: TypeAlias = Literal["higher", "lower"]
+Threshold: TypeAlias = "float | str | BestThreshold"
+"""A number, a level of a declared order, or the result of `best_threshold`."""
+Thresholds: TypeAlias = "Data | list[str]"
 
 _EXPECTED_CORRECT = ExpectedCorrect()
 
@@ -43,10 +78,37 @@ _EXPECTED_CORRECT = ExpectedCorrect()
 class Diagnostic(Value):
     """A marker measured on healthy and on diseased people, and how it will do on the next ones.
 
-    A person is diagnosed as diseased when the marker is beyond the threshold: above it, or below
-    it with `diseased_is="lower"`. A value on the threshold counts as healthy. `healthy` and
-    `diseased` are the A(n) models of the two groups.
+    Parameters
+    ----------
+    healthy, diseased
+        Each group's values, or any real-valued model of them, such as `TerminatedTails` for a
+        limit of detection. A column with a declared order is ranked by it.
+    diseased_is
+        Whether values above the threshold (``"higher"``) or below it (``"lower"``) are diagnosed
+        as diseased. A value on the threshold counts as healthy.
+    assume_independent
+        Whether to accept two models that derive from one source.
+    nan_policy
+        Whether a missing entry is an error (``"raise"``) or is left out (``"omit"``).
 
+    Notes
+    -----
+    Each group given as data gets A(n) with closed intervals, and the groups are independent. If
+    a threshold gets a of the nx healthy and b of the ny diseased people right, then
+
+        specificity = [a, a + 1] / (nx + 1),  sensitivity = [b, b + 1] / (ny + 1).
+
+    The bounds are those of a fixed threshold. One chosen on the same data tends to do worse.
+
+    References
+    ----------
+    Coolen-Maturi, Coolen-Schrijner and Coolen (2012), Journal of Statistical Planning and
+    Inference 142, 1141-1150.
+
+    Alabdulhadi (2018), PhD thesis, Durham University.
+
+    Examples
+    --------
     >>> test = Diagnostic(healthy=[1, 2, 4], diseased=[3, 5, 6, 7])
     >>> test.best_threshold().thresholds
     [4, 5)
@@ -56,128 +118,380 @@ class Diagnostic(Value):
     [11/20, 19/20] ≈ [0.55, 0.95]
     """
 
-    healthy: RealValued
-    diseased: RealValued
+    healthy: RealModel
+    """The model of the next healthy person's value; `RealValued`, where data were given."""
+    diseased: RealModel
+    """The model of the next diseased person's value."""
     diseased_is: Direction
+    """The side of a threshold that is diagnosed as diseased."""
+    _scale: Scale | None
 
     def __init__(
         self,
         *,
-        healthy: Data,
-        diseased: Data,
+        healthy: Group,
+        diseased: Group,
         diseased_is: Direction = "higher",
+        assume_independent: bool = False,
         nan_policy: NanPolicy = "raise",
     ) -> None:
-        self.__attrs_init__(
-            RealValued(real_column(healthy, "healthy", nan_policy=nan_policy)),
-            RealValued(real_column(diseased, "diseased", nan_policy=nan_policy)),
-            read_option(diseased_is, "diseased_is", ("higher", "lower")),
-        )
+        models, levels = read_groups({"healthy": healthy, "diseased": diseased}, nan_policy)
+        independent(models[0], models[1], assume_independent=assume_independent)  # or refuse them
+        scale = None if levels is None else Scale(levels)
+        self.__attrs_init__(models[0], models[1], read_direction(diseased_is), scale)
 
     @classmethod
     def from_labels(
         cls,
-        scores: Data,
-        labels: Iterable[Hashable] | Column,
+        scores: Data | Labels,
+        labels: Labels,
         *,
         positive: Hashable,
         diseased_is: Direction = "higher",
+        counts: Data | None = None,
         nan_policy: NanPolicy = "raise",
     ) -> Diagnostic:
-        """From a score and a label per person. Of the two labels, `positive` means diseased."""
-        groups = split_by_label(scores, labels, 2, nan_policy)
-        diseased = take_group(groups, positive, "positive")
-        (healthy,) = groups.values()
-        return cls(healthy=healthy, diseased=diseased, diseased_is=diseased_is)
+        """From a score and a label for each person.
 
-    def counts(self, threshold: float) -> CorrectCounts:
-        """How many of the observed people the threshold gets right. A criterion can be given it."""
-        point = np.array([real_number(threshold, "threshold")])
+        Parameters
+        ----------
+        scores
+            The marker's values: numbers, or a column with a declared order.
+        labels
+            Two labels. One may be absent if the column's type declares it, which leaves its group
+            vacuous.
+        positive
+            The label that means diseased.
+        diseased_is
+            Whether ``"higher"`` or ``"lower"`` values are diagnosed as diseased.
+        counts
+            How many people each row stands for; one, if left out.
+        nan_policy
+            Whether a missing entry is an error (``"raise"``) or drops its row (``"omit"``).
+
+        Returns
+        -------
+        Diagnostic
+            Markers that are read with equal `labels` are taken to be of the same people, so their
+            models do not pass as independent. `Markers` compares them.
+        """
+        wanted = {"positive": positive}
+        (diseased, healthy), scale = labelled_samples(scores, labels, wanted, 2, counts, nan_policy)
+        return cls._of(healthy, diseased, read_direction(diseased_is), scale)
+
+    @classmethod
+    def _of(
+        cls, healthy: RealModel, diseased: RealModel, diseased_is: Direction, scale: Scale | None
+    ) -> Diagnostic:
+        test = object.__new__(cls)
+        test.__attrs_init__(healthy, diseased, diseased_is, scale)
+        return test
+
+    @property
+    def levels(self) -> tuple[Hashable, ...] | None:
+        """The marker's declared order, whose ranks from 1 the models hold; else `None`."""
+        return None if self._scale is None else self._scale.levels
+
+    def counts(self, threshold: Threshold) -> CorrectCounts:
+        """How many of the observed people the threshold gets right.
+
+        Parameters
+        ----------
+        threshold
+            A number, a level of the declared order, or the result of `best_threshold`.
+
+        Returns
+        -------
+        CorrectCounts
+            A criterion can be called with it.
+        """
+        point = np.array([self._point(threshold)])
         side: Literal["left", "right"] = "right" if self.diseased_is == "higher" else "left"
-        return self._counts([model.data.searchsorted(point, side) for model in self._models])
+        samples = self._observed("counts")
+        healthy = [sample.searchsorted(point, side) for sample in samples]
+        return correct_counts(healthy, samples, self.diseased_is)
 
-    def correct(self, threshold: float, m: FutureSizes = 1) -> Pair[float, float]:
-        """The numbers of correct diagnoses among future healthy (`first`) and diseased people.
+    @overload
+    def sensitivity(self, threshold: Threshold) -> LowerUpperProbability: ...
+    @overload
+    def sensitivity(self, threshold: Thresholds) -> ArrayBounds: ...
+    def sensitivity(self, threshold: Threshold | Thresholds) -> LowerUpperProbability | ArrayBounds:
+        """The probability that the next diseased person is diagnosed as diseased.
 
-        `m` is the pair (healthy, diseased) of their numbers, or one number for both.
+        Parameters
+        ----------
+        threshold
+            One threshold or an array of them, or the result of `best_threshold`.
+
+        Returns
+        -------
+        LowerUpperProbability or ArrayBounds
+            The bounds at each threshold.
         """
-        healthy, diseased = _predictions.future_counts(self.counts(threshold), self._models, m)
-        return independent(healthy, diseased)
-
-    def sensitivity(self, threshold: float) -> LowerUpperProbability:
-        """The probability that the next diseased person is diagnosed as diseased."""
-        return self.correct(threshold).second.probability(at_least(1))
-
-    def specificity(self, threshold: float) -> LowerUpperProbability:
-        """The probability that the next healthy person is diagnosed as healthy."""
-        return self.correct(threshold).first.probability(at_least(1))
-
-    def expected_correct(self, threshold: float, m: FutureSizes = 1) -> LowerUpperExpectation:
-        """The expected number of correct diagnoses in both groups together."""
-        return _predictions.expected_correct(self.counts(threshold), m)
-
-    def joint_success(
-        self, threshold: float, m: FutureSizes, shares: Shares
-    ) -> LowerUpperProbability:
-        """The probability that, in both groups, at least its share of the m people is right."""
-        return _predictions.joint_success(self.counts(threshold), self._models, m, shares)
-
-    def predictive_values(self, threshold: float, prevalence: Number) -> PredictiveValues:
-        """How far to trust the next diagnosis, where the share `prevalence` is diseased."""
-        rates = self.sensitivity(threshold), self.specificity(threshold)
-        return _predictions.predictive_values(*rates, prevalence)
-
-    def best_threshold(self, criterion: Criterion = _EXPECTED_CORRECT) -> BestThreshold:
-        """Every threshold that maximises the criterion, and the criterion's whole profile.
-
-        The criterion is `ExpectedCorrect()`, `Youden()`, `JointSuccess(...)`, or a function that
-        takes `CorrectCounts` and returns an array. Integers and fractions from such a function are
-        compared exactly; floats tie when they agree to all but their last four bits.
-        """
-        search, stretches = searchable(criterion), self._stretches()
-        values, optimal = search._optima(self._counts(stretches.below))
-        best = np.flatnonzero(optimal)
-        closed: Literal["left", "right"] = "left" if self.diseased_is == "higher" else "right"
-        return BestThreshold(
-            stretches.event(best, best, closed),
-            float(values[best].max()),
-            CriterionProfile(read_only(stretches.edges), read_only(values), closed),
-            criterion,
-            self,
+        model, points = self._oriented[1], self._sign * self._points(threshold)
+        return (
+            model.probability(above(points))
+            if isinstance(points, float)
+            else model.survival(points)
         )
 
+    @overload
+    def specificity(self, threshold: Threshold) -> LowerUpperProbability: ...
+    @overload
+    def specificity(self, threshold: Thresholds) -> ArrayBounds: ...
+    def specificity(self, threshold: Threshold | Thresholds) -> LowerUpperProbability | ArrayBounds:
+        """The probability that the next healthy person is diagnosed as healthy.
+
+        Parameters
+        ----------
+        threshold
+            One threshold or an array of them, or the result of `best_threshold`.
+
+        Returns
+        -------
+        LowerUpperProbability or ArrayBounds
+            The bounds at each threshold.
+        """
+        model, points = self._oriented[0], self._sign * self._points(threshold)
+        return (
+            model.probability(at_most(points)) if isinstance(points, float) else model.cdf(points)
+        )
+
+    @overload
+    def predictive_values(
+        self, threshold: Threshold, prevalence: Number
+    ) -> PredictiveValues[LowerUpperProbability]: ...
+    @overload
+    def predictive_values(
+        self, threshold: Threshold, prevalence: Data
+    ) -> PredictiveValues[ArrayBounds]: ...
+    @overload
+    def predictive_values(
+        self, threshold: Thresholds, prevalence: Number | Data
+    ) -> PredictiveValues[ArrayBounds]: ...
+    def predictive_values(self, threshold: Any, prevalence: Any) -> PredictiveValues[Any]:
+        """How far to trust the next diagnosis, by Bayes' rule.
+
+        Parameters
+        ----------
+        threshold
+            One threshold or an array of them, or the result of `best_threshold`.
+        prevalence
+            The share of people who are diseased, or an array that broadcasts with the thresholds.
+
+        Returns
+        -------
+        PredictiveValues
+            The `positive` and the `negative` predictive value.
+        """
+        threshold = list(threshold) if isinstance(threshold, Iterator) else threshold
+        rates = self.sensitivity(threshold), self.specificity(threshold)
+        return predictive_values(*rates, prevalence)
+
+    def correct(self, threshold: Threshold, m: FutureSizes = 1) -> Pair[float, float]:
+        """The numbers of correct diagnoses among future people. Each model needs `future(m)`.
+
+        Parameters
+        ----------
+        threshold
+            A number, a level of the declared order, or the result of `best_threshold`.
+        m
+            The pair (healthy, diseased) of the numbers of future people, or one number for both.
+
+        Returns
+        -------
+        Pair
+            The count among the healthy is `first`, and that among the diseased `second`.
+        """
+        point, (mx, my) = self._point(threshold), for_each(future_sizes(m), "m", 2)
+        positive = above(point) if self.diseased_is == "higher" else below(point)
+        return independent(
+            future_correct(self.healthy, "healthy", ~positive, self.specificity(threshold), mx),
+            future_correct(self.diseased, "diseased", positive, self.sensitivity(threshold), my),
+            assume_independent=True,  # the constructor has seen to that
+        )
+
+    def expected_correct(self, threshold: Threshold, m: FutureSizes = 1) -> LowerUpperExpectation:
+        """The expected number of correct diagnoses in both groups together.
+
+        Parameters
+        ----------
+        threshold
+            A number, a level of the declared order, or the result of `best_threshold`.
+        m
+            The pair (healthy, diseased) of the numbers of future people, or one number for both.
+
+        Returns
+        -------
+        LowerUpperExpectation
+            mx · specificity + my · sensitivity.
+        """
+        self._point(threshold)  # an array is refused
+        mx, my = for_each(future_sizes(m), "m", 2)
+        x, y = self.specificity(threshold), self.sensitivity(threshold)
+        lower, upper = (float(mx * a + my * b) for a, b in zip(x.ends, y.ends, strict=True))
+        method = weakest(x.method, y.method)
+        error = mx * (x.error or 0) + my * (y.error or 0) if method == "approximate" else None
+        return LowerUpperExpectation(lower, upper, method=method, error=error)
+
+    def joint_success(
+        self, threshold: Threshold, m: FutureSizes, shares: Shares
+    ) -> LowerUpperProbability:
+        """The probability that enough future people of both groups are diagnosed right.
+
+        Parameters
+        ----------
+        threshold
+            A number, a level of the declared order, or the result of `best_threshold`.
+        m
+            The pair (healthy, diseased) of the numbers of future people, or one number for both.
+        shares
+            The least share of each group that must be right, or one share for both.
+
+        Returns
+        -------
+        LowerUpperProbability
+            The product of the two groups' probabilities.
+        """
+        target = JointSuccess(m, shares)
+        healthy, diseased = map(at_least, target._needed(2))
+        return self.correct(threshold, target.m).probability(both(healthy, diseased))
+
+    def best_threshold(self, criterion: Criterion = _EXPECTED_CORRECT) -> BestThreshold:
+        """Every threshold that maximises a criterion.
+
+        Parameters
+        ----------
+        criterion
+            `ExpectedCorrect()`, `Youden()`, `JointSuccess(...)`, or a function that takes
+            `CorrectCounts` and returns an array. Integers and fractions from such a function are
+            compared exactly; floats tie when they agree to all but their last four bits. Only
+            `ExpectedCorrect` serves where a group is a model other than `RealValued`.
+
+        Returns
+        -------
+        BestThreshold
+            The optimal thresholds, the criterion's value there, and its whole profile.
+        """
+        edges, values, optimal = self._search(criterion, whole=False)
+        best, closed = np.flatnonzero(optimal), closed_end(self.diseased_is)
+        thresholds = interval_event(edges, best, best, closed)
+        ends = edges[best + (closed == "right")]
+        observed = ends[np.isfinite(ends)]
+        chosen = observed[0] if len(observed) else member(thresholds.intervals[0], -self._sign)
+        return BestThreshold(thresholds, float(values[best].max()), criterion, self, float(chosen))
+
     def roc(self) -> RocBand:
-        """The lower, the upper and the empirical ROC curve."""
-        healthy, diseased = self._counts(self._stretches().below).correct
-        order = slice(None, None, -1 if self.diseased_is == "higher" else 1)
-        return RocBand(self.healthy.n - healthy[order], diseased[order])
+        """The lower, the upper and the empirical ROC curve.
+
+        Returns
+        -------
+        RocBand
+            The curves, with their heights and areas.
+        """
+        rising = self.diseased_is == "higher"
+        samples = tuple(data if rising else -data[::-1] for data in self._samples)
+        return RocBand(*self._oriented, samples)
 
     def auc(self) -> LowerUpperProbability:
         """The areas under the lower and the upper ROC curve.
 
-        They bound the probability that the marker puts the next healthy and the next diseased
-        person in the right order. A tie between the groups widens them, and makes them `"outer"`.
+        Returns
+        -------
+        LowerUpperProbability
+            Bounds on the probability that the marker puts the next healthy and the next diseased
+            person in the right order. A tie between the groups counts against the lower area and
+            for the upper, which makes them `"outer"`.
         """
+        healthy, diseased = (
+            model if model.precise else model.focal_elements
+            for model in (self.healthy, self.diseased)
+        )
+        # A pair would settle the ties of discrete models, and is slow without focal elements.
+        if healthy is None or diseased is None or (healthy.discrete and diseased.discrete):
+            return self.roc().area()
         in_order = second_larger() if self.diseased_is == "higher" else first_larger()
-        return TwoGroups(self.healthy, self.diseased).probability(in_order)
+        return independent(healthy, diseased, assume_independent=True).probability(in_order)
 
     def partial_auc(self, false_positive_rates: RateRange) -> LowerUpperProbability:
-        """The areas between two false-positive rates, such as (0, 0.1). They are not rescaled."""
+        """The areas under the two curves between two false-positive rates.
+
+        Parameters
+        ----------
+        false_positive_rates
+            Where the areas start and stop, such as (0, 0.1).
+
+        Returns
+        -------
+        LowerUpperProbability
+            The areas are not rescaled.
+
+        Notes
+        -----
+        The limits are used as given. The paper rounds a limit t up to (⌊t(n + 1)⌋ + 1)/(n + 1),
+        where n is the number of healthy people; pass that to get its figures.
+        """
         return self.roc().area(false_positive_rates)
 
     @property
-    def _models(self) -> tuple[RealValued, RealValued]:
-        return self.healthy, self.diseased
+    def _sign(self) -> float:
+        return 1.0 if self.diseased_is == "higher" else -1.0
 
-    def _stretches(self) -> Stretches:
-        return pool([model.data for model in self._models])
+    @cached_property
+    def _oriented(self) -> tuple[RealModel, RealModel]:
+        return oriented(self.healthy, self.diseased_is), oriented(self.diseased, self.diseased_is)
 
-    def _counts(self, below: Iterable[IntArray]) -> CorrectCounts:
-        (healthy, diseased), sizes = below, (self.healthy.n, self.diseased.n)
-        if self.diseased_is == "higher":
-            return CorrectCounts((healthy, sizes[1] - diseased), sizes)
-        return CorrectCounts((sizes[0] - healthy, diseased), sizes)
+    @property
+    def _samples(self) -> tuple[FloatArray, ...]:
+        """The sorted data of both groups; nothing, if either is another kind of model."""
+        if isinstance(self.healthy, RealValued) and isinstance(self.diseased, RealValued):
+            return self.healthy.data, self.diseased.data
+        return ()
+
+    def _observed(self, asked: str) -> tuple[FloatArray, ...]:
+        if not self._samples:
+            raise UnsupportedError(
+                f"{asked} needs the observed counts and future(m) of A(n), which only data and "
+                "RealValued have; use ExpectedCorrect, sensitivity or specificity"
+            )
+        return self._samples
+
+    def _point(self, threshold: object, name: str = "threshold") -> float:
+        """One threshold as a number, which on a declared order is a rank."""
+        if not isinstance(threshold, BestThreshold):
+            return (real_number if self._scale is None else self._scale.rank)(threshold, name)
+        require_same_scale(threshold.diagnostic._scale, self._scale)
+        if (side := threshold.diagnostic.diseased_is) != self.diseased_is:
+            raise InvalidValueError(
+                f"the best threshold was found with diseased_is={side!r}; use the same here"
+            )
+        return threshold._chosen
+
+    def _points(self, threshold: object) -> float | FloatArray:
+        if isinstance(threshold, str) or not np.iterable(threshold):
+            return self._point(threshold[()] if isinstance(threshold, np.ndarray) else threshold)
+        ranks = threshold if self._scale is None else self._scale.ranks(threshold, "threshold")
+        return real_array(ranks, "threshold", finite=False)
+
+    def _search(self, criterion: Criterion, *, whole: bool) -> Profile:
+        """The criterion at every threshold or, if not `whole`, on a range with the optima."""
+        search = searchable(criterion)
+        # Counts of observations say all only where no support cuts the outer intervals short.
+        counts_suffice = all(
+            isinstance(model, RealValued) and model.support == WHOLE_LINE
+            for model in (self.healthy, self.diseased)
+        )
+        if isinstance(criterion, ExpectedCorrect) and not counts_suffice:
+            return of_models(criterion, *self._oriented, self.diseased_is)
+        samples = self._observed("this criterion")
+        return of_samples(search, samples, self.diseased_is, whole=whole)
+
+    def _profile(self, criterion: Criterion) -> CriterionProfile:
+        edges, values, _ = self._search(criterion, whole=True)
+        return CriterionProfile(read_only(edges), read_only(values), closed_end(self.diseased_is))
 
     def __repr__(self) -> str:
-        sizes = f"{self.healthy.n} healthy, {self.diseased.n} diseased"
-        return f"Diagnostic({sizes}, diseased_is={self.diseased_is!r})"
+        groups = f"healthy={self.healthy!r}, diseased={self.diseased!r}"
+        if self._samples:
+            groups = "{} healthy, {} diseased".format(*map(len, self._samples))
+        return f"Diagnostic({groups}, diseased_is={self.diseased_is!r})"

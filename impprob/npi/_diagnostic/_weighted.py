@@ -19,8 +19,8 @@ from impprob.npi._diagnostic._counts import (
     intervals_lost,
     observed_sizes,
 )
+from impprob.npi._diagnostic._pooled import Region, Runs, grouped, regions_of, threshold_runs
 from impprob.npi._diagnostic._search import Searchable, group_sizes
-from impprob.npi._diagnostic._stretches import Region, Runs, grouped, regions_of, threshold_runs
 from impprob.toolkit import BoolArray, FloatArray, IntArray
 from impprob.toolkit._scalars import read_option
 
@@ -57,7 +57,9 @@ class _Sum(NamedTuple):
         return np.asarray(numerators / self.scale, dtype=np.float64)
 
 
-class _WeightedSum(Searchable):
+class WeightedSum(Searchable):
+    """A criterion that adds the correct counts with positive weights."""
+
     @abstractmethod
     def _sum(self, sizes: tuple[int, ...]) -> _Sum: ...
 
@@ -106,12 +108,14 @@ def _level_regions(
 
 
 @attrs.frozen
-class Youden(_WeightedSum):
+class Youden(WeightedSum):
     """The empirical Youden index: observed sensitivity plus observed specificity, less one.
 
     It describes the data and predicts nothing. For three groups it is the sum of the three
     observed shares of correct diagnoses, less one.
 
+    Examples
+    --------
     >>> from impprob import npi
     >>> npi.Diagnostic(healthy=[1, 4], diseased=[2, 5, 6, 7]).best_threshold(Youden()).value
     0.75
@@ -123,13 +127,29 @@ class Youden(_WeightedSum):
 
 
 @attrs.frozen(init=False)
-class ExpectedCorrect(_WeightedSum):
+class ExpectedCorrect(WeightedSum):
     """The lower or upper expected number of correct diagnoses among future people.
 
-    `m` is the number of future people in each group: one number, or one for each. Only their ratio
-    moves the optimum, so `m` also serves to weigh the groups. With two groups both bounds have the
-    same optima.
+    Parameters
+    ----------
+    m
+        The number of future people in each group, or one number for all. Only their ratio moves
+        the optimum, so `m` also serves to weigh the groups.
+    bound
+        Whether to maximise the ``"lower"`` or the ``"upper"`` expectation. With two samples both
+        have the same optima.
 
+    Notes
+    -----
+    With a of nx healthy and b of ny diseased people right, the lower expectation is
+    mx · a/(nx + 1) + my · b/(ny + 1), and the upper has a + 1 and b + 1.
+
+    References
+    ----------
+    Coolen-Maturi, Elkhafifi and Coolen (2014), Computational Statistics & Data Analysis 78, 69-81.
+
+    Examples
+    --------
     >>> from impprob import npi
     >>> test = npi.Diagnostic(healthy=[1, 4], diseased=[2, 5, 6, 7])
     >>> test.best_threshold(ExpectedCorrect(m=(3, 5))).value

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from impprob import InvalidTypeError
+from impprob.npi._core._real_valued import RealValued
 from impprob.npi._diagnostic import BestThreshold, Diagnostic, RocCurve
-from impprob.npi._diagnostic._optima import criterion_text
-from impprob.npi._diagnostic._report import event_text
+from impprob.npi._diagnostic._optima import criterion_text, event_text
 from impprob.plot import axes, padded_limits, plain_text
 from impprob.toolkit import FloatArray, IntArray
 
@@ -25,7 +25,19 @@ _LONGEST_LABEL = 36
 def roc(test: Diagnostic, *, ax: Axes | None = None, label: str | None = None) -> Axes:
     """The band between the lower and the upper ROC curve, around the empirical curve (dashed).
 
-    Pass the same `ax` with a `label` each to compare markers.
+    Parameters
+    ----------
+    test
+        The marker.
+    ax
+        Where to draw; pass the same axes for each marker to compare them.
+    label
+        The marker's name in the legend; that of its column, if left out.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes drawn on.
     """
     if not isinstance(test, Diagnostic):
         raise InvalidTypeError(f"test must be a Diagnostic, not {type(test).__name__}")
@@ -34,10 +46,11 @@ def roc(test: Diagnostic, *, ax: Axes | None = None, label: str | None = None) -
     (line,) = ax.plot(*lower, linewidth=1.2)
     colour = line.get_color()
     ax.plot(*upper, linewidth=1.2, color=colour)
+    label = _marker_name(test) if label is None else label
     name = f"{'' if label is None else f'{label}: '}AUC {band.area():.3f}"
     outline = np.hstack([lower, upper[:, ::-1]])
     ax.fill(*outline, color=colour, alpha=0.25, linewidth=0, label=plain_text(name))
-    if test.healthy.n and test.diseased.n:
+    if band.has_empirical:
         ax.plot(*_vertices(band.empirical), "--", linewidth=1, color=colour)
     ax.plot([0, 1], [0, 1], ":", linewidth=0.8, color="0.6", zorder=0)
     ax.set(
@@ -49,7 +62,20 @@ def roc(test: Diagnostic, *, ax: Axes | None = None, label: str | None = None) -
 
 
 def thresholds(best: BestThreshold, *, ax: Axes | None = None) -> Axes:
-    """The criterion against the threshold, with the data beneath and the optima marked."""
+    """The criterion against the threshold, with the data beneath and the optima marked.
+
+    Parameters
+    ----------
+    best
+        The result of `Diagnostic.best_threshold`.
+    ax
+        Where to draw; a new figure, if left out.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes drawn on.
+    """
     if not isinstance(best, BestThreshold):
         raise InvalidTypeError(
             f"best must be the result of Diagnostic.best_threshold, not {type(best).__name__}"
@@ -65,7 +91,8 @@ def thresholds(best: BestThreshold, *, ax: Axes | None = None) -> Axes:
     bottom, top = padded_limits(values)
     _mark_optima(ax, best, low, high)
     _rugs(ax, best.diagnostic, bottom, (top - bottom) / 14)
-    ax.set(xlim=(low, high), ylim=(bottom - (top - bottom) / 6, top), xlabel="threshold")
+    ax.set(xlim=(low, high), ylim=(bottom - (top - bottom) / 6, top))
+    _label_thresholds(ax, best.diagnostic)
     # The rugs lie below the criterion's scale, which must not seem to go on there.
     ticks = ax.get_yticks()
     ax.set_yticks(ticks[(ticks >= bottom) & (ticks <= top)])
@@ -74,10 +101,22 @@ def thresholds(best: BestThreshold, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
+def _marker_name(test: Diagnostic) -> str | None:
+    """The name that the two groups' columns share, if they do."""
+    return test.healthy.name if test.healthy.name == test.diseased.name else None
+
+
+def _label_thresholds(ax: Axes, test: Diagnostic) -> None:
+    name = _marker_name(test)
+    ax.set_xlabel("threshold" if name is None else plain_text(f"threshold on {name}"))
+    if test.levels is not None:
+        ax.set_xticks(np.arange(len(test.levels)) + 1, list(map(plain_text, test.levels)))
+
+
 def _mark_optima(ax: Axes, best: BestThreshold, low: float, high: float) -> None:
     ends = best.thresholds.boundaries[0].reshape(-1, 2)
     ends = ends[_evenly(len(ends))]
-    text = event_text(best.thresholds)
+    text = event_text(best.thresholds, best.diagnostic._scale)
     spans = np.clip(ends, low, high)
     ax.broken_barh(
         np.column_stack([spans[:, 0], spans[:, 1] - spans[:, 0]]).tolist(),
@@ -85,7 +124,7 @@ def _mark_optima(ax: Axes, best: BestThreshold, low: float, high: float) -> None
         transform=ax.get_xaxis_transform(),
         color="C2",
         alpha=0.25,
-        label=f"best: {text}" if len(text) <= _LONGEST_LABEL else "best",
+        label=plain_text(f"best: {text}") if len(text) <= _LONGEST_LABEL else "best",
     )
     if len(ends) <= _MOST_MARKED_OPTIMA:
         closed, opened = ends.T if best.profile.closed == "left" else ends.T[::-1]
@@ -97,6 +136,8 @@ def _mark_optima(ax: Axes, best: BestThreshold, low: float, high: float) -> None
 def _rugs(ax: Axes, test: Diagnostic, top: float, step: float) -> None:
     groups = {"diseased": (test.diseased, "C3"), "healthy": (test.healthy, "C0")}
     for row, (name, (model, colour)) in enumerate(groups.items()):
+        if not isinstance(model, RealValued):
+            continue
         data = model.data[_evenly(model.n, _MOST_POINTS // 10)]
         heights = np.full(len(data), top - (row + 0.7) * step)
         width = 1.4 if len(data) < 50 else 0.7

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from impprob import IntervalSet, TooLargeError, at_least, below, between, npi
 from impprob.npi._core._allocations import exact_tail
-from impprob.npi._diagnostic import _pair_search, _search
+from impprob.npi._diagnostic import _joint_success, _search
 from impprob.npi._diagnostic._tail_product import _log_losses, least_rival
 from tests.cases import enumerated, fractions
 from tests.oracles import diagnostic as oracle
@@ -101,7 +101,7 @@ def test_three_groups_match_exhaustive_search(problem):
     data, criterion, truth = problem
     test = npi.ThreeGroupDiagnostic(low=data[0], middle=data[1], high=data[2])
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(_pair_search, "_BLOCKS_PER_STEP", 2)
+        patch.setattr(_joint_success, "_BLOCKS_PER_STEP", 2)
         patch.setattr(_search, "_PAIRS_PER_CHUNK", 12)
         best = test.best_thresholds(criterion)
     grid = np.array(oracle.grid(*data))

@@ -1,4 +1,4 @@
-"""The stretches of thresholds between neighbouring observations. Nothing changes within one."""
+"""The intervals of thresholds between neighbouring observations. Nothing changes within one."""
 
 from __future__ import annotations
 
@@ -14,8 +14,8 @@ from impprob.toolkit._types import Closed
 _MOST_REGIONS = 20_000
 
 
-class Stretches(NamedTuple):
-    """Stretch j runs from `edges[j]` to `edges[j + 1]`; the outermost edges are infinite.
+class Pooled(NamedTuple):
+    """The distinct values of all groups. Interval j runs from `edges[j]` to `edges[j + 1]`.
 
     `below[g][j]` counts the values of group g up to and including `edges[j]`.
     """
@@ -23,16 +23,12 @@ class Stretches(NamedTuple):
     edges: FloatArray
     below: tuple[IntArray, ...]
 
-    def event(self, first: IntArray, last: IntArray, closed: Closed = "left") -> IntervalSet:
-        """The thresholds in the stretches `first[i]` to `last[i]`, for any i; both ascend."""
-        apart = first[1:] > last[:-1] + 1
-        first, last = first[np.append(True, apart)], last[np.append(apart, True)]
-        return IntervalSet.from_intervals(self.edges[first], self.edges[last + 1], closed)
 
-
-def pool(samples: Sequence[FloatArray]) -> Stretches:
-    """The stretches that sorted samples cut the line into."""
-    values = np.concatenate([[-np.inf], *samples, [np.inf]])
+def pool(samples: Sequence[FloatArray], low: float = -np.inf, high: float = np.inf) -> Pooled:
+    """The intervals that sorted samples cut the line into, from `low` to `high`."""
+    skipped = [sample.searchsorted(low, "right") for sample in samples]
+    inner = [s[first : s.searchsorted(high)] for s, first in zip(samples, skipped, strict=True)]
+    values = np.concatenate([[low], *inner, [high]])
     order = values.argsort(kind="stable")  # on sorted runs this is a merge, in linear time
     edges = values[order]
     rises = edges[1:] != edges[:-1]
@@ -41,17 +37,27 @@ def pool(samples: Sequence[FloatArray]) -> Stretches:
         kept = np.flatnonzero(rises)
         edges = edges[np.append(kept, -1)]
     below, start = [], 1
-    for sample in samples:
+    for sample, first in zip(inner, skipped, strict=True):
         counts = ((order >= start) & (order < start + len(sample))).astype(np.int64)
+        counts[0] = first
         below.append(counts.cumsum(out=counts)[kept])
         start += len(sample)
-    return Stretches(edges, tuple(below))
+    return Pooled(edges, tuple(below))
+
+
+def interval_event(
+    edges: FloatArray, first: IntArray, last: IntArray, closed: Closed = "left"
+) -> IntervalSet:
+    """The thresholds in the intervals `first[i]` to `last[i]`, for any i; both ascend."""
+    apart = first[1:] > last[:-1] + 1
+    first, last = first[np.append(True, apart)], last[np.append(apart, True)]
+    return IntervalSet.from_intervals(edges[first], edges[last + 1], closed)
 
 
 class Runs(NamedTuple):
-    """Places for one of two thresholds: runs of stretches that it cannot tell apart.
+    """Places for one of two thresholds: runs of intervals that it cannot tell apart.
 
-    Run i covers the stretches `first[i]` to `last[i]`. `outer` counts the correct diagnoses in the
+    Run i covers the intervals `first[i]` to `last[i]`. `outer` counts the correct diagnoses in the
     low or the high group, and `middle` the values of the middle group up to the threshold.
     """
 

@@ -1,0 +1,351 @@
+"""Several markers measured on the same people."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any, TypeVar
+
+import attrs
+import numpy as np
+
+from impprob import (
+    InvalidTypeError,
+    InvalidValueError,
+    LowerUpperProbability,
+    RealModel,
+    Result,
+    UnsupportedError,
+    independent,
+)
+from impprob.npi._bivariate import Bivariate, CopulaName
+from impprob.npi._core._real_valued import RealValued
+from impprob.npi._diagnostic._counts import FutureSizes, for_each, observed_sizes, one_or_each
+from impprob.npi._diagnostic._difference import MOST_PEOPLE, ScoreTotal
+from impprob.npi._diagnostic._reading import (
+    Direction,
+    GroupOfPeople,
+    Labels,
+    read_direction,
+    split_by_label,
+)
+from impprob.npi._diagnostic._two_groups import Diagnostic, Threshold
+from impprob.npi._diagnostic._weights import MOST_PAIRS, search_weights
+from impprob.toolkit import Data, FloatArray, NanPolicy, array_key, read_only, require_size
+from impprob.toolkit._frames import named_columns
+from impprob.toolkit._labels import labels_text
+from impprob.toolkit._reports import Table
+from impprob.toolkit._rounding import as_decimals
+from impprob.toolkit._scalars import real_number, whole_number
+from impprob.toolkit._scales import Scale
+from impprob.toolkit._types import Column
+from impprob.toolkit._values import Value
+
+Name = TypeVar("Name", bound=Hashable)
+
+
+@attrs.frozen(repr=False)
+class BestWeights(Result):
+    """The weights that `Markers.best_weights` found. Pass it to `Markers.combined`.
+
+    Parameters
+    ----------
+    weights
+        Each marker's weight, in its own units. Their absolute values sum to 1.
+    auc
+        The AUC of the weighted sum. It is optimistic, since the same data chose the weights.
+    optimal
+        Whether it is proven that no weights give a greater lower AUC.
+    """
+
+    weights: Mapping[Hashable, float] = attrs.field(eq=lambda weights: tuple(weights.items()))
+    auc: LowerUpperProbability
+    optimal: bool
+
+    def to_dict(self) -> dict[str, object]:
+        """The columns `marker` and `weight`, with `optimal` and the AUC's entries on every row."""
+        shared = {f"auc_{key}": value for key, value in self.auc.to_dict().items()}
+        shared["optimal"] = self.optimal
+        columns = {key: [value] * len(self.weights) for key, value in shared.items()}
+        return {"marker": list(self.weights), "weight": list(self.weights.values()), **columns}
+
+    def _table(self, spec: str) -> Table:
+        rows = [(name, f"{weight:{spec or '.4g'}}") for name, weight in self.weights.items()]
+        title = "Best weights" if self.optimal else "Best weights found"
+        return title, [*rows, ("AUC on these data", format(self.auc, spec))]
+
+
+@attrs.frozen(init=False, repr=False)
+class Markers(Value):
+    """Several markers on the same people, to compare and to combine. `[name]` is a `Diagnostic`.
+
+    Parameters
+    ----------
+    frame
+        A column for each marker: a data frame, a mapping from names to columns, or a 2-D array,
+        whose columns are named 0, 1 and so on.
+    labels
+        Each person's label, of two; or the name of the column of `frame` that holds them.
+    positive
+        The label that means diseased.
+    diseased_is
+        Whether ``"higher"`` or ``"lower"`` values are diagnosed as diseased; or a mapping from
+        names to those words, in which a marker that is left out is ``"higher"``.
+    counts
+        How many people each row stands for; one, if left out.
+    nan_policy
+        Whether a missing entry is an error (``"raise"``) or drops its whole row (``"omit"``).
+
+    Notes
+    -----
+    People are exchangeable within their group, and the groups are independent. The markers of one
+    person are not, so their models share a source and `independent` refuses them.
+
+    A weighted sum of markers is itself a marker, and gets A(n). `difference` is our extension.
+
+    References
+    ----------
+    Coolen-Maturi (2017), Best linear combination of biomarkers subject to limits of detection.
+
+    Muhammad, Coolen-Maturi and Coolen (preprint of 2017), on combining two diagnostic tests with
+    parametric copulas.
+
+    Examples
+    --------
+    >>> from impprob import above
+    >>> frame = {"a": [1, 2, 6, 3, 5, 7, 4, 8], "b": [5, 3, 1, 2, 6, 4, 7, 2.5]}
+    >>> markers = Markers(frame, [0, 0, 0, 0, 1, 1, 1, 1], positive=1)
+    >>> markers["a"].auc()
+    [14/25, 23/25] ≈ [0.56, 0.92]
+    >>> markers.combined({"a": 1, "b": 1}).auc()
+    [16/25, 1] ≈ [0.64, 1]
+    >>> markers.difference("a", "b", thresholds=(3.5, 3.5), m=5).probability(above(0))
+    [775/2646, 163/196] ≈ [0.2929, 0.8316]
+    """
+
+    names: tuple[Hashable, ...]
+    """The markers' names, in the order of their columns."""
+    _healthy: FloatArray = attrs.field(eq=array_key)
+    _diseased: FloatArray = attrs.field(eq=array_key)
+    _directions: tuple[Direction, ...]
+    _scales: tuple[Scale | None, ...]
+    _people: tuple[GroupOfPeople, GroupOfPeople] = attrs.field(eq=False)
+
+    def __init__(
+        self,
+        frame: Mapping[Any, Data | Labels] | Column,
+        labels: Labels | str,
+        *,
+        positive: Hashable,
+        diseased_is: Direction | Mapping[Any, Direction] = "higher",
+        counts: Data | None = None,
+        nan_policy: NanPolicy = "raise",
+    ) -> None:
+        columns = _marker_columns(frame)
+        if isinstance(labels, str):
+            labels = columns.pop(list(columns)[_position(labels, list(columns), "labels")])
+        if not (names := tuple(columns)):
+            raise InvalidValueError("frame has no marker; give it a column for each")
+        named = {f"frame[{name!r}]": column for name, column in columns.items()}
+        (diseased, healthy), scales = split_by_label(
+            named, labels, {"positive": positive}, 2, counts, nan_policy
+        )
+        sides = (
+            diseased_is if isinstance(diseased_is, Mapping) else dict.fromkeys(names, diseased_is)
+        )
+        for name in sides:
+            _position(name, names, "a name in diseased_is")
+        self.__attrs_init__(
+            names,
+            read_only(np.stack(healthy.markers)),
+            read_only(np.stack(diseased.markers)),
+            tuple(read_direction(sides.get(name, "higher")) for name in names),
+            tuple(scales),
+            (healthy.people, diseased.people),
+        )
+
+    def __getitem__(self, name: Hashable) -> Diagnostic:
+        k = _position(name, self.names, "the name")
+        healthy, diseased = (
+            RealValued(values[k], name=str(name), sources=(people,))
+            for values, people in self._groups
+        )
+        return Diagnostic._of(healthy, diseased, self._directions[k], self._scales[k])
+
+    def __iter__(self) -> Iterator[Hashable]:
+        return iter(self.names)
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def difference(
+        self,
+        a: Hashable,
+        b: Hashable,
+        *,
+        thresholds: tuple[Threshold, Threshold],
+        m: FutureSizes = 1,
+    ) -> RealModel:
+        """How many more future people marker `a` diagnoses right than marker `b` does.
+
+        Parameters
+        ----------
+        a, b
+            The names of two markers, or one name twice to compare two thresholds.
+        thresholds
+            The threshold of `a` and that of `b`. Each may be the result of `best_threshold`.
+        m
+            The pair (healthy, diseased) of the numbers of future people, or one number for both.
+            With (0, m) only the sensitivities are compared, and with (m, 0) the specificities.
+
+        Returns
+        -------
+        RealModel
+            A model on whole numbers. `above(0)` is the event that `a` does better. Its mean and
+            its tails are exact, and other events `"outer"`.
+
+        Notes
+        -----
+        A person scores +1 if only `a` is right, -1 if only `b` is, and 0 otherwise. The numbers of
+        future people with each score are Dirichlet-multinomial on the group's observed counts,
+        with one more on -1 for the lower bound and one more on +1 for the upper.
+        """
+        if not isinstance(thresholds, tuple | list) or len(thresholds) != 2:
+            raise InvalidTypeError(
+                f"thresholds must be a pair, one for each marker, not {thresholds!r:.40}"
+            )
+        sizes = for_each(one_or_each(m, "m", whole_number), "m", 2)
+        if not any(sizes):
+            raise InvalidValueError("m must be at least 1 in some group")
+        require_size(max(sizes), MOST_PEOPLE, "future people in a group", "use a smaller m")
+
+        positives = []
+        for position, (name, threshold) in enumerate(zip((a, b), thresholds, strict=True)):
+            test, k = self[name], self.names.index(name)
+            point = test._point(threshold, f"thresholds[{position}]")
+            beyond = np.greater if test.diseased_is == "higher" else np.less
+            positives.append([beyond(values[k], point) for values, _ in self._groups])
+        totals = []
+        for is_diseased, (by_a, by_b) in enumerate(zip(*positives, strict=True)):
+            scores = (by_a == is_diseased).astype(np.int64) - (by_b == is_diseased)
+            losses, agreeing, gains = np.bincount(scores + 1, minlength=3).tolist()
+            people = self._people[is_diseased]
+            totals.append(ScoreTotal(gains, agreeing, losses, sizes[is_diseased], (people,)))
+        asked = [total for total in totals if total.m]
+        return asked[0] if len(asked) == 1 else independent(asked[0], asked[1]).sum()
+
+    def combined(
+        self, weights: Mapping[Name, float] | BestWeights, *, copula: CopulaName | None = None
+    ) -> Diagnostic:
+        """A weighted sum of markers, as a marker.
+
+        Parameters
+        ----------
+        weights
+            A weight for each marker in the sum, or the result of `best_weights`.
+        copula
+            For two markers: model each group by `Bivariate` with this copula. If left out, the
+            observed sums get A(n), which assumes less.
+
+        Returns
+        -------
+        Diagnostic
+            Higher sums mean diseased, unless every marker in the sum has `diseased_is="lower"`.
+        """
+        given: Any = weights.weights if isinstance(weights, BestWeights) else weights
+        if not hasattr(given, "items"):
+            raise InvalidTypeError(f"weights must map names to numbers, not be {given!r:.40}")
+        read = {name: real_number(w, f"the weight of {name!r}") for name, w in given.items()}
+        rows, factors = self._numeric_rows(list(read)), np.array(list(read.values()))
+        if not factors.any():
+            raise InvalidValueError("weights must give some marker a weight other than 0")
+        if copula is not None and len(rows) != 2:
+            raise InvalidValueError(f"a copula joins two markers, not {len(rows)}; leave it out")
+        healthy, diseased = (
+            _weighted_sum(values[rows], factors, copula, people) for values, people in self._groups
+        )
+        return Diagnostic._of(healthy, diseased, self._direction(rows), None)
+
+    def best_weights(self, *names: Hashable) -> BestWeights:
+        """The weights whose sum of markers has the greatest lower AUC.
+
+        Parameters
+        ----------
+        *names
+            The markers to combine; all, if left out.
+
+        Returns
+        -------
+        BestWeights
+            For two markers and up to 2²⁰ pairs of a healthy and a diseased person, the weights are
+            optimal. For more markers they cannot be bettered by changing one; for more pairs, a
+            fixed sample of them is used. Judge the weights on other people than chose them.
+        """
+        names = tuple(dict.fromkeys(names)) or self.names
+        rows = self._numeric_rows(names)
+        sizes = self._healthy.shape[1], self._diseased.shape[1]
+        nx, ny = observed_sizes(sizes, "a search for weights")
+        found = search_weights(self._healthy[rows], self._diseased[rows])
+        found = found if self._direction(rows) == "higher" else 0 - found
+        weights = dict(zip(names, found.tolist(), strict=True))
+        optimal = len(rows) <= 2 and nx * ny <= MOST_PAIRS
+        return BestWeights(weights, self.combined(weights).auc(), optimal)
+
+    @property
+    def _groups(self) -> list[tuple[FloatArray, GroupOfPeople]]:
+        """The healthy, then the diseased: a row of values for each marker, and their source."""
+        return list(zip((self._healthy, self._diseased), self._people, strict=True))
+
+    def _direction(self, rows: Sequence[int]) -> Direction:
+        return "lower" if all(self._directions[k] == "lower" for k in rows) else "higher"
+
+    def _numeric_rows(self, names: Sequence[Hashable]) -> list[int]:
+        rows = [_position(name, self.names, "a marker's name") for name in names]
+        for k in rows:
+            if (scale := self._scales[k]) is not None:
+                raise UnsupportedError(
+                    f"a weighted sum needs numbers, but {self.names[k]!r} has only the declared "
+                    f"order {scale}; map each level to a number first, or leave it out"
+                )
+        return rows
+
+    def __repr__(self) -> str:
+        sizes = f"{self._healthy.shape[1]} healthy, {self._diseased.shape[1]} diseased"
+        return f"Markers({labels_text(self.names)}; {sizes})"
+
+
+def _marker_columns(frame: object) -> dict[Hashable, Any]:
+    if (columns := named_columns(frame, "frame")) is not None:
+        return columns
+    if not (isinstance(frame, np.ndarray) and frame.ndim == 2):
+        raise InvalidTypeError(
+            "frame must be a data frame, a mapping from names to columns or a 2-D array, "
+            f"not {frame!r:.40}"
+        )
+    return dict(enumerate(frame.T))
+
+
+def _position(name: Hashable, names: Sequence[Hashable], argument: str) -> int:
+    if not isinstance(name, Hashable) or name not in names:
+        raise InvalidValueError(
+            f"{argument} is {name!r:.40}, but must be one of {labels_text(names)}"
+        )
+    return names.index(name)
+
+
+def _weighted_sum(
+    markers: FloatArray, weights: FloatArray, copula: CopulaName | None, people: GroupOfPeople
+) -> RealModel:
+    """The model of one group's weighted sum."""
+    if copula is not None:
+        a, b = weights.tolist()
+        pair = Bivariate(markers[0], markers[1], copula, sources=(people,))
+        return pair.combine(partial(_linear, a, b), increasing=(a >= 0, b >= 0))
+    # Sums that are equal in decimals must tie. Each factor, product and addition rounds once.
+    terms = weights[:, None] * markers
+    errors = (len(weights) + 2) * np.finfo(np.float64).epsneg * np.abs(terms).sum(axis=0)
+    return RealValued(as_decimals(terms.sum(axis=0), errors), sources=(people,))
+
+
+def _linear(a: float, b: float, x: FloatArray, y: FloatArray) -> FloatArray:
+    return a * x + b * y
