@@ -60,7 +60,7 @@ class BoxModel(RealModel):
             censored=(left.nudges == CENSORED, right.nudges == -CENSORED),
             discrete=self.discrete,
             method=self.method,
-            draws=self.draws and math.ceil(self.draws),
+            draws=math.ceil(self.draws) if self.draws else None,
             error=self.error if self.method == "approximate" else None,
             sources=self.sources,
         )

@@ -36,7 +36,7 @@ class MonotoneMap:
     @cached_property
     def computed(self) -> Computed:
         """The results at the landmarks, which an event's end may be tied with."""
-        return Computed.of(self.function.at, self.landmarks)
+        return Computed(self.function.evaluate, self.landmarks)
 
     def image(self, points: FloatArray) -> FloatArray:
         """f at the points; at a landmark, the decimal that the result stands for."""
@@ -72,7 +72,7 @@ class MonotoneMap:
         levels = self.sign * values
 
         def passed(x: FloatArray) -> BoolArray:
-            reached = self.sign * self.function.at(x)
+            reached = self.sign * self.function.evaluate(x)
             beyond = np.where(strict, reached > levels, reached >= levels)
             return np.where(np.isinf(levels), levels < 0, beyond)
 

@@ -61,7 +61,11 @@ def _rule() -> tuple[FloatArray, FloatArray, FloatArray]:
     to_terms = np.linalg.inv(chebyshev.chebvander(nodes, _NODES - 1))
     weights = chebyshev.chebval(1, chebyshev.chebint(to_terms, lbnd=-1)) / 2
     # The end nodes move in a little, so that they see their own side of a jump on an edge.
-    return np.clip((nodes + 1) / 2, 1e-12, 1 - 1e-12), weights, to_terms[-_LAST_TERMS:].T
+    return (
+        np.clip((nodes + 1) / 2, 1e-12, 1 - 1e-12),
+        weights,
+        to_terms[-_LAST_TERMS:].T.astype(np.float64),
+    )
 
 
 def integrate(f: Function, edges: FloatArray, rest: float = 0.0) -> Estimate:

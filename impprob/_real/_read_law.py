@@ -6,17 +6,11 @@ from collections.abc import Hashable, Mapping
 
 import numpy as np
 
+from impprob._real._continuous_law import ContinuousLaw
+from impprob._real._integer_law import IntegerLaw, SummedLaw
 from impprob._real._laws import Law, Steps
 from impprob._real._masses import Masses
-from impprob._real._scipy_law import (
-    ContinuousLaw,
-    Distribution,
-    IntegerLaw,
-    ScipyLaw,
-    SummedLaw,
-    family_of,
-    has_formula,
-)
+from impprob._real._scipy_law import Distribution, ScipyLaw, family_of, has_formula
 from impprob.toolkit import array_key
 from impprob.toolkit._arrays import real_array
 from impprob.toolkit._errors import InvalidTypeError, InvalidValueError
@@ -103,10 +97,9 @@ def _table(family: object, loc: float) -> Steps:
 def _require_cdf(law: ContinuousLaw, name: str) -> None:
     if np.isnan(law.marks).any():
         raise InvalidValueError(f"{name} must have quantiles, but scipy gives NaN for them")
-    beyond = law.marks[-1] + law.spread * 8.0 ** np.arange(6)
-    if (wrong := (cdf := law.scipy("cdf", beyond)) > 1.5).any():  # it has begun a second period
+    period_on = law.marks[2] + 2 * np.pi * _parameters(law.distribution)["scale"]
+    if (cdf := law.scipy("cdf", np.array([period_on]))[0]) > 1.5:
         raise InvalidValueError(
-            f"{name} must have a cdf up to 1, but it is {cdf[wrong][0]:.4g} at "
-            f"{beyond[wrong][0]:.4g}; "
+            f"{name} must have a cdf up to 1, but it is {cdf:.4g} at {period_on:.4g}; "
             "take a circular distribution on one period, as vonmises_line does"
         )

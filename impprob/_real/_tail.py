@@ -19,6 +19,7 @@ from impprob.toolkit import BoolArray, FloatArray
 from impprob.toolkit._errors import InvalidValueError
 
 _LOG_2 = math.log(2)
+_NO_BREAKS = np.empty(0)
 _FEW_STEPS, _MOST_STEPS = 64, 1000
 _UNDERFLOWING = -746, -700  # logs of densities that have lost their digits
 
@@ -37,8 +38,10 @@ class Tail:
     end: float
     unit: float
 
-    def integral(self, payoff: Function, breaks: FloatArray, rest: float) -> Estimate:
-        """∫ payoff · density, as part of a whole whose `rest` has that size.
+    def integral(
+        self, payoff: Function = np.ones_like, breaks: FloatArray = _NO_BREAKS, rest: float = 0
+    ) -> Estimate:
+        """∫ payoff · density, as part of a whole whose `rest` has that size; by default, the mass.
 
         It is infinite where the integrand keeps to a power of x that is not integrable.
         """
@@ -117,6 +120,16 @@ class Tail:
         return points, (logs + log_slopes[usable])[: len(points)]
 
 
+def with_tails(
+    body: Estimate,
+    tails: list[Tail],
+    payoff: Function = np.ones_like,
+    breaks: FloatArray = _NO_BREAKS,
+) -> Estimate:
+    """The integral over the body of a law, with that over each of its tails added."""
+    return sum((tail.integral(payoff, breaks, body.size) for tail in tails), body)
+
+
 def _while_finite(payoff: Function, points: FloatArray, needed: BoolArray) -> FloatArray:
     """The pay-offs up to the first that overflows or has no value; 0 where none is `needed`."""
     payoffs = np.zeros(len(points))
@@ -129,8 +142,8 @@ def _while_finite(payoff: Function, points: FloatArray, needed: BoolArray) -> Fl
         near = _while_finite(payoff, points[:half], needed[:half])
         if len(near) < half:
             return near
-        return np.r_[near, _while_finite(payoff, points[half:], needed[half:])]
-    return payoffs[np.logical_and.accumulate(np.isfinite(payoffs))]
+        return np.append(near, _while_finite(payoff, points[half:], needed[half:]))
+    return payoffs[: np.append(np.isfinite(payoffs), False).argmin()]
 
 
 def _log_sizes(payoffs: FloatArray, steps: int) -> FloatArray:
@@ -143,4 +156,5 @@ def _log_sizes(payoffs: FloatArray, steps: int) -> FloatArray:
         return np.full(steps, np.inf)
     before, last = np.diff(logs[-3:])
     ratio = last / before if min(before, last) > 1e-3 else 1.0
-    return np.r_[logs, logs[-1] + np.cumsum(last * ratio ** np.arange(1.0, steps - len(logs) + 1))]
+    rises = last * ratio ** np.arange(1.0, steps - len(logs) + 1)
+    return np.append(logs, logs[-1] + rises.cumsum())

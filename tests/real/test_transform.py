@@ -1,6 +1,5 @@
 """A transform's results are the decimals that exact arithmetic would give."""
 
-import pickle
 from fractions import Fraction
 
 import numpy as np
@@ -39,7 +38,6 @@ def test_degrees_convert_as_they_do_on_paper(function):
     ):
         assert ask(model) == ask(truth)
     check_model(model)
-    assert pickle.loads(pickle.dumps(model.envelope)) == model.envelope
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,120 @@
+"""A scipy distribution that has a density."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import attrs
+import numpy as np
+
+from impprob._algebra._real_gambles import RealGamble
+from impprob._real._quadrature import Estimate, over_levels
+from impprob._real._scipy_law import AGREEMENT, ScipyLaw, has_formula
+from impprob._real._search import bisect_floats
+from impprob._real._tail import Tail, with_tails
+from impprob.toolkit import BoolArray, FloatArray
+from impprob.toolkit._rounding import as_decimals, proportion_slack
+
+_TAIL = 1e-7  # the mass beyond which a continuous law is known by its density
+
+
+@attrs.frozen(repr=False)
+class ContinuousLaw(ScipyLaw):
+    """A distribution with a density."""
+
+    @cached_property
+    def marks(self) -> FloatArray:
+        """Where the lower tail ends, the two quartiles, and where the upper tail begins."""
+        levels = np.array([_TAIL, 0.25])
+        return np.append(self.scipy("ppf", levels), self.scipy("isf", levels)[::-1])
+
+    @cached_property
+    def spread(self) -> float:
+        return float(max(self.marks[2] - self.marks[1], np.spacing(abs(self.marks[1]))))
+
+    def mass_below(self, points: FloatArray, *, inclusive: bool) -> FloatArray:
+        return self._mended(self.scipy("cdf", points), points, 1)
+
+    def mass_above(self, points: FloatArray, *, inclusive: bool) -> FloatArray:
+        return self._mended(self.scipy("sf", points), points, 0)
+
+    def _mended(self, masses: FloatArray, points: FloatArray, at_top: int) -> FloatArray:
+        """The masses, with the density's integral in place of any that cannot be right.
+
+        Far out, some of scipy's cdfs give NaN, or integrate and miss the bulk of the mass.
+        """
+        is_high = points > self.marks[-1]
+        limits = np.where(is_high, at_top, 1 - at_top)
+        wrong = (is_high | (points < self.marks[0])) & ~(np.abs(masses - limits) < 2 * _TAIL)
+        for i in np.flatnonzero(wrong):
+            tail = self._tail(points[i], int(is_high[i])).integral()
+            masses[i] = abs(limits[i] - (tail.value if tail.value < 2 * _TAIL else 0))
+        return masses.clip(0, 1)
+
+    def _inner_quantile(self, levels: FloatArray, strictly: bool) -> FloatArray:
+        points = self._inverse(levels)
+        # At a level where the cdf is flat, scipy gives any point of the gap: take its near end.
+        beside = points + (1 if strictly else -1) * 1e-9 * np.maximum(self.spread, np.abs(points))
+        inside = (beside > self.marks[0]) & (beside < self.marks[-1])
+        gaps = np.flatnonzero(inside)[self.scipy("pdf", beside[inside]) == 0]
+        flat = self.scipy("cdf", beside[gaps])
+        on_level = np.abs(flat - levels[gaps]) <= 16 * proportion_slack(levels[gaps])
+        gaps, flat = gaps[on_level], flat[on_level]
+
+        def reached(points: FloatArray) -> BoolArray:
+            cdf = self.scipy("cdf", points)
+            return cdf > flat if strictly else cdf >= flat
+
+        if len(gaps):
+            _, ends = bisect_floats(reached, np.full(len(gaps), self.marks[0]), self.marks[-1])
+            points[gaps] = as_decimals(ends, 8 * np.spacing(np.maximum(np.abs(ends), self.spread)))
+        return points
+
+    def _inverse(self, levels: FloatArray) -> FloatArray:
+        if len(levels) < 16 or has_formula(self.distribution, "_ppf"):
+            return self.scipy("ppf", levels)
+        from scipy.optimize import elementwise  # scipy's default searches for one level at a time
+
+        def excess(points: FloatArray, levels: FloatArray) -> FloatArray:
+            return self.mass_below(points, inclusive=True) - levels
+
+        found = elementwise.bracket_root(excess, self.marks[1], self.marks[2], args=(levels,))
+        return np.asarray(elementwise.find_root(excess, found.bracket, args=(levels,)).x)
+
+    def _tail(self, start: float, side: int) -> Tail:
+        unit = abs(start - self.marks[1 + side]) / 8 or self.spread
+        return Tail(lambda points: self.scipy("logpdf", points), start, self.support[side], unit)
+
+    @cached_property
+    def _tails(self) -> list[Tail | None]:
+        """Each tail, or `None` where the density fails to account for its mass."""
+        tails = self._tail(self.marks[0], 0), self._tail(self.marks[-1], 1)
+        masses = [tail.integral(rest=1).value for tail in tails]
+        return [
+            t if abs(m - _TAIL) < AGREEMENT else None for t, m in zip(tails, masses, strict=True)
+        ]
+
+    @cached_property
+    def _halves(self) -> list[Tail]:
+        """The whole law as two tails, if its quantiles are slow and its density sums to 1."""
+        if has_formula(self.distribution, "_ppf"):
+            return []
+        halves = [self._tail(self.marks[1:3].mean(), side) for side in (0, 1)]
+        mass = with_tails(Estimate(), halves).value
+        return halves if abs(mass - 1) < AGREEMENT else []
+
+    def _estimate(self, gamble: RealGamble) -> Estimate:
+        """∫ g(Q(u)) du over the levels between the tails, and ∫ g(x) f(x) dx over each tail."""
+        if self._halves:
+            return with_tails(Estimate(), self._halves, gamble.evaluate, gamble.breaks)
+
+        def half(mass: str, quantile: str, tail: Tail | None) -> Estimate:
+            def at_level(levels: FloatArray) -> FloatArray:
+                points = self.scipy(quantile, levels)
+                return points if np.isnan(points).any() else gamble.evaluate(points)
+
+            return over_levels(at_level, self.scipy(mass, gamble.breaks), _TAIL if tail else None)
+
+        low, high = self._tails
+        body = half("cdf", "ppf", low) + half("sf", "isf", high)
+        return with_tails(body, [t for t in (low, high) if t], gamble.evaluate, gamble.breaks)
