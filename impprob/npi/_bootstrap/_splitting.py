@@ -81,7 +81,9 @@ class Splitting:
 
         flat_anchors, flat_ends = anchors.ravel(), ends.ravel()
         for picked, values, steps in _rounds(spots, first):
-            anchor, end = flat_anchors.take(picked), flat_ends.take(picked)
+            # All picks are in range, and numpy gathers faster if it need not raise an error.
+            anchor = flat_anchors.take(picked, mode="clip")
+            end = flat_ends.take(picked, mode="clip")
             values *= end - anchor
             values += anchor
             flat_ends[picked], new_anchors[steps], new_ends[steps] = values, values, end
@@ -95,7 +97,8 @@ class Splitting:
         """
         edge, direction = (self.cuts[1], -1) if row == 0 else (self.cuts[-2], 1)
         hits = spots < 1 if row == 0 else (spots >= row) & (spots < row + 1)
-        samples, steps = np.divmod(np.flatnonzero(hits.T), len(spots))  # sample by sample
+        steps, samples = np.divmod(np.flatnonzero(hits), spots.shape[1])
+        samples, steps = np.divmod(np.sort(samples * len(spots) + steps), len(spots))  # by sample
         # Each value leaves a uniform part of the tail beyond it, so a sample's parts multiply.
         running = np.append(0, np.log1p(row - spots[steps, samples]).cumsum())
         counts = np.bincount(samples)
