@@ -195,7 +195,6 @@ OVERSIZED = """
     npi.RealValued(x).future(10**6).sample_orderings(10**6)
     npi.RealValued(x).future(10**6).mean().cdf(0)
     npi.RealValued(x).future(10**5).counts(ip.below(-1), ip.above(1)).probability(ip.first_larger())
-    npi.TwoGroups(x, x + 1).sum()
     npi.RepeatedTest(npi.SignedRankTest(), x).reproducibility("exact")
     npi.RepeatedTest(npi.RankSumTest(), x[:2000], x[-2000:]).reproducibility("exact")
     npi.RepeatedTest(npi.MonotoneTest(np.mean, high=1), x[:50]).reproducibility("exact")

@@ -206,8 +206,8 @@ class CompetingRisks(FiniteModel[Hashable]):
         own = np.append(self._times[observed], np.inf)
 
         def tied(causes: BoolArray) -> FloatArray:
-            times = self._times[np.append(causes, False)[self._codes]]
-            return times[np.equal(own[own.searchsorted(times)], times)]
+            times = self._times.compress(np.append(causes, False)[self._codes])
+            return times.compress(own[own.searchsorted(times)] == times)
 
         return derived(
             self._times,

@@ -105,8 +105,8 @@ class Factors:
             fails, passes = _odds(i, r) if i else (0 * r, 0 * r + 1)
             arriving[0] = mass
             np.multiply(failing, passes, out=arriving[1:])
-            stays = passes if always else np.asarray(1 - chance + chance * passes, np.float64)
-            alive = _recurrence(stays, arriving)
+            stays = passes if always else 1 - chance + chance * passes
+            alive = _recurrence(np.asarray(stays, np.float64), arriving)
             failing = failing + (alive[:-1] if always else chance * alive[:-1])
             failing *= fails
             yield alive, failing

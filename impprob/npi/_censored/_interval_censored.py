@@ -272,13 +272,12 @@ def between_neighbours(
     columns = [ends[0, :-1], ends[1, 1:], excluded[0, :-1], excluded[1, 1:]]
     differs = np.logical_or.reduce([column[1:] != column[:-1] for column in columns])
     firsts = np.flatnonzero(np.append(True, differs))  # equal intervals as one
-    left, right, beyond_left, beyond_right = (column[firsts] for column in columns)
     return RandomIntervals(
-        left,
-        right,
+        ends[0, firsts],
+        ends[1, firsts + 1],
         np.add.reduceat(weights, firsts),
         closed="neither" if is_open else "both",
-        censored=(beyond_left, beyond_right),
+        censored=(excluded[0, firsts], excluded[1, firsts + 1]),
         discrete=discrete,
         sources=sources,
     )

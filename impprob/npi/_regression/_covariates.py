@@ -14,7 +14,7 @@ from impprob.toolkit._arrays import is_missing, real_array, require_aligned
 from impprob.toolkit._frames import as_series, column_kind, named_columns, row_index
 from impprob.toolkit._types import Column
 
-Table: TypeAlias = Iterable[Any] | Column | Mapping[str, Any]
+Table: TypeAlias = Iterable[object] | Column | Mapping[str, object]
 """One column, rows of values, a data frame, or a mapping from names to columns."""
 
 Point: TypeAlias = SupportsFloat | str | Table

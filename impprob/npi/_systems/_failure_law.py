@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import attrs
 import numpy as np
+from numpy.typing import NDArray
 
 from impprob import Envelope, Masses, RealModel, Steps
 from impprob.npi._censored._right_censored import RightCensored, envelope_factors
@@ -105,7 +106,7 @@ class _System:
             int(nudges[0]) if same_nudge else nudges[order[possible]],
         )
 
-    def _failing_at(self, kind: int, own: IntArray, owners: IntArray) -> FloatArray:
+    def _failing_at(self, kind: int, own: IntArray, owners: NDArray[np.int8]) -> FloatArray:
         """For each of one type's `own` places, the weight of the system failing there."""
         critical = np.diff(self._table, axis=kind)
         others = (other for other in range(len(self._types)) if other != kind)

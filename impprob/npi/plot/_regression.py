@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-AnyRegression: TypeAlias = Regression | RefitRegression | SplitRegression
+RegressionModel: TypeAlias = Regression | RefitRegression | SplitRegression
 
 _LEVELS = (0.5, 0.8, 0.95)
 _LEGIBLE_CURVES = 20
@@ -30,7 +30,7 @@ _MOST_CURVES = 1000
 
 
 def regression(
-    model: AnyRegression,
+    model: RegressionModel,
     xs: Data | None = None,
     *,
     levels: Iterable[float] | None = None,
@@ -59,7 +59,7 @@ def regression(
     Axes
         The axes that were drawn on.
     """
-    if not isinstance(model, AnyRegression):
+    if not isinstance(model, RegressionModel):
         raise InvalidTypeError(
             "model must be a Regression, a RefitRegression or a SplitRegression, "
             f"not {type(model).__name__}"
@@ -97,7 +97,7 @@ def regression(
     return ax
 
 
-def _default_grid(model: AnyRegression, x: FloatArray) -> FloatArray:
+def _default_grid(model: RegressionModel, x: FloatArray) -> FloatArray:
     if not isinstance(model, Regression):  # a user's curve may not extend, and refits are slow
         return np.linspace(x.min(), x.max(), 25 if isinstance(model, RefitRegression) else 400)
     # Show the edges of the range for prediction if they are near.
@@ -111,7 +111,7 @@ def _default_levels(n: int) -> list[float]:
     return [level for rank, level in by_rank.items() if rank is not None]
 
 
-def _cut_points(model: AnyRegression, grid: FloatArray, inside: BoolArray) -> FloatArray:
+def _cut_points(model: RegressionModel, grid: FloatArray, inside: BoolArray) -> FloatArray:
     """One row of cut points for each x, with gaps where they do not all exist."""
     cuts = np.full((len(grid), model.n), np.nan)
     for row in np.flatnonzero(inside):
@@ -134,7 +134,7 @@ def _draw_bands(ax: Axes, grid: FloatArray, bands: list[PredictionIntervals]) ->
         ax.fill_between(grid, lower, upper, color=tuple(tint), linewidth=0, label=label)
 
 
-def _draw_range(ax: Axes, model: AnyRegression, grid: FloatArray, inside: BoolArray) -> None:
+def _draw_range(ax: Axes, model: RegressionModel, grid: FloatArray, inside: BoolArray) -> None:
     if isinstance(model, Regression):
         edges = model.prediction_range
         spans = [(grid[0], edges.lower), (edges.upper, grid[-1])]
