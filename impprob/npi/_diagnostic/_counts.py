@@ -43,7 +43,13 @@ class CorrectCounts(Result):
         return self.correct[-1] / observed_sizes(self.sizes, "an observed share")[-1]
 
     def to_dict(self) -> dict[str, object]:
-        """The columns `healthy_correct`, `healthy_size` and so on: a row for each threshold."""
+        """The columns `healthy_correct`, `healthy_size` and so on: a row for each threshold.
+
+        Returns
+        -------
+        dict
+            A list for each column, ready for a data frame.
+        """
         columns: dict[str, object] = {}
         for name, correct, size in self._groups():
             columns[f"{name}_correct"] = correct.tolist()

@@ -63,7 +63,13 @@ class BestWeights(Result):
     optimal: bool
 
     def to_dict(self) -> dict[str, object]:
-        """The columns `marker` and `weight`, with `optimal` and the AUC's entries on every row."""
+        """The columns `marker` and `weight`, with `optimal` and the AUC's entries on every row.
+
+        Returns
+        -------
+        dict
+            A list for each column, ready for a data frame.
+        """
         shared = {f"auc_{key}": value for key, value in self.auc.to_dict().items()}
         shared["optimal"] = self.optimal
         columns = {key: [value] * len(self.weights) for key, value in shared.items()}

@@ -58,7 +58,13 @@ class CriterionProfile(Result):
         return float(self.values[interval])
 
     def to_dict(self) -> dict[str, object]:
-        """The columns `left`, `right` and `value`, with a row for each interval of thresholds."""
+        """The columns `left`, `right` and `value`, with a row for each interval of thresholds.
+
+        Returns
+        -------
+        dict
+            A list for each column, ready for a data frame.
+        """
         edges = self.edges.tolist()
         return {"left": edges[:-1], "right": edges[1:], "value": self.values.tolist()}
 
@@ -112,7 +118,13 @@ class BestThreshold(Result):
         return self.diagnostic._profile(self.criterion)
 
     def to_dict(self) -> dict[str, object]:
-        """`criterion` and `thresholds` as text, one optimal `threshold`, and the `value`."""
+        """`criterion` and `thresholds` as text, one optimal `threshold`, and the `value`.
+
+        Returns
+        -------
+        dict
+            Plain Python values, for JSON or a row of a data frame.
+        """
         scale = self.diagnostic._scale
         return {
             "criterion": criterion_text(self.criterion),
@@ -174,7 +186,13 @@ class BestThresholdPair(Result):
         return c1, max(start, math.nextafter(c1, math.inf))
 
     def to_dict(self) -> dict[str, object]:
-        """`criterion` and `thresholds` as text, one optimal pair `c1` and `c2`, and the `value`."""
+        """`criterion` and `thresholds` as text, one optimal pair `c1` and `c2`, and the `value`.
+
+        Returns
+        -------
+        dict
+            Plain Python values, for JSON or a row of a data frame.
+        """
         c1, c2 = (_exported(c, self._scale) for c in self._chosen)
         return {
             "criterion": criterion_text(self.criterion),

@@ -95,7 +95,13 @@ class PredictiveValues(Result, Generic[Rates]):
     prevalence: float | FloatArray = attrs.field(eq=array_key)
 
     def to_dict(self) -> dict[str, object]:
-        """`prevalence`, `positive_lower`, `positive_upper` and so on; for arrays, as columns."""
+        """`prevalence`, `positive_lower`, `positive_upper` and so on; for arrays, as columns.
+
+        Returns
+        -------
+        dict
+            Plain Python values, for JSON or a data frame.
+        """
         shares = np.broadcast_to(self.prevalence, np.shape(self.positive.lower))
         entries: dict[str, object] = {
             "prevalence": (shares.ravel() if shares.ndim else shares).tolist()

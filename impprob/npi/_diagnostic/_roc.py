@@ -30,9 +30,15 @@ RateRange = Iterable[Number]
 
 @attrs.frozen(repr=False)
 class RocCurve(Result):
-    """A line from (0, 0) to (1, 1), given by its vertices, ready to plot."""
+    """A line from (0, 0) to (1, 1), given by its vertices, ready to plot.
 
-    # The last of each scales them to rates. Whole numbers, where there are such, keep areas exact.
+    Parameters
+    ----------
+    across, up
+        The vertices' coordinates, which the last of each scales to rates. Whole numbers, where
+        there are such, keep areas exact.
+    """
+
     _across: NDArray[Any] = attrs.field(eq=array_key)
     _up: NDArray[Any] = attrs.field(eq=array_key)
 
@@ -62,7 +68,13 @@ class RocCurve(Result):
         return float(self._area(*_rate_range(false_positive_rates)))
 
     def to_dict(self) -> dict[str, object]:
-        """The columns `false_positive_rate` and `true_positive_rate`: a row for each vertex."""
+        """The columns `false_positive_rate` and `true_positive_rate`: a row for each vertex.
+
+        Returns
+        -------
+        dict
+            A list for each column, ready for a data frame.
+        """
         return {
             "false_positive_rate": self.false_positive_rate.tolist(),
             "true_positive_rate": self.true_positive_rate.tolist(),
@@ -133,6 +145,15 @@ class _Staircase(NamedTuple):
 class RocBand(Result):
     """The `lower` and the `upper` ROC curve for future people, and the `empirical` one.
 
+    `Diagnostic.roc` makes it.
+
+    Parameters
+    ----------
+    healthy, diseased
+        The groups' models, on a scale on which the diseased lie higher.
+    samples
+        Both groups' sorted data on that scale; nothing, if either group is not a sample.
+
     Notes
     -----
     At a threshold with k of a group's n values beyond it, the group's rate of positives lies
@@ -154,7 +175,6 @@ class RocBand(Result):
     [3/5, 1] ≈ [0.6, 1]
     """
 
-    # The groups' models and, where they are samples, their data; all with the diseased higher.
     _healthy: RealModel
     _diseased: RealModel
     _samples: tuple[FloatArray, ...] = attrs.field(eq=False)
@@ -227,7 +247,13 @@ class RocBand(Result):
         return self._labelled(*areas, tied=tied)
 
     def to_dict(self) -> dict[str, object]:
-        """The vertices of all the curves, with a column `curve` that names each one's own."""
+        """The vertices of all the curves, with a column `curve` that names each one's own.
+
+        Returns
+        -------
+        dict
+            A list for each column, ready for a data frame.
+        """
         names = ["lower", "upper", "empirical"][: 2 + self.has_empirical]
         curves: list[RocCurve] = [getattr(self, name) for name in names]
         return {

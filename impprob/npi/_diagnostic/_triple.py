@@ -37,6 +37,10 @@ class CorrectTriple(DerivedModel[tuple[float, ...]]):
     The three counts are independent. An event `each(a, b, c)` and its complement are exact;
     other unions of such events may be `"outer"`.
 
+    References
+    ----------
+    Alabdulhadi (2018), PhD thesis, Durham University.
+
     Examples
     --------
     >>> from impprob import npi

@@ -269,7 +269,9 @@ class Diagnostic(Value):
     def predictive_values(
         self, threshold: Thresholds, prevalence: Number | Data
     ) -> PredictiveValues[ArrayBounds]: ...
-    def predictive_values(self, threshold: Any, prevalence: Any) -> PredictiveValues[Any]:
+    def predictive_values(
+        self, threshold: Threshold | Thresholds, prevalence: Number | Data
+    ) -> PredictiveValues[LowerUpperProbability] | PredictiveValues[ArrayBounds]:
         """How far to trust the next diagnosis, by Bayes' rule.
 
         Parameters
@@ -284,8 +286,8 @@ class Diagnostic(Value):
         PredictiveValues
             The `positive` and the `negative` predictive value.
         """
-        threshold = list(threshold) if isinstance(threshold, Iterator) else threshold
-        rates = self.sensitivity(threshold), self.specificity(threshold)
+        given: Any = list(threshold) if isinstance(threshold, Iterator) else threshold
+        rates = self.sensitivity(given), self.specificity(given)
         return predictive_values(*rates, prevalence)
 
     def correct(self, threshold: Threshold, m: FutureSizes = 1) -> Pair[float, float]:
