@@ -7,7 +7,7 @@ from pathlib import Path
 
 import matplotlib.pyplot as plt
 
-_BLOCK = re.compile(r"^```(python|pycon)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+BLOCK = re.compile(r"^```(python|pycon)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 _FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
 
@@ -15,7 +15,7 @@ def run_page(page: Path, folder: Path) -> str:
     """Run a page's blocks in turn, in `folder`; return a report of the outputs that differ."""
     text, names, report = page.read_text("utf-8"), {"__name__": "__main__"}, []
     with contextlib.chdir(folder):
-        for block in _BLOCK.finditer(text):
+        for block in BLOCK.finditer(text):
             language, code = block.groups()
             if language == "python":
                 exec(code, names)

@@ -15,8 +15,10 @@ from impprob.decide._criteria import (
     maximax,
     maximin,
 )
+from impprob.decide._reading import Act
 
 __all__ = [
+    "Act",
     "Choice",
     "e_admissibility",
     "hurwicz",

@@ -32,6 +32,7 @@ Item = TypeVar("Item")
 Found = TypeVar("Found")
 
 Act: TypeAlias = Gamble[T] | Mapping[T, float] | Callable[[T], float] | float
+"""A gamble, or a sure pay-off; on a finite model also a table or a function."""
 Acts: TypeAlias = (
     Mapping[Name, Act[T]] | Gamble[T] | Mapping[T, float] | Callable[[T], float] | None
 )
