@@ -13,6 +13,7 @@ from impprob.npi._core._count import future_size
 from impprob.npi._core._real_valued import RealValued
 from impprob.toolkit import Data, FloatArray, NanPolicy, real_column, require_size
 from impprob.toolkit._arrays import require_in_support
+from impprob.toolkit._scales import in_declared_order
 
 SampleData: TypeAlias = Data | Bernoulli | Ordinal[Any] | RealValued
 """One column of numbers, or the model of one."""
@@ -54,8 +55,11 @@ def read_sample(
         sample = _of_model(data, name)
         data = sample.values
     else:
-        data = list(data) if isinstance(data, Iterator) else data
-        sample = Sample(real_column(data, name, nan_policy=nan_policy), support)
+        data, scale = list(data) if isinstance(data, Iterator) else data, None
+        if order_only:
+            (data,), scale = in_declared_order({name: data})
+        values = real_column(data, name, nan_policy=nan_policy)
+        sample = Sample(values, support, scale=scale.levels if scale else None)
     if sample.scale is not None and not order_only:
         raise InvalidTypeError(
             f"{name} has ordered categories, but its values matter here and not only their "

@@ -12,6 +12,7 @@ from impprob import InvalidValueError
 from impprob.npi._core._user_functions import SampleFunction
 from impprob.npi._reproducibility._experiment import Experiment, Ranges, Sizes
 from impprob.toolkit import FloatArray, IntArray
+from impprob.toolkit._rounding import as_decimals
 
 MOST_ROUNDING = 1e-9
 """No larger share of the data or of the statistic is put down to rounding."""
@@ -20,12 +21,15 @@ _ROWS_CHECKED = 16
 # Shares of a value: a step that rounding cannot hide, and what rounding can do.
 _STEP = 2.0**-32
 _ROUNDING = 2.0**-49
-_SPARE_DIGITS = 4
 
 
 @attrs.frozen(eq=False)
 class Evaluations(Experiment):
-    """With `marks`, it also undoes rounding and finds which extremes are only limits."""
+    """A user's statistic on the intervals' ends.
+
+    `marks` are the numbers, besides short decimals, that a rounded statistic may stand for. With
+    them it also undoes rounding, and finds which extremes are only limits.
+    """
 
     function: SampleFunction
     cuts: tuple[FloatArray, ...]
@@ -38,8 +42,8 @@ class Evaluations(Experiment):
     @cached_property
     def is_open(self) -> bool:
         """Whether there is no tie, within a sample or between the two."""
-        pooled = np.concatenate([self.cuts[0], *(cuts[1:-1] for cuts in self.cuts[1:])])
-        return not has_tie(np.sort(pooled, kind="stable"))
+        pooled = np.concatenate([cuts[1:-1] for cuts in self.cuts])
+        return not any(map(has_tie, [*self.cuts, np.sort(pooled, kind="stable")]))
 
     @cached_property
     def scale(self) -> float:
@@ -66,24 +70,24 @@ class Evaluations(Experiment):
             inner.append(moved.clip(cuts[0], cuts[-1]))
         return inner
 
-    def observed(self, samples: Sequence[FloatArray], marks: FloatArray) -> float:
+    def observed(self, statistic: float, samples: Sequence[FloatArray], marks: FloatArray) -> float:
         """The statistic of the data, with rounding undone as it is for the repeat."""
         moved = [
             (sample + (_STEP if rising else -_STEP) * np.abs(sample)).clip(*cuts[[0, -1]])[None]
             for sample, cuts, rising in zip(samples, self.cuts, self.increasing, strict=True)
         ]
-        value = np.array([self.statistic])
+        value = np.array([statistic])
         return float(without_rounding(value, self._slack(value, self._call(moved)), marks)[0])
 
     def extremes(self, *orderings: IntArray) -> Ranges:
         both = np.array([self._at(self._ends, orderings, high) for high in (False, True)])
         self._check(orderings, *both)
         if self.marks is None:
-            return np.array([both.min(axis=0), both[1]])
+            return Ranges(np.array([both.min(axis=0), both[1]]))
         inner = np.array([self._at(self._inner_ends, orderings, high) for high in (False, True)])
         is_limit = (inner != both) & self.is_open
         both = without_rounding(both, self._slack(both, inner), self.marks)
-        return np.asarray(np.array([both.min(axis=0), both[1]]) + 1j * is_limit)
+        return Ranges(np.array([both.min(axis=0), both[1]]), is_limit)
 
     def _slack(self, values: FloatArray, moved: FloatArray) -> FloatArray:
         """What rounding the data can do to the statistic, judged by what a step did."""
@@ -137,8 +141,8 @@ def without_rounding(values: FloatArray, slack: FloatArray, marks: FloatArray) -
     after = marks.searchsorted(values).clip(1, len(marks) - 1)
     with np.errstate(invalid="ignore", divide="ignore"):
         slack = np.where(np.isfinite(values), slack + _ROUNDING * np.abs(values), 0)
-        unit = 10 ** (np.floor(-np.log10(slack)) - _SPARE_DIGITS).clip(0, 22)
-        decimal = np.rint(values * unit) / unit + 0.0
+        decimal = as_decimals(values, slack) + 0.0
         mark = marks[after - (values - marks[after - 1] < marks[after] - values)]
-        is_mark = (np.abs(values - mark) <= slack) & (values != decimal)
-        return np.where(is_mark, mark, np.where(np.abs(values - decimal) <= slack, decimal, values))
+        # A value that is a short decimal as it stands was not rounded.
+        is_decimal = (values == decimal) & (values == as_decimals(values + slack / 2, slack))
+        return np.where((np.abs(values - mark) <= slack) & ~is_decimal, mark, decimal)

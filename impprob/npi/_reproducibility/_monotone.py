@@ -12,10 +12,12 @@ from numpy.typing import ArrayLike
 
 from impprob import InvalidTypeError, InvalidValueError, RealModel
 from impprob.npi._core._user_functions import SampleFunction
+from impprob.npi._reproducibility._conclusions import CriticalValues
 from impprob.npi._reproducibility._evaluations import Evaluations, has_tie, without_rounding
 from impprob.npi._reproducibility._experiment import Experiment, Ranges, Sizes
-from impprob.npi._reproducibility._test import CriticalValues, StatisticalTest, Support
+from impprob.npi._reproducibility._test import Analysis, BaseTest, cut_points
 from impprob.npi._reproducibility._two_passes import TwoPasses
+from impprob.npi._samples import Sample
 from impprob.toolkit import FloatArray, IntArray, Seed
 from impprob.toolkit._runner import fixed_seed
 from impprob.toolkit._scalars import real_number
@@ -27,18 +29,37 @@ Critical: TypeAlias = float | Callable[[int], float] | Callable[[int, int], floa
 
 
 @attrs.frozen(init=False, repr=False)
-class MonotoneTest(StatisticalTest):
+class MonotoneTest(BaseTest):
     """A test that rejects when `statistic(x)` or `statistic(x, y)` is ≤ `low` or ≥ `high`.
 
-    The statistic must ignore the order of a sample, never fall when a value of x grows, and never
-    rise when a value of y grows; `increasing` gives other directions, one for each sample. It is
-    called on ends of intervals, which are infinite unless the support is bounded. The intervals are
-    open, unless the data have a tie. A statistic within rounding error of a critical value is
-    taken to equal it.
+    Parameters
+    ----------
+    statistic
+        It must ignore the order of a sample, and be monotone in each value. It is called on ends
+        of intervals, which are infinite unless the support is bounded.
+    low, high
+        The critical values: each a number, a function of the sample sizes, or `None`.
+    increasing
+        Whether the statistic rises with x, and so falls with y; or a direction for each sample.
+    name
+        What reports call the test.
+    vectorized
+        Whether the statistic takes many samples at once, along `axis`. By default it does if it
+        has that parameter.
 
-    A critical value is a number, or a function of the sample sizes. A statistic with an `axis`
-    parameter is taken to be `vectorized`, and gets many samples at once.
+    Notes
+    -----
+    The statistic is least and greatest with every future value at an end of its interval, so the
+    orderings are listed or sampled and it is called on those ends. The intervals are open, unless
+    the data have a tie. A statistic within rounding error of a critical value is taken to equal
+    it. The null distribution is not known, so there is no p-value.
 
+    References
+    ----------
+    Coolen and Bin Himd (2014), Journal of Statistical Theory and Practice 8, 591–618.
+
+    Examples
+    --------
     >>> from impprob import npi
     >>> test = MonotoneTest(np.median, high=2.5)
     >>> npi.RepeatedTest(test, [1, 2, 4, 5, 6]).reproducibility().fractions
@@ -46,7 +67,7 @@ class MonotoneTest(StatisticalTest):
     """
 
     _SAMPLES: ClassVar[tuple[int, ...]] = (1, 2)
-    _SYMBOL: ClassVar[str] = "T"
+    symbol: ClassVar[str] = "T"
 
     _statistic: SampleFunction
     low: Critical
@@ -79,7 +100,8 @@ class MonotoneTest(StatisticalTest):
         name = f"test of {getattr(statistic, '__name__', 'a statistic')}" if name is None else name
         self.__attrs_init__(function, low, high, directions, str(name))
 
-    def _description(self) -> str:
+    @property
+    def description(self) -> str:
         return self.name
 
     def _critical_values(self, sizes: Sizes) -> CriticalValues:
@@ -87,22 +109,27 @@ class MonotoneTest(StatisticalTest):
             _computed(value(*sizes), side) if callable(value) else value
             for side, value in (("low", self.low), ("high", self.high))
         )
-        if low is not None and high is not None and low >= high:
-            raise InvalidValueError(f"low is {low}, which is not below high, {high}; swap them")
         return CriticalValues(low, high)
 
-    def _experiment(self, samples: tuple[FloatArray, ...], support: Support) -> Experiment:
-        if not all(map(len, samples)):
-            raise InvalidValueError("a sample is empty, so it has no statistic; pass some data")
-        sizes = tuple(map(len, samples))
-        (value,) = self._statistic.on_data(samples)
-        observed = real_number(value, "the statistic of the data", finite=False)
-        cuts = tuple(np.r_[support[0], np.sort(sample), support[1]] for sample in samples)
-        ends = Evaluations(
-            sizes, observed, False, self._statistic, cuts, self.increasing[: len(cuts)]
+    def _analyse(self, samples: tuple[Sample, ...]) -> Analysis:
+        columns = [sample.values for sample in samples]
+        sizes, cuts = tuple(map(len, columns)), tuple(map(cut_points, samples))
+        (value,) = self._statistic.on_data(columns)
+        computed = real_number(value, "the statistic of the data", finite=False)
+        ends = Evaluations(sizes, self._statistic, cuts, self.increasing[: len(cuts)])
+        statistic = ends.observed(computed, columns, self._marks(sizes, cuts))
+        critical = self.critical_values(*sizes)
+        is_high = critical.low is None or (
+            critical.high is not None and statistic > (critical.low + critical.high) / 2
         )
-        observed = ends.observed(samples, self._marks(sizes, cuts))
-        return _OwnExperiment(sizes, observed, False, self, ends)
+        return Analysis(
+            statistic=statistic,
+            pvalue=None,
+            critical=critical,
+            leaning="high" if is_high else "low",
+            experiment=_OwnExperiment(sizes, self, ends),
+            critical_at=self._critical_values,
+        )
 
     def _marks(self, sizes: Sizes, cuts: tuple[FloatArray, ...]) -> FloatArray:
         """The numbers, besides short decimals, that a rounded statistic may stand for."""

@@ -1,90 +1,209 @@
-"""Exact critical values: how far into a tail of the null distribution a level reaches."""
+"""Null distributions: how far into a tail a level reaches, and the p-value of a statistic."""
+
+from __future__ import annotations
 
 import math
+from abc import ABC, abstractmethod
 from bisect import bisect_right
 from collections.abc import Callable
+from functools import cached_property
 
+import attrs
 import numpy as np
 import scipy
+from numpy.typing import NDArray
 
-from impprob.toolkit import FloatArray, IntArray
+from impprob.toolkit import BoolArray, FloatArray, IntArray
 from impprob.toolkit._tolerances import LEVEL_TOLERANCE
 
 # Past these sizes counting is slow, and the characteristic function dies out quickly.
 _MOST_RANKS_COUNTED = 300
-_MOST_RANKS_COUNTED_IN_A_SMALL_GROUP = 39
 _MOST_PAIRS_COUNTED = 10_000
+_SMALL_GROUP, _MOST_BESIDE_A_SMALL_GROUP = 39, 25_000
+_FEWEST_RANKS_INVERTED = 4
+_FEWEST_RANKS_EXPANDED = 1000
+_NODES_AT_ONCE = 16
+_DEEPEST = 8.0  # standard deviations, beyond which a tail is under 1e-15
 
 
-def tail_length(cdf: Callable[[int], float], level: float, values: range) -> int:
-    """How many of the values 0, 1, ... have `cdf(value) <= level`; the last lies in `values`."""
-    return values.start + bisect_right(values, level * (1 + LEVEL_TOLERANCE), key=cdf)
+def attains(pvalue: FloatArray, level: float) -> BoolArray:
+    return pvalue <= level * (1 + LEVEL_TOLERANCE)
 
 
-def counted_tail(masses: FloatArray, level: float) -> int:
-    """`tail_length` for a listed distribution."""
-    return tail_length(np.cumsum(masses).__getitem__, level, range(len(masses) - 1))
+def first_true(
+    holds: Callable[[IntArray], BoolArray], guess: FloatArray, least: IntArray, most: IntArray
+) -> IntArray:
+    """For each entry, the least whole number at which a rising condition holds, or `most` + 1."""
+    found = np.clip(np.ceil(guess), least, most + 1).astype(np.int64)
+    while (short := (found <= most) & ~holds(np.minimum(found, most))).any():
+        found += short
+    while (past := (found > least) & holds(np.maximum(found - 1, least))).any():
+        found -= past
+    return np.asarray(found)
 
 
-def binomial_tail(n: int, p: float, level: float) -> int:
-    """`tail_length` for the number of successes in `n` trials."""
-    return tail_length(lambda k: float(scipy.special.betaincc(k + 1, n - k, p)), level, range(n))
+def binomial_cdf(k: int | IntArray, n: int | IntArray, p: float) -> FloatArray:
+    return np.where(k >= n, 1.0, scipy.special.betaincc(k + 1, np.maximum(n - k, 1), p))
 
 
-def signed_rank_tail(n: int, level: float) -> int:
-    """`tail_length` for the sum of a random subset of the ranks 1 to `n`."""
-    if n > _MOST_RANKS_COUNTED:
-        ranks = np.arange(1, n + 1)
-        return _inverted_tail(2 * ranks, ranks, level)
-    subsets = np.zeros(n * (n + 1) // 2 + 1)
-    subsets[0], reach = 0.5**n, 1
-    for rank in range(1, n + 1):
-        subsets[rank : rank + reach] += subsets[:reach]
-        reach += rank
-    return counted_tail(subsets, level)
+def binomial_tails(n: IntArray, p: float, level: float) -> IntArray:
+    """For each number of trials, how many of 0, 1, ... successes have a cdf within the level."""
+    z = scipy.special.ndtri(level)
+    guess = n * p + z * np.sqrt(n * p * (1 - p)) + (z**2 - 1) * (1 - 2 * p) / 6 - 0.5
+    return first_true(lambda k: ~attains(binomial_cdf(k, n, p), level), guess, 0 * n, n)
 
 
-def rank_sum_tail(nx: int, ny: int, level: float) -> int:
-    """`tail_length` for U, whose generating function is a Gaussian binomial coefficient."""
+def likely_width(variance: float, level: float) -> int:
+    """How far from its mean a count can be, but for a share of the level that is lost in rounding.
+
+    This is Bernstein's inequality, for binomial and hypergeometric counts.
+    """
+    exponent = 30 - math.log(level)
+    return math.ceil(math.sqrt(2 * exponent * variance) + 2 * exponent / 3)
+
+
+def accepted(masses: FloatArray, alternative: str, alpha: float) -> tuple[IntArray, IntArray]:
+    """For each row of a unimodal law, the first and the last position that does not reject.
+
+    Two-sided, the p-value is the mass of all the values that are no likelier, as in scipy.
+    """
+    masses = masses / masses.sum(axis=1, keepdims=True)
+    if alternative == "two-sided":
+        rising = np.sort(masses, axis=1)
+        rejecting = attains(rising.cumsum(axis=1), alpha).sum(axis=1, keepdims=True)
+        kept = masses >= np.take_along_axis(rising, rejecting, axis=1) * (1 - 10 * LEVEL_TOLERANCE)
+    else:
+        way = 1 if alternative == "less" else -1
+        kept = ~attains(masses[:, ::way].cumsum(axis=1)[:, ::way], alpha)
+    return kept.argmax(axis=1), masses.shape[1] - 1 - kept[:, ::-1].argmax(axis=1)
+
+
+class SymmetricNull(ABC):
+    """A null distribution on 0 to `largest` that is symmetric about its middle."""
+
+    largest: int
+
+    @abstractmethod
+    def _cdf_near(self, level: float) -> Callable[[int], float]:
+        """The cdf on the lower half, accurate where it is about `level`."""
+
+    @abstractmethod
+    def _lower_cdf(self, value: int) -> float: ...
+
+    def cdf(self, value: int) -> float:
+        if 2 * value < self.largest:
+            return self._lower_cdf(value) if value >= 0 else 0.0
+        return 1 - self.cdf(self.largest - value - 1)
+
+    def tail(self, level: float) -> int:
+        """How many of the values 0, 1, ... have a cdf within the level."""
+        if level > 0.5:
+            return self.largest - self.tail((1 - level) / (1 + LEVEL_TOLERANCE) ** 2)
+        lower_half = range((self.largest + 1) // 2)
+        return bisect_right(lower_half, level * (1 + LEVEL_TOLERANCE), key=self._cdf_near(level))
+
+
+@attrs.frozen(eq=False)
+class _Counted(SymmetricNull):
+    largest: int
+    cdfs: FloatArray
+
+    def _cdf_near(self, level: float) -> Callable[[int], float]:
+        return self._lower_cdf
+
+    def _lower_cdf(self, value: int) -> float:
+        return float(self.cdfs[value])
+
+
+def subset_sums(scores: IntArray) -> SymmetricNull:
+    """The sum of a random subset of these whole numbers."""
+    subsets = np.zeros(int(scores.sum()) + 1)
+    subsets[0], reach = 0.5 ** len(scores), 1
+    for score in scores.tolist():
+        subsets[score : score + reach] += subsets[:reach]
+        reach += score
+    return _Counted(len(subsets) - 1, subsets.cumsum())
+
+
+def signed_rank_null(n: int) -> SymmetricNull:
+    """W, the sum of a random subset of the ranks 1 to `n`."""
+    ranks = np.arange(1, n + 1)
+    return subset_sums(ranks) if n <= _MOST_RANKS_COUNTED else _Inverted(2 * ranks, ranks)
+
+
+def rank_sum_null(nx: int, ny: int) -> SymmetricNull:
+    """U, whose generating function is a Gaussian binomial coefficient."""
     small, large = sorted((nx, ny))
-    if small > _MOST_RANKS_COUNTED_IN_A_SMALL_GROUP and nx * ny > _MOST_PAIRS_COUNTED:
+    if (small > _SMALL_GROUP and nx * ny > _MOST_PAIRS_COUNTED) or (
+        small >= _FEWEST_RANKS_INVERTED and large > _MOST_BESIDE_A_SMALL_GROUP
+    ):
         ranks = np.arange(1, small + 1)
-        return _inverted_tail(large + ranks, ranks, level)
-    # The subtraction cancels in the upper half, so that comes from symmetry.
-    half = nx * ny // 2 + 1
-    masses = np.zeros(half + small)
+        return _Inverted(large + ranks, ranks)
+    # The subtraction cancels in the upper half, which symmetry makes needless.
+    masses = np.zeros(nx * ny // 2 + 1 + small)
     masses[0] = 1
     for rank in range(1, small + 1):
         masses[large + rank :] -= masses[: -(large + rank)]
         strided = masses[: len(masses) // rank * rank].reshape(-1, rank)
         np.cumsum(strided, axis=0, out=strided)
         masses *= rank / (large + rank)
-    return counted_tail(np.concatenate([masses[:half], masses[: nx * ny + 1 - half][::-1]]), level)
+    return _Counted(nx * ny, masses.cumsum())
 
 
-def _inverted_tail(above: IntArray, below: IntArray, level: float) -> int:
-    """`tail_length` where the generating function is G(z) = c Π (1 - z^above) / (1 - z^below).
+@attrs.frozen(eq=False)
+class _Inverted(SymmetricNull):
+    """The law with the generating function G(z) = c Π (1 - z^above) / (1 - z^below).
 
     The cdf is Cauchy's integral of G(z) / (1 - z). On a circle that passes near the saddle point
     it keeps its relative accuracy in the tail, and a few dozen nodes carry all of it.
     """
-    largest = int(np.sum(above - below))
-    if level > 0.5:
-        return largest - _inverted_tail(above, below, (1 - level) / (1 + LEVEL_TOLERANCE) ** 2)
-    deviation = math.sqrt(np.sum(above**2.0 - below**2.0) / 12)
-    depth = max(1.0, -float(scipy.special.ndtri(level)))
-    period = deviation * (45 - math.log(level)) / depth
 
-    nodes: list[complex] = []
-    terms: list[complex] = []
-    while len(terms) < 2 or abs(terms[-1]) + abs(terms[-2]) > 1e-17 * abs(terms[0]):
-        node = complex(-depth / deviation, 2 * math.pi * len(nodes) / period)
-        factors = np.sinh(above * (node / 2)) * below / (np.sinh(below * (node / 2)) * above)
-        nodes.append(node)
-        terms.append(np.prod(factors) / -np.expm1(node) * (2 if terms else 1) / period)
+    above: IntArray
+    below: IntArray
 
-    def cdf(value: int) -> float:
-        return float(np.dot(terms, np.exp(np.multiply(nodes, largest / 2 - value))).real)
+    @cached_property
+    def largest(self) -> int:  # type: ignore[override]
+        return int(np.sum(self.above - self.below))
 
-    least = max(0, int(largest / 2 - (depth + 1) * deviation))
-    return tail_length(cdf, level, range(least, int(largest / 2 - (depth - 2) * deviation)))
+    @cached_property
+    def _deviation(self) -> float:
+        return math.sqrt(np.sum(self.above**2.0 - self.below**2.0) / 12)
+
+    def _lower_cdf(self, value: int) -> float:
+        z = (value + 0.5 - self.largest / 2) / self._deviation
+        normal = float(scipy.special.ndtr(z))
+        return normal if z < -_DEEPEST else max(self._cdf_near(normal)(value), 0.0)
+
+    def _cdf_near(self, level: float) -> Callable[[int], float]:
+        depth = max(1.0, -float(scipy.special.ndtri(level)))
+        period = self._deviation * (45 - math.log(level)) / depth
+        nodes = terms = np.empty(0, np.complex128)
+        while not len(terms) or np.abs(terms[-_NODES_AT_ONCE // 2 :]).max() > 1e-17 * abs(terms[0]):
+            turns = len(nodes) + np.arange(max(_NODES_AT_ONCE, len(nodes) // 4))
+            more = -depth / self._deviation + 2j * math.pi * turns / period
+            weights = np.where(turns, 2, 1) / period
+            nodes = np.append(nodes, more)
+            terms = np.append(terms, self._centred(more) / -np.expm1(more) * weights)
+        return lambda value: float((terms @ np.exp(nodes * (self.largest / 2 - value))).real)
+
+    def _centred(self, nodes: NDArray[np.complex128]) -> NDArray[np.complex128]:
+        """E exp(t (X - mean)) at each node t: a product of factors sinh(x)/x."""
+        if len(self.above) >= _FEWEST_RANKS_EXPANDED:
+            scaled = (nodes * self.above[-1] / (2 * math.pi)) ** 2
+            return np.asarray(np.exp(np.polynomial.polynomial.polyval(scaled, self._log_series)))
+        halves = nodes[:, None] / 2
+        factors = np.sinh(self.above * halves) / np.sinh(self.below * halves)
+        return np.asarray(np.prod(factors * (self.below / self.above), axis=1))
+
+    @cached_property
+    def _log_series(self) -> list[float]:
+        """The Taylor series of its logarithm, from log(sinh(x)/x) = -Σ ζ(2k) (-x²/π²)^k / k."""
+        ratio = (4 * self.above[-1] / self._deviation) ** 2
+        count = 30 if ratio > 0.2 else math.ceil(-48 / math.log(ratio))
+        squares = (np.array([self.above, self.below]) / self.above[-1]) ** 2
+        powers, series = np.ones_like(squares), [0.0]
+        for k in range(1, count + 1):
+            powers *= squares
+            above, below = powers.sum(axis=1)
+            series.append((-1) ** (k + 1) * scipy.special.zeta(2 * k) / k * (above - below))
+        return series

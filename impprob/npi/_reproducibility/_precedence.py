@@ -2,25 +2,22 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, ClassVar
+from collections.abc import Callable
+from typing import TYPE_CHECKING, ClassVar, Literal
 
 import attrs
 import numpy as np
 
 from impprob import InvalidValueError, Masses, RandomIntervals
-from impprob.npi._core._allocations import (
-    Urn,
-    count_masses,
-    log_count_masses,
-    order_statistic_masses,
-    orderings,
-)
+from impprob.npi._core._allocations import Urn, order_statistic_masses
+from impprob.npi._reproducibility._conclusions import CriticalValues
 from impprob.npi._reproducibility._cost import Cost
-from impprob.npi._reproducibility._experiment import Experiment, Sizes
-from impprob.npi._reproducibility._interleaving import Interleaving, interleave
+from impprob.npi._reproducibility._experiment import Experiment, Ranges, Sizes
 from impprob.npi._reproducibility._marginals import NEGLIGIBLE, Marginals
-from impprob.npi._reproducibility._null import counted_tail
-from impprob.npi._reproducibility._test import ExactTest, Support
+from impprob.npi._reproducibility._null import attains
+from impprob.npi._reproducibility._signs import count_weights, nearest_to
+from impprob.npi._reproducibility._test import Analysis, LevelTest, cut_points
+from impprob.npi._samples import Sample
 from impprob.toolkit import FloatArray, IntArray
 from impprob.toolkit._runner import run_chunks
 from impprob.toolkit._scalars import whole_number
@@ -39,58 +36,116 @@ def _checked_r(value: int) -> int:
 
 
 @attrs.frozen
-class PrecedenceTest(ExactTest):
+class PrecedenceTest(LevelTest):
     """Do x and y have one distribution? P counts the y that precede the `r`-th smallest x.
 
-    It is large when x tends to be `"greater"`, and a tie counts as a half. Only order matters,
-    and only up to that x, so the statistic is known when a life test stops there.
+    It is large when x tends to be greater. Only order matters, and only up to that x, so the
+    statistic is known when a life test stops there.
 
+    Parameters
+    ----------
+    r
+        The rank of the x at which the count stops.
+    alternative
+        `"two-sided"`, which gives half of `alpha` to each side, `"greater"` or `"less"`.
+    alpha
+        The level of the test.
+
+    Notes
+    -----
+    Given the interval of the r-th future x, the repeat's P is a beta-binomial count of future y.
+    A y that ties with that x counts against rejecting, on each side, in the data and in the
+    repeat. So the test keeps its level on tied data, at some cost in power.
+
+    References
+    ----------
+    Alqifari (2017), PhD thesis, Durham University. The rule for ties is our extension.
+
+    Examples
+    --------
     >>> PrecedenceTest(r=2, alternative="greater").critical_values(10, 10)
     CriticalValues(low=None, high=6)
     """
 
     _SAMPLES: ClassVar[tuple[int, ...]] = (2,)
-    _SYMBOL: ClassVar[str] = "P"
+    _ORDER_ONLY: ClassVar[bool] = True
+    symbol: ClassVar[str] = "P"
 
     r: int = attrs.field(default=1, converter=_checked_r)
 
     def _name(self) -> str:
         return f"precedence test with r = {self.r}"
 
-    def _require_r(self, size: int) -> None:
-        if size < self.r:
-            raise InvalidValueError(
-                f"r is {self.r}, but x or its repeat has {size} values; use a smaller r"
-            )
-
-    def _tails(self, sizes: Sizes, level: float) -> tuple[int, int, int]:
+    def _null_tails(self, sizes: Sizes) -> tuple[FloatArray, FloatArray]:
+        """The null probability of at most, and of at least, each count."""
         nx, ny = sizes
-        self._require_r(nx)
+        if nx < self.r:
+            raise InvalidValueError(
+                f"r is {self.r}, but x or its repeat has {nx} values; use a smaller r"
+            )
         masses = order_statistic_masses(ny, nx, self.r).probabilities
-        return counted_tail(masses, level), counted_tail(masses[::-1], level), ny
+        return masses.cumsum().clip(0, 1), masses[::-1].cumsum()[::-1].clip(0, 1)
 
-    def _experiment(self, samples: tuple[FloatArray, ...], support: Support) -> Experiment:
-        x, y = samples
-        self._require_r(len(x))
-        below, not_above = interleave(x, y)
-        statistic = int(below[self.r - 1] + not_above[self.r - 1]) / 2
-        tied = not np.array_equal(below, not_above)
-        return _Precedences((len(x), len(y)), statistic, tied, below, not_above, self.r)
+    def _critical_values(self, sizes: Sizes) -> CriticalValues:
+        low, high = (int(attains(tail, self._level).sum()) for tail in self._null_tails(sizes))
+        return self._sides(low - 1, sizes[1] + 1 - high, sizes[1])
+
+    def _mildest(self, sizes: Sizes) -> int:
+        """The count that is furthest from rejecting: two-sided, the null median."""
+        if self.alternative != "two-sided":
+            return 0 if self.alternative == "greater" else sizes[1]
+        return int(self._null_tails(sizes)[0].searchsorted(0.5))
+
+    def _analyse(self, samples: tuple[Sample, ...]) -> Analysis:
+        x, y = map(cut_points, samples)
+        sizes = len(x) - 2, len(y) - 2
+        at_most, at_least = self._null_tails(sizes)
+        before, not_after = (int(y[1:-1].searchsorted(x[self.r], side)) for side in _SEARCHES)
+        statistic = min(max(self._mildest(sizes), before), not_after)
+        reaches = [
+            [of_y.searchsorted(of_x, side) for side in _SEARCHES]
+            for of_x, of_y in ((x[:-1], y[1:]), (x[1:], y[:-1]))
+        ]
+        experiment = _Precedences(sizes, np.array(reaches), self.r, self._mildest)
+        return Analysis(
+            statistic=statistic,
+            pvalue=self._pvalue(at_most[not_after], at_least[before]),
+            critical=self._critical_values(sizes),
+            leaning=self._leaning(at_least[before] <= at_most[not_after]),
+            experiment=experiment,
+            critical_at=self._critical_values,
+            notes=(("ties", "counted against rejecting"),) * experiment.is_tied,
+        )
+
+
+_SEARCHES: tuple[Literal["left"], Literal["right"]] = ("left", "right")
 
 
 @attrs.frozen(eq=False)
-class _Precedences(Interleaving):
-    """Given the interval of the r-th future x, the statistic is a count of future y."""
+class _Precedences(Experiment):
+    """Given the interval of the r-th future x, the statistic is a count of future y.
 
+    For each bound and interval of x, `reaches` has the numbers of intervals of y that lie below
+    it, and that do not lie above it. Ties count as far as they bring P to `mildest(m)`.
+    """
+
+    reaches: IntArray
     r: int
+    mildest: Callable[[Sizes], int]
+
+    @property
+    def is_tied(self) -> bool:
+        return not np.array_equal(self.reaches[:, 0], self.reaches[:, 1])
 
     def largest(self, m: Sizes) -> int:
         return m[1]
 
-    def extremes(self, *orderings: IntArray) -> IntArray:
+    def extremes(self, *orderings: IntArray) -> Ranges:
         x, y = orderings
         rth = np.partition(x, self.r - 1, axis=1)[:, self.r - 1 : self.r]
-        return np.array([np.count_nonzero(y < reach[rth], axis=1) for reach in self.reaches])
+        mildest = self.mildest((x.shape[1], y.shape[1])) if self.is_tied else 0
+        counts = np.count_nonzero(y < self.reaches[:, :, rth], axis=-1)
+        return Ranges(np.clip(mildest, counts[:, 0], counts[:, 1]))
 
     def _prunes(self, m: Sizes) -> bool:
         return self.sizes[0] * m[1] > _PRUNE_FROM_MASSES
@@ -100,7 +155,7 @@ class _Precedences(Interleaving):
         masses = order_statistic_masses(self.sizes[0], m[0], self.r)
         least = NEGLIGIBLE / masses.size if self._prunes(m) else 0
         kept = np.flatnonzero(masses.probabilities >= least)
-        return np.array(self.reaches)[:, kept], masses.take(kept)
+        return self.reaches[:, :, kept], masses.take(kept)
 
     def cost(self, m: Sizes) -> Cost:
         return Cost(steps=len(np.unique(self._mixture(m)[0])) * (m[1] + 2000) * _STEPS_PER_MASS)
@@ -110,38 +165,30 @@ class _Precedences(Interleaving):
         whole = masses.exact and max(*m, *self.sizes) <= _MOST_WITH_FRACTIONS
         weights = masses.weights if whole else masses.probabilities
         assert weights is not None
-        laws = np.zeros((2, m[1] + 1), weights.dtype)
+        reaches = (reaches if self.is_tied else reaches[:, :1]).reshape(-1, masses.size)
+        laws = np.zeros((len(reaches), m[1] + 1), weights.dtype)
 
         def add(inside: int) -> None:
-            outside = self.sizes[1] + 1 - inside
-            law = _count_weights(m[1], inside, outside, whole=whole)
+            law = count_weights(m[1], inside, self.sizes[1] + 1 - inside, whole=whole)
             for total, reach in zip(laws, reaches, strict=True):
                 total += weights[slice(*reach.searchsorted([inside, inside + 1]))].sum() * law
 
         list(run_chunks(add, np.unique(reaches).tolist(), progress=progress))
+        if self.is_tied:
+            laws = np.array([nearest_to(self.mildest(m), *laws[at : at + 2]) for at in (0, 2)])
         return Marginals.from_weights(laws[0], laws[1], pruned=self._prunes(m))
 
-    def joint(self, m: Sizes) -> RandomIntervals | None:
+    def joint(self, m: Sizes, marginals: Marginals) -> RandomIntervals | None:
         if self.listing_cost(m).is_quick:
-            return super().joint(m)
-        if (self.sizes[0] + 30) * m[1] ** 2 > _MOST_JOINT_TERMS or self._prunes(m):
+            return super().joint(m, marginals)
+        if self.is_tied or self._prunes(m) or (self.sizes[0] + 30) * m[1] ** 2 > _MOST_JOINT_TERMS:
             return None
         reaches, masses = self._mixture(m)
         least, greatest = np.triu_indices(m[1] + 1)
         counts, urn = [least, greatest - least, m[1] - greatest], Urn(m[1], exact=False)
         weights = np.zeros(len(least))
-        for (surely, perhaps), mass in zip(reaches.T.tolist(), masses.probabilities, strict=True):
+        chances = masses.probabilities
+        for (surely, perhaps), mass in zip(reaches[:, 0].T.tolist(), chances, strict=True):
             groups = [surely, perhaps - surely, self.sizes[1] + 1 - perhaps]
             weights += mass * urn.chance(groups, counts)
         return RandomIntervals(least, greatest, Masses.from_weights(weights), discrete=True)
-
-
-def _count_weights(m: int, inside: int, outside: int, *, whole: bool) -> FloatArray:
-    """The law of the number of m values `inside`: as numbers of orderings, or as probabilities."""
-    if not (inside and outside):
-        weights = np.zeros(m + 1, object if whole else np.float64)
-        weights[m if inside else 0] = orderings(inside + outside, m) if whole else 1
-        return weights
-    if whole:
-        return np.asarray(count_masses(m, inside, outside).weights)
-    return np.exp(log_count_masses(m, inside, outside))

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 import attrs
 
 from impprob import LowerUpperProbability
-from impprob.npi._reproducibility._test import CriticalValues
+from impprob.npi._reproducibility._conclusions import Conclusion, CriticalValues
+from impprob.npi._reproducibility._plan import Plan
+from impprob.npi._reproducibility._test import BaseTest
 from impprob.npi._samples import sizes_text
-from impprob.toolkit._reports import html_table, text_table
-
-if TYPE_CHECKING:
-    from impprob.npi._reproducibility._repeated import RepeatedTest
+from impprob.toolkit._reports import Table, text_table
 
 Rows: TypeAlias = tuple[tuple[str, str], ...]
 
@@ -22,22 +21,63 @@ Rows: TypeAlias = tuple[tuple[str, str], ...]
 class Reproducibility(LowerUpperProbability):  # type: ignore[override]
     """The lower and the upper probability that a repeat reaches the same conclusion.
 
-    It prints as a report, and otherwise is that probability: `f"{result:.3f}"` gives the bounds.
-    `can_reject` is false where the sample or its repeat is too small ever to reject.
+    `RepeatedTest.reproducibility` makes it. It prints as a report, and otherwise is that
+    probability: `f"{result:.3f}"` gives the bounds.
+
+    Parameters
+    ----------
+    test
+        The test.
+    plan
+        What `RepeatedTest` knows of the data and the repeat.
+    paired
+        Whether the data are pairs.
     """
 
+    statistic: float
+    """The observed statistic."""
+    pvalue: float | None
+    """The observed p-value; `None` for a `MonotoneTest`."""
+    conclusion: Conclusion
+    """The side on which the data reject, `"low"` or `"high"`, or else `"none"`."""
     can_reject: bool
+    """False where the sample or its repeat is too small ever to reject."""
     _title: str
     _facts: Rows
 
-    def __init__(self, repeat: RepeatedTest) -> None:
+    def __init__(self, test: BaseTest, plan: Plan, paired: bool) -> None:
+        analysis = plan.analysis
+        conclusion = analysis.critical.conclusion(analysis.statistic)
+        found = plan.concludes(conclusion)
+        if plan.critical is None:
+            rejects_again = found.lower < 1 if conclusion == "none" else found.upper > 0
+        else:
+            rejects_again = plan.critical.can_reject
         self.__attrs_init__(
-            **attrs.asdict(repeat.probability(repeat.same_conclusion), recurse=False),
-            can_reject=repeat.critical_values.can_reject
-            and repeat.repeat_critical_values.can_reject,
-            title=f"Reproducibility of the {repeat.test._description()}",
-            facts=tuple(_facts(repeat)),
+            **attrs.asdict(found, recurse=False),
+            statistic=float(analysis.statistic),
+            pvalue=analysis.pvalue,
+            conclusion=conclusion,
+            can_reject=analysis.critical.can_reject and (rejects_again or _is_large(plan)),
+            title=f"Reproducibility of the {test.description}",
+            facts=tuple(_facts(test.symbol, plan, paired, found.method == "sampled")),
         )
+
+    @property
+    def rejected(self) -> bool:
+        """Whether the data reject the null hypothesis."""
+        return self.conclusion != "none"
+
+    def to_dict(self) -> dict[str, object]:
+        """The entries of `Bounds.to_dict`, and what the test found in the data.
+
+        Returns
+        -------
+        dict
+            With `statistic`, `pvalue`, `rejected` and `conclusion` too.
+        """
+        names = "statistic", "pvalue", "rejected", "conclusion"
+        return super().to_dict() | {name: getattr(self, name) for name in names}
 
     def _bounds(self) -> LowerUpperProbability:
         lower, upper = self.ends
@@ -51,38 +91,43 @@ class Reproducibility(LowerUpperProbability):  # type: ignore[override]
     def __hash__(self) -> int:
         return hash(self._bounds())
 
-    def _rows(self) -> Rows:
-        bounds = LowerUpperProbability(*self.ends)
+    def _table(self, spec: str) -> Table:
         method: str = self.method
         if self.standard_errors is not None:
             method += ", standard errors {:.2g} and {:.2g}".format(*self.standard_errors)
+        elif self.error is not None:
+            method += f": by moments, error {self.error:.2g}"
         elif method == "outer":
             method += ": orderings counted; valid, but perhaps wider than the best bounds"
-        return *self._facts, ("reproducibility", repr(bounds)), ("method", method)
+        bounds = format(LowerUpperProbability(*self.ends), spec)
+        return self._title, (*self._facts, ("reproducibility", bounds), ("method", method))
 
     def __repr__(self) -> str:
-        return text_table(self._title, self._rows())
-
-    def _repr_html_(self) -> str:
-        return html_table(self._title, self._rows())
+        return text_table(*self._table(""))
 
 
-def _facts(repeat: RepeatedTest) -> Iterator[tuple[str, str]]:
-    symbol, used = repeat.test._SYMBOL, sizes_text(repeat.n)
-    if dropped := len(repeat.x) - repeat.n[0]:
-        used += f", after dropping {dropped} equal to the median"
-    yield "pairs used" if repeat.y is not None and len(repeat.n) == 1 else "n used", used
-    yield "statistic", f"{symbol} = {_statistic_text(repeat.statistic)}"
-    yield "critical value", _rule_text(symbol, repeat.critical_values)
-    rejection = f"H0 rejected, {symbol} is {repeat.conclusion}"
-    yield "conclusion", rejection if repeat.rejected else "H0 not rejected"
-    if repeat.m != repeat.n:
-        rule = _rule_text(symbol, repeat.repeat_critical_values)
-        yield "repeat", f"size {sizes_text(repeat.m)}, {rule}"
-    if repeat._law.experiment.tied:
-        yield "ties", "taken to be of unknown order, which widens the bounds"
-    if repeat.draws is not None:
-        yield "draws", f"{repeat.draws:,}"
+def _is_large(plan: Plan) -> bool:
+    """Whether a repeat with no fixed critical values is as large as data that could reject."""
+    sizes = zip(plan.statistic.m, plan.analysis.experiment.sizes, strict=True)
+    return plan.critical is None and all(m >= n for m, n in sizes)
+
+
+def _facts(symbol: str, plan: Plan, paired: bool, sampled: bool) -> Iterator[tuple[str, str]]:
+    analysis, m = plan.analysis, plan.statistic.m
+    conclusion = analysis.critical.conclusion(analysis.statistic)
+    yield "pairs used" if paired else "n used", sizes_text(analysis.experiment.sizes)
+    yield from analysis.notes
+    yield "statistic", f"{symbol} = {_statistic_text(analysis.statistic)}"
+    if analysis.pvalue is not None:
+        yield "p-value", f"{analysis.pvalue:.4g}"
+    yield "critical value", _rule_text(symbol, analysis.critical)
+    rejection = f"H0 rejected, {symbol} is {conclusion}"
+    yield "conclusion", "H0 not rejected" if conclusion == "none" else rejection
+    if m != analysis.experiment.sizes:
+        rule = "" if plan.critical is None else f", {_rule_text(symbol, plan.critical)}"
+        yield "repeat", f"size {sizes_text(m)}{rule}"
+    if sampled:
+        yield "draws", f"{plan.concluding.sample_size:,}"
 
 
 def _statistic_text(value: float) -> str:

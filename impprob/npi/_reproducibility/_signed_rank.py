@@ -2,26 +2,26 @@
 
 from __future__ import annotations
 
-from functools import cached_property
-from itertools import pairwise
-from typing import TYPE_CHECKING, ClassVar, Literal
+from functools import partial
+from typing import ClassVar
 
 import attrs
 import numpy as np
-from numpy.typing import DTypeLike
 
-from impprob.npi._reproducibility._cost import Cost
+from impprob.npi._reproducibility._conclusions import CriticalValues
 from impprob.npi._reproducibility._differences import OneSampleTest, centred, checked_median
-from impprob.npi._reproducibility._experiment import Experiment, Sizes, pairs_below
-from impprob.npi._reproducibility._marginals import Marginals
-from impprob.npi._reproducibility._null import signed_rank_tail
-from impprob.npi._reproducibility._paths import Lattice, Moves
-from impprob.npi._reproducibility._test import Support
-from impprob.toolkit import BoolArray, FloatArray, IntArray
+from impprob.npi._reproducibility._experiment import Sizes
+from impprob.npi._reproducibility._levels import merged_runs, on_levels, tie_share
+from impprob.npi._reproducibility._null import signed_rank_null, subset_sums
+from impprob.npi._reproducibility._signed_ranks import SignedRanks, rank_total
+from impprob.npi._reproducibility._test import Analysis
+from impprob.npi._reproducibility._zeros import ConclusionsWithZeros, RanksWithZeros
+from impprob.npi._samples import Sample
+from impprob.toolkit import FloatArray, IntArray
 from impprob.toolkit._reports import number_text
 
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
+_MOST_WITH_SIGNS_LISTED = 13
+"""Up to this many values with ties or zeros, scipy lists all their signs."""
 
 
 @attrs.frozen
@@ -30,112 +30,115 @@ class SignedRankTest(OneSampleTest):
 
     Values equal to the median are dropped, and equal distances share their midrank.
 
+    Parameters
+    ----------
+    median
+        The hypothesised centre of x, or of x - y for pairs.
+    alternative
+        `"two-sided"`, which gives half of `alpha` to each side, `"greater"` or `"less"`.
+    alpha
+        The level of the test.
+
+    Notes
+    -----
+    Without ties or zeros the null distribution is exact. Otherwise the test is the default of
+    `scipy.stats.wilcoxon`: exact for up to 13 values, and then normal. For k non-zero values its
+    variance is k(k + 1)(2k + 1)/24 - ρ(k³ - k)/48, where ρ = Σ(t³ - t)/(N³ - N) over the observed
+    groups of t equal distances. The repeat has zeros too, and a critical value for each k.
+
+    References
+    ----------
+    Coolen and Bin Himd (2014), Journal of Statistical Theory and Practice 8, 591–618. Ties, zeros
+    and the computation for large samples are our extension.
+
+    Examples
+    --------
     >>> SignedRankTest().critical_values(10)
     CriticalValues(low=8, high=47)
     """
 
-    _SYMBOL: ClassVar[str] = "W"
+    symbol: ClassVar[str] = "W"
 
     median: float = attrs.field(default=0.0, converter=checked_median)
 
     def _name(self) -> str:
         return f"signed-rank test of median {number_text(self.median)}"
 
-    def _tails(self, sizes: Sizes, level: float) -> tuple[int, int, int]:
-        tail = signed_rank_tail(sizes[0], level)
-        return tail, tail, _rank_total(sizes[0])
+    def _critical_values(self, sizes: Sizes) -> CriticalValues:
+        return self._by_symmetry(signed_rank_null(*sizes))
 
-    def _experiment(self, samples: tuple[FloatArray, ...], support: Support) -> Experiment:
-        cuts = _signed_places(*centred(samples, support, self.median))
-        data = cuts[1:-1]
-        # W is the number of pairs, a value with itself included, whose sum is positive.
-        surely, perhaps = (
-            (len(data) ** 2 - int(_opposites(data, side).sum()) + int(np.sum(data > 0))) // 2
-            for side in ("right", "left")
+    def _high(self, ties: float, step: float, m: int, nonzero: IntArray) -> FloatArray:
+        """The high critical value for m tied values, with each number of them `nonzero`."""
+        if m > _MOST_WITH_SIGNS_LISTED:
+            k = nonzero.astype(np.float64)
+            return self._normal_high(k * (k + 1) / 2, _null_variance(k, ties), 0, step)
+        nulls = map(signed_rank_null, range(m + 1))
+        return np.array([null.largest + 1.0 - null.tail(self._level) for null in nulls])[nonzero]
+
+    def _with_ties(self, ties: float, step: float, m: int, nonzero: int) -> CriticalValues:
+        high = float(self._high(ties, step, m, np.array(nonzero)))
+        return self._sides(rank_total(nonzero) - high, high, rank_total(nonzero))
+
+    def _without_zeros(self, ties: float, step: float, sizes: Sizes) -> CriticalValues:
+        return self._with_ties(ties, step, sizes[0], sizes[0])
+
+    def _analyse(self, samples: tuple[Sample, ...]) -> Analysis:
+        cuts, data = _distances(*centred(samples, self.median))
+        groups, n = data.sum(axis=0), len(samples[0].values)
+        nonzero, ties = int(groups.sum()), tie_share(groups)
+        doubled_midranks = 2 * groups.cumsum() - groups + 1
+        statistic = int(data[1] @ doubled_midranks) / 2
+        excess, zeros = statistic - rank_total(nonzero) / 2, n - nonzero
+        experiment = SignedRanks((nonzero,), merged_runs(cuts))
+        found = partial(Analysis, statistic=statistic, leaning=self._leaning(excess >= 0))
+        if not (ties or zeros):
+            null = signed_rank_null(n)
+            return found(
+                pvalue=self._symmetric_pvalue(null, int(statistic)),
+                critical=self._by_symmetry(null),
+                experiment=experiment,
+                critical_at=self._critical_values,
+            )
+
+        if n <= _MOST_WITH_SIGNS_LISTED:
+            null = subset_sums(doubled_midranks.repeat(groups))
+            pvalue = self._symmetric_pvalue(null, int(2 * statistic))
+            critical = self._by_symmetry(null, 0.5)
+        else:
+            pvalue = self._normal_pvalue(excess, float(_null_variance(np.array(nonzero), ties)), 0)
+            critical = self._with_ties(ties, experiment.step, n, nonzero)
+        notes = (("ties", f"midranks on {np.count_nonzero(groups):,} distinct distances"),)
+        found = partial(found, pvalue=pvalue, critical=critical)
+        if not zeros:
+            critical_at = partial(self._without_zeros, ties, experiment.step)
+            return found(experiment=experiment, critical_at=critical_at, notes=notes)
+        high = partial(self._high, ties, experiment.step)
+        dropped = f"{zeros:,} equal to the median, left out of W; the repeat has some too"
+        return found(
+            experiment=RanksWithZeros((n,), experiment),
+            conclusions=ConclusionsWithZeros((n,), experiment, high, self.alternative),
+            critical_at=None,
+            notes=(("zeros", dropped), *notes * (ties > 0)),
         )
-        # A value as far out as the support's other end ties with it in the repeat.
-        tied = surely != perhaps or bool(-cuts[0] in data or -cuts[-1] in data)
-        return _SignedRanks((len(data),), (surely + perhaps) / 2, tied, cuts)
 
 
-def _rank_total(n: int) -> int:
-    return n * (n + 1) // 2
+def _null_variance(k: FloatArray, ties: float) -> FloatArray:
+    k = k.astype(np.float64)
+    return k * (k + 1) * (2 * k + 1) / 24 - ties * (k**3 - k) / 48
 
 
-def _signed_places(values: FloatArray, slack: FloatArray) -> IntArray:
-    """The non-zero values as sorted whole numbers, with the same signs and order of distances."""
-    order = np.abs(values).argsort()[np.count_nonzero(values == 0) :]
-    values, slack = values[order], slack[order]
+def _distances(values: FloatArray, errors: FloatArray) -> tuple[IntArray, IntArray]:
+    """The negative and the positive values at each distance, with and without the last two.
+
+    Those are the support's ends. Distances within their rounding errors of each other are equal.
+    """
+    distances = np.abs(values)
+    order = distances.argsort()[np.count_nonzero(values == 0) :]
+    distances, errors = distances[order], errors[order]
     with np.errstate(invalid="ignore"):  # two infinite ends tie
-        farther = np.diff(np.abs(values)) > slack[1:] + slack[:-1]
-    places = np.append(1, farther).cumsum()
-    return np.append(-places[values < 0][::-1], places[values > 0])
-
-
-def _opposites(atoms: IntArray, side: Literal["left", "right"]) -> IntArray:
-    """For each atom, how many give a negative sum with it; on the `"right"`, also a zero sum."""
-    return atoms.searchsorted(-atoms[::-1], side)[::-1]
-
-
-@attrs.frozen(eq=False)
-class _SignedRanks(Experiment):
-    cuts: IntArray
-
-    def largest(self, m: Sizes) -> int:
-        return _rank_total(m[0])
-
-    @cached_property
-    def _reaches(self) -> tuple[IntArray, IntArray]:
-        """`_opposites` for the left ends and for the right ends."""
-        left, right = _opposites(self.cuts[:-1], "right"), _opposites(self.cuts[1:], "left")
-        return left, right
-
-    def extremes(self, *orderings: IntArray) -> IntArray:
-        (rows,), negative = orderings, self.cuts.searchsorted(0)
-        positive = [np.count_nonzero(rows >= first, axis=1) for first in (negative, negative - 1)]
-        opposed = pairs_below(rows, rows, len(self.cuts) - 1, self._reaches)
-        return np.asarray((rows.shape[1] ** 2 - opposed + positive) // 2)
-
-    @cached_property
-    def _signs(self) -> tuple[BoolArray, BoolArray]:
-        """Which atoms are positive, by distance. A tie puts them first, and then last."""
-        left, right = self.cuts[:-1], self.cuts[1:]
-        lower = np.sort(2 * np.abs(left) + (left < 0)) % 2 == 0
-        upper = np.sort(2 * np.abs(right) + (right > 0)) % 2 == 1
-        return lower, upper
-
-    def cost(self, m: Sizes) -> Cost:
-        lower, upper = self._signs
-        return _RankLattice(self.sizes, m).cost(1 if np.array_equal(lower[:-1], upper[:-1]) else 2)
-
-    def exact(self, m: Sizes, executor: Executor | None, progress: bool) -> Marginals:
-        lower, upper = self._signs
-        return _RankLattice(self.sizes, m).marginals(
-            lower[:-1], upper[:-1], closing=(lower[-1], upper[-1]), progress=progress
-        )
-
-
-class _RankLattice(Lattice):
-    """Table k is indexed by W. The next value has rank k + 1, which it adds if it is positive."""
-
-    @property
-    def cells(self) -> float:
-        return (self.m[0] + 1) ** 3 / 6
-
-    def tables(self, dtype: DTypeLike) -> list[FloatArray]:
-        return [np.zeros(_rank_total(k) + 1, dtype) for k in range(self.m[0] + 1)]
-
-    def moves(self, tables: list[FloatArray]) -> tuple[Moves, Moves]:
-        negative = [(after[: len(before)], before) for before, after in pairwise(tables)]
-        positive = [(after[-len(before) :], before) for before, after in pairwise(tables)]
-        return negative, positive
-
-    def close(self, tables: list[FloatArray], *, high: bool) -> FloatArray:
-        counts = np.zeros_like(tables[-1])
-        for table in tables:
-            start = len(counts) - len(table) if high else 0
-            counts[start : start + len(table)] += table
-        return counts
-
-    def atoms_by_sample(self, kinds: BoolArray) -> tuple[int, ...]:
-        return (len(kinds),)
+        is_new = np.append(True, np.diff(distances) > errors[1:] + errors[:-1])
+    cuts = on_levels(is_new, (values > 0)[order])
+    data = cuts.copy()
+    for kind, end in enumerate((len(values) - 2, len(values) - 1)):
+        data[kind, np.count_nonzero(is_new[: (order == end).argmax() + 1]) - 1] -= 1
+    return cuts, data

@@ -1,99 +1,117 @@
-"""What every test has, and where it rejects."""
+"""What every test has, and what it finds in the data."""
 
 from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import ClassVar, Literal, TypeAlias
 
 import attrs
+import numpy as np
+import scipy
 
-from impprob import IntervalSet, InvalidTypeError, InvalidValueError, at_least, at_most
+from impprob import InvalidTypeError, InvalidValueError
+from impprob.npi._reproducibility._conclusions import CriticalValues, Side
 from impprob.npi._reproducibility._experiment import Experiment, Sizes
-from impprob.npi._samples import read_sample
-from impprob.toolkit import Data, FloatArray, NanPolicy, read_proportion, require_size
+from impprob.npi._reproducibility._null import SymmetricNull
+from impprob.npi._samples import Sample, SampleData, Support, read_sample, require_one_scale
+from impprob.toolkit import FloatArray, NanPolicy, read_proportion, require_size
 from impprob.toolkit._scalars import read_option, whole_number
+from impprob.toolkit._scales import in_declared_order
+from impprob.toolkit._types import Matrix
 from impprob.toolkit._values import Value
 
-Conclusion: TypeAlias = Literal["low", "none", "high"]
-
-
-@attrs.frozen
-class CriticalValues(Value):
-    """A test rejects when its statistic is at most `low` or at least `high`.
-
-    A side is `None` where the test does not look at it, or the sample is too small for it.
-
-    >>> CriticalValues(low=3, high=33).event("none")
-    (3, 33)
-    """
-
-    low: float | None
-    high: float | None
-
-    @property
-    def can_reject(self) -> bool:
-        """Whether any value of the statistic would reject."""
-        return self.low is not None or self.high is not None
-
-    def conclusion(self, statistic: float) -> Conclusion:
-        """The side on which this value rejects, or `"none"`."""
-        if self.high is not None and statistic >= self.high:
-            return "high"
-        return "low" if self.low is not None and statistic <= self.low else "none"
-
-    def event(self, conclusion: Conclusion) -> IntervalSet:
-        """The values of the statistic that lead to this conclusion."""
-        low = at_most(-math.inf if self.low is None else self.low)
-        high = at_least(math.inf if self.high is None else self.high)
-        if read_option(conclusion, "conclusion", ("low", "none", "high")) == "none":
-            return ~(low | high)
-        return low if conclusion == "low" else high
-
-
 Alternative: TypeAlias = Literal["two-sided", "greater", "less"]
-Support: TypeAlias = tuple[float, float]
+TestData: TypeAlias = SampleData | Matrix
 
+MOST_OBSERVATIONS = 10**7
 _LEAST_ALPHA = 1e-15
-_MOST_OBSERVATIONS = 10**7
 
 
-class StatisticalTest(Value, ABC):
-    """The base of the tests that `RepeatedTest` takes. For your own, see `MonotoneTest`."""
+@attrs.frozen(eq=False, kw_only=True)
+class Analysis(Value):
+    """A test on data: what it found, and how to work out what a repeat would find."""
+
+    statistic: float
+    pvalue: float | None
+    critical: CriticalValues
+    leaning: Side
+    """The side that a one-sided test looks at, or else the one that the data point to."""
+    experiment: Experiment
+    """The repeat's statistic."""
+    critical_at: Callable[[Sizes], CriticalValues] | None
+    """The critical values for a repeat of given sizes; `None` if they depend on its data."""
+    conclusions: Experiment | None = None
+    """The repeat's conclusion as a statistic, where that is worked out on its own."""
+    rejections: Callable[[int, int], FloatArray] | None = None
+    """The lower probability of rejecting as the data lean, for all m from a first to a last."""
+    notes: tuple[tuple[str, str], ...] = ()
+    """Further rows for the report."""
+
+
+class BaseTest(Value, ABC):
+    """What `RepeatedTest` asks of a test."""
 
     _SAMPLES: ClassVar[tuple[int, ...]]
-    _SYMBOL: ClassVar[str]
+    _ORDER_ONLY: ClassVar[bool] = False
+
+    symbol: ClassVar[str]
+    """The letter that reports use for the statistic."""
+
+    @property
+    @abstractmethod
+    def description(self) -> str:
+        """The test and its settings, in words."""
 
     def critical_values(self, *sizes: int) -> CriticalValues:
-        """Where the test rejects, given the size of each of its samples."""
+        """Where the test rejects, on data without ties or zeros.
+
+        Parameters
+        ----------
+        *sizes
+            The size of each sample.
+
+        Returns
+        -------
+        CriticalValues
+            The values of the statistic from which it rejects, on each side.
+        """
         if len(sizes) not in self._SAMPLES:
             wanted = " or ".join(map(str, self._SAMPLES))
             raise InvalidTypeError(f"give one size for each of {wanted} samples, not {sizes}")
         checked = tuple(whole_number(size, "a sample size") for size in sizes)
-        require_size(max(checked), _MOST_OBSERVATIONS, "observations", "use a smaller sample")
+        require_size(max(checked), MOST_OBSERVATIONS, "observations", "use a smaller sample")
         return self._critical_values(checked)
 
     @abstractmethod
     def _critical_values(self, sizes: Sizes) -> CriticalValues: ...
 
     @abstractmethod
-    def _experiment(self, samples: tuple[FloatArray, ...], support: Support) -> Experiment:
-        """The statistic on what `_read` returned."""
-
-    @abstractmethod
-    def _description(self) -> str:
-        """The test and its settings, for a report."""
+    def _analyse(self, samples: tuple[Sample, ...]) -> Analysis:
+        """The test on what `_read` returned."""
 
     def _read(
-        self, x: Data, y: Data | None, support: Support, nan_policy: NanPolicy
-    ) -> tuple[FloatArray, ...]:
+        self, x: TestData, y: SampleData | None, support: Support, nan_policy: NanPolicy
+    ) -> tuple[Sample, ...]:
         """One sample, or two unrelated ones."""
         if y is None and 1 not in self._SAMPLES:
             raise InvalidTypeError(f"{type(self).__name__} compares two samples; pass y too")
         named = {"x": x} if y is None else {"x": x, "y": y}
-        return tuple(
-            read_sample(data, name, support, nan_policy).values for name, data in named.items()
-        )
+        columns, scale = list(named.values()), None
+        if self._ORDER_ONLY:
+            columns, scale = in_declared_order(named)
+        samples = {
+            name: read_sample(data, name, support, nan_policy, order_only=self._ORDER_ONLY)  # type: ignore[arg-type]
+            for name, data in zip(named, columns, strict=True)
+        }
+        require_one_scale(samples)
+        return tuple(samples.values())
+
+
+def cut_points(sample: Sample) -> FloatArray:
+    """The sorted values between the two ends of the support."""
+    return np.concatenate([sample.support[:1], np.sort(sample.values), sample.support[1:]])
 
 
 def _alternative(value: Alternative) -> Alternative:
@@ -108,29 +126,60 @@ def _alpha(value: float) -> float:
 
 
 @attrs.frozen(kw_only=True)
-class ExactTest(StatisticalTest):
-    """A test whose statistic is a whole number from 0, and large when x is large."""
+class LevelTest(BaseTest):
+    """A test at level `alpha`, whose statistic is large when x is large."""
 
     alternative: Alternative = attrs.field(default="two-sided", converter=_alternative)
     alpha: float = attrs.field(default=0.05, converter=_alpha)
 
     @abstractmethod
-    def _tails(self, sizes: Sizes, level: float) -> tuple[int, int, int]:
-        """How many low and how many high values have null probability at most `level`.
-
-        The third number is the largest value.
-        """
-
-    @abstractmethod
     def _name(self) -> str: ...
 
-    def _critical_values(self, sizes: Sizes) -> CriticalValues:
-        level = self.alpha / 2 if self.alternative == "two-sided" else self.alpha
-        low, high, largest = self._tails(sizes, level)
+    @property
+    def description(self) -> str:
+        return f"{self._name()}, {self.alternative}, alpha = {self.alpha:g}"
+
+    @property
+    def _level(self) -> float:
+        """The share of `alpha` that one side gets."""
+        return self.alpha / 2 if self.alternative == "two-sided" else self.alpha
+
+    def _sides(self, low: float, high: float, largest: float) -> CriticalValues:
+        """The critical values that the test looks at and a statistic from 0 can reach."""
         return CriticalValues(
-            low - 1 if low and self.alternative != "greater" else None,
-            largest + 1 - high if high and self.alternative != "less" else None,
+            low if low >= 0 and self.alternative != "greater" else None,
+            high if high <= largest and self.alternative != "less" else None,
         )
 
-    def _description(self) -> str:
-        return f"{self._name()}, {self.alternative}, alpha = {self.alpha:g}"
+    def _pvalue(self, at_most: float, at_least: float) -> float:
+        """The p-value, from the null probabilities of the statistic's two tails."""
+        two_sided = min(1.0, 2 * at_most, 2 * at_least)
+        return float({"less": at_most, "greater": at_least}.get(self.alternative, two_sided))
+
+    def _leaning(self, is_high: bool) -> Side:
+        is_high = is_high if self.alternative == "two-sided" else self.alternative == "greater"
+        return "high" if is_high else "low"
+
+    def _by_symmetry(self, null: SymmetricNull, step: float = 1) -> CriticalValues:
+        """The critical values of a statistic that is `step` times one with this null law."""
+        tail = null.tail(self._level)
+        return self._sides((tail - 1) * step, (null.largest + 1 - tail) * step, null.largest * step)
+
+    def _symmetric_pvalue(self, null: SymmetricNull, value: int) -> float:
+        if self.alternative == "two-sided":
+            return min(1.0, 2 * null.cdf(min(value, null.largest - value)))
+        return null.cdf(value if self.alternative == "less" else null.largest - value)
+
+    def _normal_high(
+        self, largest: FloatArray, variance: FloatArray, correction: float, step: float
+    ) -> FloatArray:
+        """The high critical value by the normal approximation; the low one mirrors it."""
+        high = largest / 2 + correction - scipy.special.ndtri(self._level) * np.sqrt(variance)
+        return np.where(variance > 0, np.ceil(high / step) * step, largest + step)
+
+    def _normal_pvalue(self, excess: float, variance: float, correction: float) -> float:
+        """The p-value of a statistic that exceeds its null mean by `excess`."""
+        if variance <= 0:
+            return 1.0
+        deviations = (np.array([excess, -excess]) + correction) / math.sqrt(variance)
+        return self._pvalue(*scipy.special.ndtr(deviations))

@@ -3,7 +3,7 @@
 from impprob.npi.plot._diagnostic import roc, thresholds
 from impprob.npi.plot._intervals import intervals
 from impprob.npi.plot._regression import regression
-from impprob.npi.plot._reproducibility import reproducibility
+from impprob.npi.plot._reproducibility import replication, reproducibility
 from impprob.npi.plot._survival import survival
 
-__all__ = ["intervals", "regression", "reproducibility", "roc", "survival", "thresholds"]
+__all__ = ["intervals", "regression", "replication", "reproducibility", "roc", "survival", "thresholds"]

@@ -1,37 +1,31 @@
-"""Reproducibility against the observed statistic."""
+"""Reproducibility against the observed statistic, and against the size of the repeat."""
 
 from __future__ import annotations
 
-import math
-from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable
 from itertools import groupby
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
-import attrs
 import numpy as np
+import scipy
 
-from impprob import InvalidTypeError
-from impprob.npi._core._real_valued import WHOLE_LINE
-from impprob.npi._reproducibility._repeated import RepeatedTest
-from impprob.npi._reproducibility._sign import SignTest
-from impprob.npi._reproducibility._signed_rank import SignedRankTest
+from impprob import InvalidTypeError, LowerUpperProbability
+from impprob.npi._reproducibility import MonotoneTest, PrecedenceTest, RepeatedTest
+from impprob.npi._reproducibility._shifted import shifted
+from impprob.npi._samples import sizes_text
 from impprob.plot import axes, plain_text
 from impprob.toolkit import FloatArray, Method, Seed, require_size
 from impprob.toolkit._runner import fixed_seed
+from impprob.toolkit._scalars import whole_number
 from impprob.toolkit._types import weakest
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-
 _STYLES = {False: ("C0", "H0 not rejected"), True: ("C1", "H0 rejected")}
-# Shifts on each side of a critical value, in standard errors.
-_SHIFTS = np.array([0.2, 0.45, 0.75, 1.1, 1.5, 2, 2.5, 3.1, 4])
-# A curve has dozens of points, so it turns to sampling sooner than one result does.
-_MOST_STEPS_A_POINT = 5e8
-_DRAWS_A_POINT = 2000
+_SIZES_DRAWN = 30
 
 
 def reproducibility(
@@ -39,39 +33,144 @@ def reproducibility(
 ) -> Axes:
     """Reproducibility bounds against the observed statistic, with the critical values marked.
 
-    Several `RepeatedTest`s get a bar each. A single one is drawn on the band that results from
-    shifting its x up and down. `rng` serves where points have to be sampled.
+    Parameters
+    ----------
+    repeats
+        Several tests get a bar each. A single one is drawn on the band that results from moving
+        its x up and down; tied data move from level to level. Where that moves the critical
+        values too, the statistic is shown as the z score of its p-value.
+    ax
+        Where to draw; by default in a new figure.
+    rng
+        The seed for points that have to be sampled.
+
+    Returns
+    -------
+    Axes
+        The picture.
     """
     listed = list(repeats) if isinstance(repeats, Iterable) else [repeats]
     if not listed or not all(isinstance(repeat, RepeatedTest) for repeat in listed):
         raise InvalidTypeError("repeats must be a RepeatedTest, or a list of at least one")
     require_size(len(listed), 10_000, "bars", "draw fewer tests")
-    ax, first = axes(ax), listed[0]
-    method = _band(ax, first, rng) if isinstance(repeats, RepeatedTest) else "exact"
-    method = weakest(method, _bars(ax, listed, alone=isinstance(repeats, RepeatedTest)))
-
+    ax, first, alone = axes(ax), listed[0], isinstance(repeats, RepeatedTest)
+    neighbours = list(shifted(first)) if alone else []
     criticals = {c for r in listed for c in (r.critical_values.low, r.critical_values.high)}
+    place: Callable[[RepeatedTest], float] = attrgetter("statistic")
+    if any(other.critical_values != first.critical_values for other in neighbours):
+        place, criticals = _z_score, _critical_z_scores(first)
+        ax.set_xlabel("z score of the observed p-value")
+    else:
+        ax.set_xlabel(f"observed statistic {first.test.symbol}")
+        ax.locator_params(axis="x", integer=first.discrete)
+    method = weakest(_band(ax, neighbours, place, rng), _bars(ax, listed, place, alone=alone))
+
     for position, value in enumerate(sorted(c for c in criticals if c is not None)):
         label = "critical value" * (position == 0)
         ax.axvline(value, color="0.4", linestyle="--", linewidth=1, zorder=1, label=label)
-    titles = {repeat.test._description() for repeat in listed}
+    titles = {repeat.test.description for repeat in listed}
     ax.set(
-        xlabel=f"observed statistic {first.test._SYMBOL}",
-        ylabel="reproducibility" + f" (some points {method})" * (method != "exact"),
+        ylabel="reproducibility" + _remark(method),
         ylim=(0, 1.02),
         title=plain_text(titles.pop()) if len(titles) == 1 else "",
     )
-    if first.discrete:
-        ax.locator_params(axis="x", integer=True)
     ax.legend(loc="lower left", fontsize="small", edgecolor="none", framealpha=0.9)
     return ax
 
 
-def _bars(ax: Axes, repeats: list[RepeatedTest], *, alone: bool) -> Method:
+def replication(
+    repeat: RepeatedTest,
+    target: float | None = None,
+    *,
+    up_to: int | None = None,
+    ax: Axes | None = None,
+    rng: Seed = 0,
+) -> Axes:
+    """The bounds on rejecting, on the side that the data point to, against the repeat's size.
+
+    Parameters
+    ----------
+    repeat
+        The test and its data. Two samples keep the ratio that they have in its `m`.
+    target
+        A lower probability to mark, with the size that `repeat.size_for` gives for it.
+    up_to
+        The largest size of the first sample to draw. By default it is four times the original,
+        or twice the size for the target.
+    ax
+        Where to draw; by default in a new figure.
+    rng
+        The seed for points that have to be sampled.
+
+    Returns
+    -------
+    Axes
+        The picture.
+    """
+    if not isinstance(repeat, RepeatedTest):
+        raise InvalidTypeError(f"repeat must be a RepeatedTest, not {type(repeat).__name__}")
+    needed = None if target is None else repeat.resized(repeat.size_for(target)).m
+    if up_to is None:
+        up_to = 4 * repeat.n[0] if needed is None else max(2 * needed[0], repeat.n[0])
+    least = repeat.test.r if isinstance(repeat.test, PrecedenceTest) else 1
+    up_to = whole_number(up_to, "up_to", least=least)
+    # The bounds are smooth in √m.
+    sizes = np.unique((np.linspace(0, 1, _SIZES_DRAWN + 1)[1:] ** 2 * up_to).round().clip(least))
+    seed, results = fixed_seed(rng), []
+    for size in sizes.tolist():
+        m = [max(1, round(size * each / repeat.m[0])) for each in repeat.m]
+        results.append(repeat.resized(m)._plan.concludes_roughly(repeat.side, seed))
+
+    ax, (lower, upper) = axes(ax), _ends(results)
+    ax.fill_between(sizes, lower, upper, color="C1", alpha=0.25, linewidth=0)
+    ax.plot(sizes, upper, color="C1", linewidth=1, label="upper probability")
+    ax.plot(sizes, lower, color="C1", linewidth=2, label="lower probability")
+    ax.axvline(repeat.n[0], color="0.4", linestyle=":", linewidth=1, label="original size")
+    if target is not None and needed is not None:
+        label = f"{target:g} from {sizes_text(needed)}"
+        corner = [0, needed[0], needed[0]], [target, target, 0]
+        ax.plot(*corner, "o--", color="black", linewidth=1, markevery=[1], label=label)
+    ax.set(
+        xlabel="size of the repeat" + "'s first sample" * (len(repeat.m) > 1),
+        ylabel=f"P(the repeat rejects {repeat.side})" + _remark(weakest(*(p.method for p in results))),
+        xlim=(0, up_to),
+        ylim=(0, 1.02),
+        title=plain_text(repeat.test.description),
+    )
+    ax.legend(loc="lower right", fontsize="small", edgecolor="none", framealpha=0.9)
+    return ax
+
+
+def _remark(method: Method) -> str:
+    return f" (some points {method})" * (method != "exact")
+
+
+def _ends(results: list[LowerUpperProbability]) -> FloatArray:
+    return np.array([(p.lower, p.upper) for p in results]).T
+
+
+def _z_score(repeat: RepeatedTest) -> float:
+    """The normal deviate that has the observed p-value."""
+    assert repeat.pvalue is not None
+    assert not isinstance(repeat.test, MonotoneTest)
+    tail = repeat.pvalue / (2 if repeat.test.alternative == "two-sided" else 1)
+    z = float(scipy.special.ndtri(np.clip(tail, 1e-300, 1 - 1e-9)))
+    return -z if repeat.side == "high" else z
+
+
+def _critical_z_scores(repeat: RepeatedTest) -> set[float | None]:
+    assert not isinstance(repeat.test, MonotoneTest)
+    signs = {"two-sided": (-1, 1), "greater": (-1,), "less": (1,)}[repeat.test.alternative]
+    return {sign * float(scipy.special.ndtri(repeat.test.alpha / len(signs))) for sign in signs}
+
+
+def _bars(
+    ax: Axes, repeats: list[RepeatedTest], place: Callable[[RepeatedTest], float], *, alone: bool
+) -> Method:
     results = [repeat.probability(repeat.same_conclusion) for repeat in repeats]
-    lower, upper = np.array([(p.lower, p.upper) for p in results]).T
+    lower, upper = _ends(results)
     rejected = np.array([repeat.rejected for repeat in repeats])
-    places = _dodged([r.statistic for r in repeats], 0.4 if repeats[0].discrete else 0)
+    places = _dodged([*map(place, repeats)], 0.4 if repeats[0].discrete else 0)
     for side in np.unique(rejected).tolist():
         colour, label = ("black", "these data") if alone else _STYLES[side]
         mine = rejected == side
@@ -90,66 +189,20 @@ def _dodged(statistics: list[float], width: float) -> FloatArray:
     return np.array(places)
 
 
-def _band(ax: Axes, repeat: RepeatedTest, rng: Seed) -> Method:
+def _band(
+    ax: Axes, repeats: list[RepeatedTest], place: Callable[[RepeatedTest], float], rng: Seed
+) -> Method:
     seed, labelled, methods = fixed_seed(rng), set(), []
-    by_statistic = {shifted.statistic: shifted for shifted in _shifted(repeat)}
-    ordered = [by_statistic[statistic] for statistic in sorted(by_statistic)]
-    for conclusion, group in groupby(ordered, key=lambda shifted: shifted.conclusion):
-        models = [
-            shifted
-            if shifted._law.experiment.cost(shifted.m).steps <= _MOST_STEPS_A_POINT
-            else shifted.using("sample", draws=_DRAWS_A_POINT, rng=seed)
-            for shifted in group
-        ]
-        results = [model.probability(model.same_conclusion) for model in models]
+    by_place = {place(repeat): repeat for repeat in repeats}
+    for conclusion, group in groupby(sorted(by_place), key=lambda at: by_place[at].conclusion):
+        places = list(group)
+        results = [by_place[at]._plan.concludes_roughly(conclusion, seed) for at in places]
         methods += [p.method for p in results]
-        statistics = [model.statistic for model in models]
-        lower, upper = np.array([(p.lower, p.upper) for p in results]).T
+        lower, upper = _ends(results)
         colour, label = _STYLES[conclusion != "none"]
-        band = ax.fill_between(statistics, lower, upper, color=colour, alpha=0.25, linewidth=0)
-        ax.plot(statistics, np.c_[lower, upper], ".-", color=colour, linewidth=1.2, markersize=3)
-        ax.vlines(statistics, lower, upper, colour, linewidth=0.8, alpha=0.4)
+        band = ax.fill_between(places, lower, upper, color=colour, alpha=0.25, linewidth=0)
+        ax.plot(places, np.c_[lower, upper], ".-", color=colour, linewidth=1.2, markersize=3)
+        ax.vlines(places, lower, upper, colour, linewidth=0.8, alpha=0.4)
         band.set_label(label * (label not in labelled))
         labelled.add(label)
     return weakest(*methods)
-
-
-def _shifted(repeat: RepeatedTest) -> Iterator[RepeatedTest]:
-    """The same test on x plus constants, which are dense where the conclusion changes."""
-    test, support = repeat.test, repeat.support
-    x, others = repeat.x, [] if repeat.y is None else [repeat.y]
-    is_paired = len(others) == len(repeat.n)
-    values = x - others[0] if is_paired else x
-    if isinstance(test, SignTest):  # only signs matter, and distinct values reach every count
-        x = values = np.arange(repeat.n[0]) + repeat.statistic - repeat.n[0] + 0.5
-        test, support, others = attrs.evolve(test, median=0), WHOLE_LINE, []
-    elif isinstance(test, SignedRankTest):  # what was dropped stays out
-        kept = np.abs(values - test.median).argsort()[len(x) - repeat.n[0] :]
-        x, values, others = x[kept], values[kept], [y[kept] for y in others]
-    samples = [values] if is_paired else [values, *others]
-    if not all(map(len, samples)):
-        return
-    error = math.hypot(*(np.ptp(np.quantile(s, [0.16, 0.84]) / 2) / len(s) ** 0.5 for s in samples))
-    error = error or 1.0
-
-    def conclusion(shift: float) -> str:
-        statistic = test._experiment((x + shift, *others), support).statistic
-        return repeat.critical_values.conclusion(statistic)
-
-    # The uneven offset keeps shifted values from tying with others.
-    grid = error * (np.sinh(np.linspace(-14, 14, 2**16)) + math.pi / 1000)
-    grid = grid[(values.min() + grid > support[0]) & (values.max() + grid < support[1])]
-    shifts, start = [0.0], 0
-    while start < len(grid):
-        before = conclusion(grid[start])
-        start = bisect_left(grid, True, start, key=lambda shift: conclusion(shift) != before)
-        if start < len(grid):
-            shifts += [*grid[start - 1 : start + 1], *(grid[start] + error * _SHIFTS)]
-            shifts += [*(grid[start] - error * _SHIFTS)]
-    for shift in shifts:
-        if support[0] <= values.min() + shift and values.max() + shift <= support[1]:
-            shifted = RepeatedTest(
-                test, x + shift, others[0] if others else None, repeat.m, support=support
-            )
-            if shifted.n == repeat.n and not (shift == 0 and shifted._law.experiment.tied):
-                yield shifted

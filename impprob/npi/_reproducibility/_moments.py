@@ -1,0 +1,176 @@
+"""The exact moments of a rank statistic in a repeat of any size, from those in small repeats.
+
+Given the intervals' Dirichlet masses the future values are independent, and the statistic is a sum
+over pairs of them. So its j-th moment is a polynomial in the repeat's sizes: of degree 2j in m for
+W, and of degree j in each of mx and my for U. Newton's forward differences give that polynomial.
+
+All of it is done in whole numbers, since the cumulants are tiny differences of huge moments.
+"""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import product
+from typing import TypeAlias
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from impprob.npi._core._allocations import orderings
+from impprob.npi._reproducibility._experiment import Sizes
+from impprob.npi._reproducibility._levels import Walk
+from impprob.toolkit import FloatArray, IntArray
+
+Integers: TypeAlias = NDArray[np.object_]
+
+
+@attrs.frozen
+class SmallRepeats(ABC):
+    """The repeats whose laws fix the first `order` moments, and the walk that counts those laws.
+
+    A state is the number of values placed in each sample. Its table is one long integer, whose
+    digits count the orderings by statistic, so that adding to the statistic is a shift.
+    """
+
+    order: int
+
+    @property
+    @abstractmethod
+    def shape(self) -> Sizes:
+        """The number of sizes of each sample, from 0."""
+
+    @abstractmethod
+    def placed(self, state: Sizes, first: int, second: int) -> tuple[Sizes, int]:
+        """The state after a level takes so many values of each kind, and twice what they add."""
+
+    @abstractmethod
+    def largest(self, state: Sizes) -> int:
+        """The largest statistic of a repeat of these sizes."""
+
+    @abstractmethod
+    def atoms_by_sample(self, atoms: IntArray) -> tuple[int, ...]:
+        """How many of these atoms of each kind belong to each sample."""
+
+    @cached_property
+    def states(self) -> list[Sizes]:
+        return list(product(*map(range, self.shape)))
+
+    def moves(self, firsts: Sequence[int], seconds: Sequence[int]) -> list[tuple[int, ...]]:
+        """Source, target, twice the gain and the numbers taken, for each move that there is."""
+        position = {state: i for i, state in enumerate(self.states)}
+        return [
+            (position[state], position[after], gain, first, second)
+            for state, first, second in product(self.states, firsts, seconds)
+            for after, gain in [self.placed(state, first, second)]
+            if (first or second) and after in position
+        ]
+
+    def steps(self, walk: Walk) -> float:
+        """About how many additions of tables `moments` takes."""
+        untied = np.minimum(walk.atoms.sum(axis=0)[~walk.tied], self._longest_run).sum()
+        moves_per_tie = len(self.states) * (self.order + 2) ** 2 / 4
+        return float(len(self.states) * untied + 4 * moves_per_tie * walk.tied.sum())
+
+    @property
+    def _longest_run(self) -> int:
+        """Up to this many untied atoms are quicker taken one by one than together."""
+        return max(self.shape)
+
+    def moments(self, walk: Walk, highs: Sequence[bool]) -> list[Moments]:
+        """The moments for each bound that the walk serves."""
+        atoms = [a + walk.is_open for a in self.atoms_by_sample(walk.atoms.sum(axis=1))]
+        counts = [
+            np.array([orderings(a, k) for k in range(size)], object)
+            for a, size in zip(atoms, self.shape, strict=True)
+        ]
+        digit = sum(int(count[-1]).bit_length() for count in counts) // 8 + 1
+        parts = 2 if walk.tied.any() else 1
+        tables = self._walk(walk, bits_per_half=4 * digit * parts)
+        closed = [self._closed(tables, high * 8 * digit * parts) for high in highs]
+        return [
+            Moments.from_power_sums(self._power_sums(each, digit, parts), counts, parts)
+            for each in (closed if walk.is_open else [tables] * len(highs))
+        ]
+
+    def _walk(self, walk: Walk, bits_per_half: int) -> list[int]:
+        tables, every = [1] + [0] * (len(self.states) - 1), range(max(self.shape))
+        single = [
+            [(source, target, gain * bits_per_half) for source, target, gain, _, _ in moves]
+            for moves in (self.moves([1], [0]), self.moves([0], [1]))
+        ]
+        whole_level: dict[tuple[bool, bool], list[tuple[int, ...]]] = {}
+        for first, second in walk.atoms.T.tolist():
+            if not (first and second) and first + second <= self._longest_run:
+                for source, target, shift in single[second > 0] * (first + second):
+                    tables[target] += tables[source] << shift if shift else tables[source]
+                continue
+            if (kinds := (first > 0, second > 0)) not in whole_level:
+                # From the last source back, so that each is read before it is added to.
+                whole_level[kinds] = self.moves(*(every if kind else [0] for kind in kinds))[::-1]
+            first_ways, second_ways = ([orderings(a, i) for i in every] for a in (first, second))
+            for source, target, gain, i, j in whole_level[kinds]:
+                ways = first_ways[i] * second_ways[j]
+                tables[target] += tables[source] * ways << gain * bits_per_half
+        return tables
+
+    def _closed(self, tables: list[int], bits_per_rank: int) -> list[int]:
+        """The tables once the outermost atoms have taken their values, one sample at a time."""
+        closed = dict(zip(self.states, tables, strict=True))
+        for sample in range(len(self.shape)):
+            for state in self.states:
+                before = tuple(k - (i == sample) for i, k in enumerate(state))
+                if before in closed:
+                    gain = self.largest(state) - self.largest(before)
+                    closed[state] += closed[before] << gain * bits_per_rank
+        return list(closed.values())
+
+    def _power_sums(self, tables: list[int], digit: int, parts: int) -> Integers:
+        """For each state and each j, the sum over the orderings of (parts × statistic)^j."""
+        values = np.arange(parts * self.largest(self.states[-1]) + 1).astype(object)
+        powers, sums = values[:, None] ** np.arange(self.order + 1).astype(object), []
+        for state, table in zip(self.states, tables, strict=True):
+            packed = table.to_bytes(digit * (parts * self.largest(state) + 1), "little")
+            digits = (packed[at : at + digit] for at in range(0, len(packed), digit))
+            counts = np.array([int.from_bytes(each, "little") for each in digits], object)
+            sums.append(counts @ powers[: len(counts)])
+        return np.array(sums).reshape(*self.shape, -1)
+
+
+@attrs.frozen(eq=False)
+class Moments:
+    """E[(parts × statistic)^j] = Σ `differences`[a, b, j] C(mx, a) C(my, b) / `denominator`."""
+
+    differences: Integers
+    denominator: int
+    parts: int
+
+    @staticmethod
+    def from_power_sums(sums: Integers, counts: list[Integers], parts: int) -> Moments:
+        """From sums over the orderings of each small repeat, and each sample's numbers of those."""
+        denominator = 1
+        for count in counts:
+            common = math.lcm(*count)
+            means = (sums.T * (common // count)).T
+            for done in range(1, len(means)):
+                means[done:] = means[done:] - means[done - 1 : -1]
+            sums, denominator = np.moveaxis(means, 0, len(counts) - 1), denominator * common
+        return Moments(sums, denominator, parts)
+
+    def cumulants(self, m: Sizes) -> FloatArray:
+        """κ_1, κ_2, ... of the statistic, by κ_j = μ_j - Σ C(j - 1, i - 1) κ_i μ_(j - i)."""
+        sums = self.differences
+        for size in m:
+            binomials = np.array([math.comb(size, a) for a in range(len(sums))], object)
+            sums = np.tensordot(binomials, sums, 1)
+        # Scaling the statistic by the denominator keeps its moments and cumulants whole.
+        scale = self.denominator
+        moments = [1] + [total * scale ** (j - 1) for j, total in enumerate(sums[1:], 1)]
+        cumulants = [0]
+        for j in range(1, len(moments)):
+            earlier = (math.comb(j - 1, i - 1) * cumulants[i] * moments[j - i] for i in range(1, j))
+            cumulants.append(moments[j] - sum(earlier))
+        return np.array([k / (scale * self.parts) ** j for j, k in enumerate(cumulants)][1:])

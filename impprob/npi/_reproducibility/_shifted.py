@@ -1,0 +1,88 @@
+"""The same test on the data that a larger or a smaller effect would have given."""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect_left
+from collections.abc import Callable, Iterator
+from typing import TypeAlias
+
+import attrs
+import numpy as np
+import scipy
+
+from impprob.npi._reproducibility._differences import centred
+from impprob.npi._reproducibility._monotone import MonotoneTest
+from impprob.npi._reproducibility._repeated import RepeatedTest, StatisticalTest
+from impprob.npi._reproducibility._sign import BinomialTest, McNemarTest, QuantileTest, SignTest
+from impprob.npi._reproducibility._signed_rank import SignedRankTest
+from impprob.npi._reproducibility._tables import TableTest
+from impprob.npi._samples import Sample, Support
+from impprob.toolkit import FloatArray
+
+Moved: TypeAlias = Callable[[float], FloatArray]
+"""The first sample, moved by so many standard errors."""
+
+# Shifts on each side of a critical value, in standard errors.
+_SHIFTS = np.array([0.2, 0.45, 0.75, 1.1, 1.5, 2, 2.5, 3.1, 4])
+# The uneven offset keeps shifted values from tying with others.
+_GRID = np.sinh(np.linspace(-14, 14, 2**16)) + math.pi / 1000
+
+
+def shifted(repeat: RepeatedTest) -> Iterator[RepeatedTest]:
+    """The test with x moved by many amounts, which are dense where the conclusion changes."""
+    test, x, y, support, levels = _plain_form(repeat)
+    moved = _by_a_constant(x, y) if levels is None else _between_levels(x, levels)
+
+    def at(shift: float) -> RepeatedTest:
+        return RepeatedTest(test, moved(shift), y, repeat.m, support=support)
+
+    first = bisect_left(_GRID, True, key=lambda shift: moved(shift).min() >= support[0])
+    stop = bisect_left(_GRID, True, key=lambda shift: moved(shift).max() > support[1])
+    shifts, start = [0.0], first
+    while start < stop:
+        before = at(_GRID[start]).conclusion
+        start = bisect_left(_GRID, True, start, stop, key=lambda s: at(s).conclusion != before)
+        if start < stop:
+            shifts += [*_GRID[start - 1 : start + 1], *(_GRID[start] + np.r_[_SHIFTS, -_SHIFTS])]
+    return (at(s) for s in shifts if s == 0 or _GRID[first] <= s <= _GRID[stop - 1])
+
+
+def _plain_form(
+    repeat: RepeatedTest,
+) -> tuple[StatisticalTest, FloatArray, FloatArray | None, Support, FloatArray | None]:
+    """A test, x, y and support that conclude the same without pairs; and the levels of tied data."""
+    test, x, y, support = repeat.test, repeat.x, repeat.y, repeat.support
+    is_tied = bool(repeat._plan.analysis.notes)
+    if isinstance(test, BinomialTest | TableTest):
+        return test, x, y, support, np.array([0.0, 1.0])
+    if isinstance(test, McNemarTest):
+        test, support = SignTest(alternative=test.alternative, alpha=test.alpha), (-1, 1)
+    if not isinstance(test, SignTest | QuantileTest | SignedRankTest):
+        if isinstance(test, MonotoneTest) or y is None or not is_tied:
+            return test, x, y, support, None
+        return test, x, y, support, np.union1d(x, y)
+
+    centre = test.q if isinstance(test, QuantileTest) else test.median
+    test = attrs.evolve(test, q=0) if isinstance(test, QuantileTest) else attrs.evolve(test, median=0)
+    values = centred(tuple(Sample(each, support) for each in (x, y) if each is not None), centre)[0]
+    x, (low, high) = values[:-2], values[-2:].tolist()
+    if not isinstance(test, SignedRankTest):
+        return test, np.sign(x), None, (-1, 1), np.union1d(np.sign(x), [-1, 1])
+    levels = np.union1d(x, (-x).clip(low, high)) if is_tied else None
+    return test, x, None, (low, high), levels
+
+
+def _by_a_constant(x: FloatArray, y: FloatArray | None) -> Moved:
+    samples = [x] if y is None else [x, y]
+    error = math.hypot(*(np.ptp(np.quantile(s, [0.16, 0.84]) / 2) / len(s) ** 0.5 for s in samples))
+    return lambda shift: x + shift * (error or 1.0)
+
+
+def _between_levels(x: FloatArray, levels: FloatArray) -> Moved:
+    """Each value is a normal score cut into the levels, and it is the scores that move."""
+    n = len(x)
+    scores = scipy.special.ndtri((np.arange(n) + 0.5) / n)
+    passed = np.sort(x).searchsorted(levels[:-1], "right").clip(0.25, n - 0.25)
+    cuts = scipy.special.ndtri(passed / n)
+    return lambda shift: levels[cuts.searchsorted(scores + 1.3 * shift / math.sqrt(n))]

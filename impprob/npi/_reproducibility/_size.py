@@ -1,0 +1,146 @@
+"""The least size of a repeat from which it is likely enough to reject."""
+
+from __future__ import annotations
+
+import math
+
+import attrs
+import numpy as np
+import scipy
+
+from impprob import InvalidValueError, LowerUpperProbability
+from impprob.npi._core._allocations import MOST_FUTURE_VALUES
+from impprob.npi._reproducibility._experiment import Sizes
+from impprob.npi._reproducibility._plan import Plan
+from impprob.npi._reproducibility._test import Analysis
+
+_LARGEST_STEP = 8
+_MOST_GROWTH_WITHOUT_A_LIMIT = 1000
+# Where to look for a fall beyond the first size that is enough, in square roots of that size.
+_PROBES = np.array([0.3, 0.7, 1.2, 2])
+_MOST_SIZES_SCANNED = 300
+
+
+@attrs.define
+class SizeSearch:
+    """A size is that of the smallest sample; the others keep the ratio of `like`.
+
+    The lower probability rises with the size, but falls a little wherever a discrete critical
+    value jumps. So the search finds where it crosses the target, and then looks for later falls.
+    """
+
+    analysis: Analysis
+    like: Sizes
+    target: float
+    smallest: int = 1
+    _found: dict[int, LowerUpperProbability] = attrs.field(factory=dict, init=False)
+
+    def sizes(self, size: int) -> Sizes:
+        return tuple(round(size * each / min(self.like)) for each in self.like)
+
+    def _lower(self, size: int) -> float:
+        """The lower probability; by the series, where that shows which side of the target it is."""
+        if size not in self._found:
+            plan, side = Plan.of(self.analysis, self.sizes(size)), self.analysis.leaning
+            found = plan.concludes_by_series(side)
+            if found is None or abs(found.lower - self.target) <= (found.error or 0):
+                found = plan.concludes(side)
+            self._found[size] = found
+        return self._found[size].lower
+
+    def least(self) -> Sizes:
+        first = self._crossing()
+        if self.analysis.rejections is not None:
+            return self.sizes(self._last_fall_of_a_count(first) + 1)
+        return self.sizes(self._last_fall(first) + 1)
+
+    def _out_of_reach(self, reached: float, where: str) -> InvalidValueError:
+        digits = 2 if reached < 0.99 else 2 + min(10, int(-math.log10(max(1 - reached, 1e-12))))
+        return InvalidValueError(
+            f"no size reaches {self.target:g}: the lower probability of rejecting on the "
+            f"{self.analysis.leaning} side is {reached:.{digits + 1}f} {where}, since the data leave "
+            "the direction of the effect that uncertain; choose a lower target"
+        )
+
+    def _crossing(self) -> int:
+        """A size that reaches the target, while the one before does not."""
+        experiment = self.analysis.conclusions or self.analysis.experiment
+        limit = experiment.limit(self.analysis.leaning)
+        if limit is not None and limit <= self.target:
+            raise self._out_of_reach(limit, "in the limit")
+        most = MOST_FUTURE_VALUES * min(self.like) // max(self.like)
+        if limit is None:
+            most = min(most, _MOST_GROWTH_WITHOUT_A_LIMIT * min(experiment.sizes))
+        short, enough = self.smallest - 1, most + 1
+        size, widths = min(max(min(experiment.sizes), self.smallest), most), []
+        while enough - short > 1:
+            if self._lower(size) >= self.target:
+                enough = size
+            else:
+                short = size
+            widths.append(enough - short)
+            stalls = (
+                short > 0 and enough <= most and len(widths) > 3 and 2 * widths[-1] > widths[-4]
+            )
+            guess = math.sqrt(short * enough) if stalls else self._guess(size, limit)
+            size = min(max(math.ceil(guess), short + 1), enough - 1)
+        if enough > most:
+            raise self._out_of_reach(self._lower(most), f"at m = {most:,}")
+        return enough
+
+    def _guess(self, size: int, limit: float | None) -> float:
+        """The size at which the target is reached, by a secant on a scale that is nearly straight.
+
+        If the effect is normal, Φ⁻¹(probability) √(1 + m/n) is linear in √m.
+        """
+        n = min(self.analysis.experiment.sizes) if limit is not None else math.inf
+        nearest = sorted(self._found, key=lambda m: abs(self._found[m].lower - self.target))[:2]
+        points = np.clip([self.target, *(self._lower(m) for m in nearest)], 1e-9, 1 - 1e-9)
+        wanted, *reached = scipy.special.ndtri(points)
+        roots = np.sqrt(nearest)
+        heights = reached * np.sqrt(1 + roots**2 / n)
+        if len(nearest) == 2:
+            slope = (heights[1] - heights[0]) / (roots[1] - roots[0])
+        else:
+            slope = scipy.special.ndtri(min(limit, 1 - 1e-9)) / math.sqrt(n) if limit else 0
+        # A repeat of no values is about two deviations short of rejecting.
+        if not slope > 0 or (len(nearest) == 1 and (limit or 1) > 0.999):
+            slope = max(heights[0] + 2, 0.1) / roots[0]
+        grid = np.geomspace(size / _LARGEST_STEP, size * _LARGEST_STEP, 200)
+        excess = (heights[0] + slope * (np.sqrt(grid) - roots[0])) / np.sqrt(1 + grid / n) - wanted
+        return float(np.interp(0, np.maximum.accumulate(excess), grid))
+
+    def _last_fall(self, first: int) -> int:
+        """The last size that misses the target, as far as the roughness of the curve allows one."""
+        steps = np.unique(np.r_[-1, 0, 1, np.ceil(_PROBES * math.sqrt(first))]).astype(np.int64)
+        steps = steps[first + steps >= self.smallest]
+        steps = steps[[max(self.sizes(first + step)) <= MOST_FUTURE_VALUES for step in steps]]
+        values = np.array([self._lower(first + step) for step in steps.tolist()])
+        # Sampling noise would pass for roughness, and no scan can see through it.
+        if len(steps) > 3 and all(self._found[first + s].method != "sampled" for s in steps):
+            trend = np.polynomial.Polynomial.fit(steps, values, 2)
+            roughness = 2 * np.ptp(values - trend(steps))
+            for step in range(1, _MOST_SIZES_SCANNED):
+                if self._lower(first + step) - roughness >= self.target:
+                    break
+        short = [m for m, found in self._found.items() if found.lower < self.target]
+        last = max(short, default=self.smallest - 1)
+        while self._lower(last + 1) < self.target:
+            last += 1
+        return last
+
+    def _last_fall_of_a_count(self, first: int) -> int:
+        """The same for a test of one count, where all sizes together cost little more than one."""
+        assert self.analysis.rejections is not None
+        assert self.analysis.critical_at is not None
+        critical = self.analysis.critical_at((first,))
+        count = critical.high if self.analysis.leaning == "high" else critical.low
+        # The rarer outcome's critical count jumps every first/rarer sizes.
+        rarer = 1 + min(count or 0, first - (count or 0))
+        width, last = math.ceil(first * min(2, 3 / math.sqrt(rarer))) + 5, first - 1
+        while True:
+            stop = min(last + width, MOST_FUTURE_VALUES)
+            short = np.flatnonzero(self.analysis.rejections(last + 1, stop) < self.target)
+            if not len(short) or stop == MOST_FUTURE_VALUES:
+                return last + (int(short[-1]) + 1 if len(short) else 0)
+            last += int(short[-1]) + 1
