@@ -3,7 +3,8 @@
 from collections import Counter
 from fractions import Fraction
 from itertools import combinations, combinations_with_replacement, pairwise, product
-from math import comb, inf
+from math import comb, inf, sqrt
+from statistics import NormalDist
 
 
 def futures(data, m, support=(-inf, inf)):
@@ -14,40 +15,57 @@ def futures(data, m, support=(-inf, inf)):
     ]
 
 
-def walsh_count(values, ties):
-    """The signed-rank statistic, as the number of pairs with a positive sum."""
-    pairs = combinations_with_replacement(values, 2)
-    return sum(1 if a > -b else ties if a == -b else 0 for a, b in pairs)
+def walsh_count(values):
+    """The signed-rank statistic: the pairs of non-zero values with a positive sum, or half if 0."""
+    pairs = combinations_with_replacement([value for value in values if value], 2)
+    return sum(1 if a > -b else 0.5 if a == -b else 0 for a, b in pairs)
 
 
-def pair_count(x, y, ties):
+def pair_count(x, y, ties=0.5):
     return sum(1 if a > b else ties if a == b else 0 for a in x for b in y)
 
 
-def precedences(x, y, r, ties):
+def precedences(x, y, r, ties=0):
     return pair_count([sorted(x)[r - 1]], y, ties)
 
 
 def one_sample_ranges(statistic, x, m, support=(-inf, inf)):
-    """How often each (least, greatest) statistic occurs; ties count 0 and 1 respectively."""
-    return Counter((statistic(a, 0), statistic(b, 1)) for a, b in futures(x, m, support))
+    """How often each pair (statistic on the left ends, statistic on the right ends) occurs."""
+    return Counter((statistic(a), statistic(b)) for a, b in futures(x, m, support))
 
 
-def two_sample_ranges(statistic, x, y, mx, my):
+def two_sample_ranges(statistic, x, y, mx, my, support=(-inf, inf)):
+    both = product(futures(x, mx, support), futures(y, my, support))
     return Counter(
-        (statistic(x_left, y_right, 0), statistic(x_right, y_left, 1))
-        for (x_left, x_right), (y_left, y_right) in product(futures(x, mx), futures(y, my))
+        (statistic(x_left, y_right), statistic(x_right, y_left))
+        for (x_left, x_right), (y_left, y_right) in both
     )
 
 
-def bounds(ranges, holds):
-    """The shares of orderings whose whole-number statistic surely and possibly `holds`."""
+def bounds(ranges, holds, step=1):
+    """The shares of orderings whose statistic, a multiple of `step`, surely and perhaps `holds`."""
+    verdicts = {
+        (a, b): [holds(a + step * i) for i in range(round((b - a) / step) + 1)] for a, b in ranges
+    }
     return tuple(
-        Fraction(
-            sum(n for (a, b), n in ranges.items() if quantifier(map(holds, range(a, b + 1)))),
-            ranges.total(),
-        )
-        for quantifier in (all, any)
+        Fraction(sum(n for ends, n in ranges.items() if sure(verdicts[ends])), ranges.total())
+        for sure in (all, any)
+    )
+
+
+def tie_share(values):
+    n = len(values)
+    return sum(t**3 - t for t in Counter(values).values()) / max(n**3 - n, 1)
+
+
+def normal_conclusion(excess, variance, correction, alternative, alpha):
+    """-1, 0 or 1, for a statistic that exceeds its null mean by `excess`."""
+    if variance <= 0:
+        return 0
+    z = NormalDist().inv_cdf(1 - alpha / (2 if alternative == "two-sided" else 1))
+    margin = z * sqrt(variance) + correction
+    return (alternative != "less" and excess >= margin) - (
+        alternative != "greater" and excess <= -margin
     )
 
 
@@ -61,7 +79,7 @@ def signed_rank_null(n):
 
 def two_sample_null(statistic, nx, ny):
     pooled = set(range(nx + ny))
-    return Counter(statistic(x, pooled - set(x), 0) for x in combinations(pooled, nx))
+    return Counter(statistic(x, pooled - set(x)) for x in combinations(pooled, nx))
 
 
 def conclusion(null, alternative, alpha):

@@ -49,7 +49,7 @@ _WHOLE_DIGITS = 15.9  # floats add whole numbers exactly up to 2^53
 
 @attrs.frozen(eq=False)
 class Classes:
-    """A sample's classes in rising order: how many intervals each has, and the levels of its ends."""
+    """A sample's classes in rising order: the intervals in each, and the levels of its ends."""
 
     sizes: IntArray
     left: IntArray
@@ -57,7 +57,7 @@ class Classes:
 
     @staticmethod
     def from_cuts(cuts: IntArray, first_level: int = 0) -> Classes:
-        """The classes, given the number of cut points on each level, the support's ends included."""
+        """The classes, from the number of cut points on each level, with the support's ends."""
         levels = np.flatnonzero(cuts)
         # The intervals inside a level alternate with the one that leads to the next.
         sizes = np.column_stack([cuts[levels] - 1, np.ones_like(levels)]).ravel()[:-1]
@@ -88,7 +88,7 @@ class Counts:
         return np.asarray(self.counts @ values.astype(np.int64))
 
     def pairs(self, other: Placed, reaches: Sequence[IntArray]) -> IntArray:
-        """Pairs of a value in some class i and another's in its first `reach[i]`, for all reaches."""
+        """The pairs of a value in class i and another's in its first `reach[i]`, summed."""
         assert isinstance(other, Counts)
         running = np.zeros((*other.counts.shape[:-1], other.counts.shape[-1] + 1), np.int64)
         np.cumsum(other.counts, axis=-1, out=running[..., 1:])

@@ -19,7 +19,7 @@ from impprob import (
 )
 from impprob.npi._reproducibility._experiment import Experiment, Sizes
 from impprob.npi._reproducibility._marginals import Marginals, on_lattice
-from impprob.npi._reproducibility._two_passes import TwoPasses
+from impprob.npi._reproducibility._monotone._two_passes import TwoPasses
 from impprob.toolkit import FloatArray, Method, Seed
 from impprob.toolkit._runner import fixed_seed
 from impprob.toolkit._scalars import read_option, whole_number
@@ -54,7 +54,7 @@ class RepeatLaw(Value):
 
     @cached_property
     def route(self) -> Route:
-        """Count if that is prompt; else a trusted series; else count if that is quick; or sample."""
+        """Count if that is prompt; else a trusted series; else count if quick; else sample."""
         if self.asked != "auto":
             return self.asked
         cost = self.experiment.cost(self.m)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import attrs
 
-from impprob import one_of, Event, IntervalSet, LowerUpperProbability
+from impprob import Event, IntervalSet, LowerUpperProbability, one_of
 from impprob.npi._reproducibility._conclusions import (
     CONCLUSIONS,
     Concludes,
@@ -102,7 +102,7 @@ class Plan(Value):
     def using(
         self, route: Route, draws: int | None, rng: Seed, executor: Executor | None, progress: bool
     ) -> Plan:
-        """The plan with its conclusion worked out by this route; itself, if that changes nothing."""
+        """The plan with its conclusion worked out by this route; itself, if nothing changes."""
         law = self.concluding.using(route, draws, rng, executor, progress)
         if law is self.concluding:
             return self

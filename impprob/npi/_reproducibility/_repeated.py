@@ -21,16 +21,21 @@ from impprob import (
 )
 from impprob.npi._core._real_valued import WHOLE_LINE
 from impprob.npi._reproducibility._conclusions import CONCLUSIONS, Conclusion, CriticalValues, Side
+from impprob.npi._reproducibility._counts._precedence import PrecedenceTest
+from impprob.npi._reproducibility._counts._sign_tests import (
+    BinomialTest,
+    McNemarTest,
+    QuantileTest,
+    SignTest,
+)
+from impprob.npi._reproducibility._counts._table_tests import ChiSquaredTest, FisherTest
 from impprob.npi._reproducibility._law import Route
-from impprob.npi._reproducibility._monotone import MonotoneTest
+from impprob.npi._reproducibility._monotone._monotone_test import MonotoneTest
 from impprob.npi._reproducibility._plan import Plan
-from impprob.npi._reproducibility._precedence import PrecedenceTest
-from impprob.npi._reproducibility._rank_sum import RankSumTest
+from impprob.npi._reproducibility._ranks._rank_sum_test import RankSumTest
+from impprob.npi._reproducibility._ranks._signed_rank_test import SignedRankTest
 from impprob.npi._reproducibility._report import Reproducibility
-from impprob.npi._reproducibility._sign import BinomialTest, McNemarTest, QuantileTest, SignTest
-from impprob.npi._reproducibility._signed_rank import SignedRankTest
 from impprob.npi._reproducibility._size import SizeSearch
-from impprob.npi._reproducibility._tables import ChiSquaredTest, FisherTest
 from impprob.npi._reproducibility._test import MOST_OBSERVATIONS, TestData
 from impprob.npi._samples import SampleData, Support, repeat_sizes, sizes_text
 from impprob.toolkit import (

@@ -11,12 +11,17 @@ import attrs
 import numpy as np
 import scipy
 
+from impprob.npi._reproducibility._counts._sign_tests import (
+    BinomialTest,
+    McNemarTest,
+    QuantileTest,
+    SignTest,
+)
+from impprob.npi._reproducibility._counts._table_tests import TableTest
 from impprob.npi._reproducibility._differences import centred
-from impprob.npi._reproducibility._monotone import MonotoneTest
+from impprob.npi._reproducibility._monotone._monotone_test import MonotoneTest
+from impprob.npi._reproducibility._ranks._signed_rank_test import SignedRankTest
 from impprob.npi._reproducibility._repeated import RepeatedTest, StatisticalTest
-from impprob.npi._reproducibility._sign import BinomialTest, McNemarTest, QuantileTest, SignTest
-from impprob.npi._reproducibility._signed_rank import SignedRankTest
-from impprob.npi._reproducibility._tables import TableTest
 from impprob.npi._samples import Sample, Support
 from impprob.toolkit import FloatArray
 
@@ -51,7 +56,7 @@ def shifted(repeat: RepeatedTest) -> Iterator[RepeatedTest]:
 def _plain_form(
     repeat: RepeatedTest,
 ) -> tuple[StatisticalTest, FloatArray, FloatArray | None, Support, FloatArray | None]:
-    """A test, x, y and support that conclude the same without pairs; and the levels of tied data."""
+    """A test, x, y and support that conclude the same without pairs; and any tied levels."""
     test, x, y, support = repeat.test, repeat.x, repeat.y, repeat.support
     is_tied = bool(repeat._plan.analysis.notes)
     if isinstance(test, BinomialTest | TableTest):
@@ -64,7 +69,9 @@ def _plain_form(
         return test, x, y, support, np.union1d(x, y)
 
     centre = test.q if isinstance(test, QuantileTest) else test.median
-    test = attrs.evolve(test, q=0) if isinstance(test, QuantileTest) else attrs.evolve(test, median=0)
+    test = (
+        attrs.evolve(test, q=0) if isinstance(test, QuantileTest) else attrs.evolve(test, median=0)
+    )
     values = centred(tuple(Sample(each, support) for each in (x, y) if each is not None), centre)[0]
     x, (low, high) = values[:-2], values[-2:].tolist()
     if not isinstance(test, SignedRankTest):

@@ -58,8 +58,8 @@ class SizeSearch:
         digits = 2 if reached < 0.99 else 2 + min(10, int(-math.log10(max(1 - reached, 1e-12))))
         return InvalidValueError(
             f"no size reaches {self.target:g}: the lower probability of rejecting on the "
-            f"{self.analysis.leaning} side is {reached:.{digits + 1}f} {where}, since the data leave "
-            "the direction of the effect that uncertain; choose a lower target"
+            f"{self.analysis.leaning} side is {reached:.{digits + 1}f} {where}, since the data "
+            "leave the direction of the effect that uncertain; choose a lower target"
         )
 
     def _crossing(self) -> int:

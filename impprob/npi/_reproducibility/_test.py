@@ -98,9 +98,9 @@ class BaseTest(Value, ABC):
         if y is None and 1 not in self._SAMPLES:
             raise InvalidTypeError(f"{type(self).__name__} compares two samples; pass y too")
         named = {"x": x} if y is None else {"x": x, "y": y}
-        columns, scale = list(named.values()), None
+        columns = list(named.values())
         if self._ORDER_ONLY:
-            columns, scale = in_declared_order(named)
+            columns = in_declared_order(named)[0]
         samples = {
             name: read_sample(data, name, support, nan_policy, order_only=self._ORDER_ONLY)  # type: ignore[arg-type]
             for name, data in zip(named, columns, strict=True)

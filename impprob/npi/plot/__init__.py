@@ -6,4 +6,12 @@ from impprob.npi.plot._regression import regression
 from impprob.npi.plot._reproducibility import replication, reproducibility
 from impprob.npi.plot._survival import survival
 
-__all__ = ["intervals", "regression", "replication", "reproducibility", "roc", "survival", "thresholds"]
+__all__ = [
+    "intervals",
+    "regression",
+    "replication",
+    "reproducibility",
+    "roc",
+    "survival",
+    "thresholds",
+]

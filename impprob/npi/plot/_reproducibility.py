@@ -132,7 +132,8 @@ def replication(
         ax.plot(*corner, "o--", color="black", linewidth=1, markevery=[1], label=label)
     ax.set(
         xlabel="size of the repeat" + "'s first sample" * (len(repeat.m) > 1),
-        ylabel=f"P(the repeat rejects {repeat.side})" + _remark(weakest(*(p.method for p in results))),
+        ylabel=f"P(the repeat rejects {repeat.side})"
+        + _remark(weakest(*(p.method for p in results))),
         xlim=(0, up_to),
         ylim=(0, 1.02),
         title=plain_text(repeat.test.description),

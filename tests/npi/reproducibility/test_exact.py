@@ -1,19 +1,22 @@
 """Exact bounds against the published table and against listing every ordering."""
 
 from fractions import Fraction
-from functools import partial
+from functools import cache, partial
 from math import comb, inf
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import stats
 
 from impprob import above, at_least, at_most, between, npi, one_of
-from impprob.npi._reproducibility import _paths, _precedence
 from impprob.npi._reproducibility._cost import Cost
+from impprob.npi._reproducibility._counts import _precedence
 from impprob.npi._reproducibility._experiment import Experiment
 from impprob.npi._reproducibility._law import RepeatLaw
+from impprob.npi._reproducibility._ranks import _paths
+from impprob.npi._reproducibility._ranks._routes import ByPaths
 from tests import cases
 from tests.oracles import reproducibility as oracle
 
@@ -22,32 +25,48 @@ TESTS = {"signed_rank": npi.SignedRankTest, "sign": npi.SignTest, "rank_sum": np
 options = st.fixed_dictionaries(
     {
         "alternative": st.sampled_from(["two-sided", "greater", "less"]),
-        "alpha": st.sampled_from([0.05, 0.1, 0.25, 0.5]),
+        "alpha": st.sampled_from([0.05, 0.1, 0.25, 0.45]),
     }
 )
 chosen_values = st.sets(st.integers(0, 15))
+
+
+SIDES = {"low": -1, "none": 0, "high": 1}
+few = settings(max_examples=60)
 
 
 def tied_data(least, most):
     return st.lists(st.integers(-4, 4), min_size=least, max_size=most)
 
 
-def assert_agrees(repeat, ranges, null, repeat_null, statistic, chosen, tied):
-    test = repeat.test
-    observed = oracle.conclusion(null, test.alternative, test.alpha)(statistic)
-    again = oracle.conclusion(repeat_null, test.alternative, test.alpha)
-    assert repeat.statistic == statistic
-    assert repeat.conclusion == ["none", "high", "low"][observed]
-    result = repeat.reproducibility()
-    assert repeat.method == ("outer" if tied else "exact")
-    assert result.method == repeat.method or result.imprecision == 0
-    assert result.fractions == oracle.bounds(ranges, lambda value: again(value) == observed)
-    assert repeat.probability(repeat.rejection).fractions == oracle.bounds(ranges, again)
-    assert repeat.probability(one_of(*chosen)).fractions == oracle.bounds(
-        ranges, chosen.__contains__
-    )
-    for t in range(max(high for _, high in ranges) + 1):
-        assert repeat.probability(above(t)).fractions == oracle.bounds(ranges, t.__lt__)
+def ends(probability):
+    assert probability.method == "exact"
+    return pytest.approx(probability.ends, abs=1e-12)
+
+
+def assert_conclusions(repeat, ranges):
+    """`ranges` counts the orderings by their lowest and highest conclusion."""
+    for name, side in SIDES.items():
+        assert ends(repeat.probability(repeat.concludes(name))) == oracle.bounds(ranges, side.__eq__)
+    assert repeat.reproducibility() == repeat.probability(repeat.concludes(repeat.conclusion))
+    assert ends(repeat.probability(repeat.rejection)) == oracle.bounds(ranges, bool)
+
+
+def assert_agrees(repeat, ranges, again, chosen, step=1):
+    """`ranges` counts the orderings by their statistics, from which `again` concludes."""
+    same = oracle.bounds(ranges, lambda value: again(value) == SIDES[repeat.conclusion], step)
+    assert ends(repeat.reproducibility()) == same
+    assert ends(repeat.probability(repeat.rejection)) == oracle.bounds(ranges, again, step)
+    found = repeat.probability(one_of(*chosen))
+    assert ends(found) == oracle.bounds(ranges, chosen.__contains__, step)
+    for t in np.arange(0, max(high for _, high in ranges) + 1, step).tolist():
+        assert repeat.probability(above(t)).fractions == oracle.bounds(
+            ranges, lambda value, t=t: value > t, step
+        )
+
+
+def by_null(null, options):
+    return oracle.conclusion(null, options["alternative"], options["alpha"])
 
 
 @pytest.mark.parametrize(
@@ -58,13 +77,12 @@ def test_enumerated_cases(topic, case):
     repeat = npi.RepeatedTest(test, case["x"], case.get("y"))
     assert repeat.rejected is case["rejected"]
     assert repeat.reproducibility().fractions == cases.fractions(case)
-    others = case.get("y", [-value for value in case["x"] if value and topic == "signed_rank"])
-    tied = set(case["x"]) & set(others)
-    assert repeat.reproducibility().method == ("outer" if tied else "exact")
+    assert repeat.reproducibility().method == "exact"
 
 
+@few
 @given(
-    tied_data(0, 6),
+    tied_data(1, 6).map(lambda x: [value or 1 for value in x]),
     st.integers(1, 5),
     options,
     st.sampled_from([(-inf, inf), (-4, 4), (-4, 9), (-6, inf)]),
@@ -72,62 +90,135 @@ def test_enumerated_cases(topic, case):
 )
 def test_signed_rank(x, m, options, support, chosen):
     repeat = npi.RepeatedTest(npi.SignedRankTest(**options), x, m=m, support=support)
-    x = [value for value in x if value]
+    assert repeat.statistic == oracle.walsh_count(x)
     ranges = oracle.one_sample_ranges(oracle.walsh_count, x, m, support)
-    nulls = oracle.signed_rank_null(len(x)), oracle.signed_rank_null(m)
-    tied = any(-value in [*x, *support] for value in x)
-    assert_agrees(repeat, ranges, *nulls, oracle.walsh_count(x, 0.5), chosen, tied)
+    step = 0.5 if any(-value in [*x, *support] for value in x) else 1
+    assert_agrees(repeat, ranges, by_null(oracle.signed_rank_null(m), options), chosen, step)
 
 
-def test_signed_rank_where_a_bounded_end_is_not_the_farthest():
-    x, support = [-1, 2, 4, 6], (-3, 7)
-    repeat = npi.RepeatedTest(npi.SignedRankTest(alpha=0.25), x, support=support)
-    ranges = oracle.one_sample_ranges(oracle.walsh_count, x, 4, support)
-    null = oracle.signed_rank_null(4)
-    assert_agrees(repeat, ranges, null, null, 9, {3, 4, 5}, False)
-
-
+@few
 @given(
-    tied_data(0, 4), tied_data(0, 4), st.integers(1, 4), st.integers(1, 3), options, chosen_values
+    st.lists(st.integers(-2, 2), max_size=5), st.sampled_from([1, 3, 6, 14]), options, st.booleans()
 )
-def test_rank_sum(x, y, mx, my, options, chosen):
-    repeat = npi.RepeatedTest(npi.RankSumTest(**options), x, y, (mx, my))
-    ranges = oracle.two_sample_ranges(oracle.pair_count, x, y, mx, my)
-    nulls = (oracle.two_sample_null(oracle.pair_count, *n) for n in (repeat.n, (mx, my)))
-    assert_agrees(repeat, ranges, *nulls, oracle.pair_count(x, y, 0.5), chosen, set(x) & set(y))
+def test_signed_rank_with_zeros_tests_the_non_zero_values_of_each_repeat(x, m, options, by_paths):
+    x = [0, *x[: 3 if m == 14 else 5]]
+    ties = oracle.tie_share([abs(value) for value in x if value])
+    listed = cache(lambda k: by_null(oracle.signed_rank_null(k), options))
+
+    def conclusion(values):
+        k, w = np.count_nonzero(values).item(), oracle.walsh_count(values)
+        if m <= 13:
+            return listed(k)(w)
+        variance = k * (k + 1) * (2 * k + 1) / 24 - ties * (k**3 - k) / 48
+        return oracle.normal_conclusion(w - k * (k + 1) / 4, variance, 0, **options)
+
+    ranges = oracle.one_sample_ranges(cache(conclusion), x, m)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(ByPaths, "_sums", lambda self, m: not by_paths)
+        repeat = npi.RepeatedTest(npi.SignedRankTest(**options), x, m=m)
+        high, low = (repeat.probability(repeat.concludes(side)) for side in ("high", "low"))
+    for found, side in ((high, 1), (low, -1)):
+        shares = [sum(n for at, n in ranges.items() if at[end] == side) for end in (0, 1)[::side]]
+        assert ends(found) == tuple(share / ranges.total() for share in shares)
 
 
+@few
 @given(
-    tied_data(2, 4), tied_data(0, 4), st.integers(2, 3), st.integers(1, 2), options, chosen_values
+    tied_data(1, 4),
+    tied_data(1, 4),
+    st.tuples(st.integers(1, 4), st.integers(1, 3)),
+    options,
+    st.sampled_from([(-inf, inf), (-4, 4), (-4, inf)]),
+    chosen_values,
 )
-def test_precedence(x, y, m, r, options, chosen):
-    statistic = partial(lambda r, x, y, ties: oracle.precedences(x, y, r, ties), r)
+def test_rank_sum(x, y, m, options, support, chosen):
+    repeat = npi.RepeatedTest(npi.RankSumTest(**options), x, y, m, support=support)
+    assert repeat.statistic == oracle.pair_count(x, y)
+    ties = oracle.tie_share([*x, *y] if len({*x, *y}) > 1 else [*x, *y, -inf, inf])
+    variance = m[0] * m[1] * (sum(m) + 1) * (1 - ties) / 12
+
+    def with_ties(u):
+        return oracle.normal_conclusion(u - m[0] * m[1] / 2, variance, 0.5, **options)
+
+    again = with_ties if ties else by_null(oracle.two_sample_null(oracle.pair_count, *m), options)
+    ranges = oracle.two_sample_ranges(oracle.pair_count, x, y, *m, support)
+    step = 0.5 if {*x} & {*y} or {*x, *y} & {*support} else 1
+    assert_agrees(repeat, ranges, again, chosen, step)
+
+
+def against_rejecting(conclude, without_ties, with_ties):
+    """The conclusion when ties count against each side."""
+    return (conclude(without_ties) > 0) - (conclude(with_ties) < 0)
+
+
+@few
+@given(tied_data(2, 4), tied_data(1, 4), st.integers(2, 3), st.integers(1, 2), options)
+def test_precedence(x, y, m, r, options):
+    statistic = partial(oracle.precedences, r=r)
+    null = cache(lambda *sizes: by_null(oracle.two_sample_null(statistic, *sizes), options))
+
+    def conclusion(x, y):
+        return against_rejecting(null(len(x), len(y)), statistic(x, y), statistic(x, y, ties=1))
+
     repeat = npi.RepeatedTest(npi.PrecedenceTest(r, **options), x, y, (m, 4))
-    ranges = oracle.two_sample_ranges(statistic, x, y, m, 4)
-    nulls = (oracle.two_sample_null(statistic, *n) for n in (repeat.n, (m, 4)))
-    assert_agrees(repeat, ranges, *nulls, statistic(x, y, 0.5), chosen, set(x) & set(y))
+    assert SIDES[repeat.conclusion] == conclusion(x, y)
+    assert_conclusions(repeat, oracle.two_sample_ranges(conclusion, x, y, m, 4))
 
 
-def exceedances(values, ties):
-    return oracle.pair_count(values, [0], ties)
+@few
+@given(st.lists(st.integers(-2, 2), min_size=1, max_size=7), st.integers(1, 7), options)
+def test_sign(x, m, options):
+    null = cache(lambda k: by_null(oracle.binomial_null(k, Fraction(1, 2)), options))
 
+    def conclusion(values):
+        return null(sum(value != 0 for value in values))(sum(value > 0 for value in values))
 
-@given(tied_data(0, 7), st.integers(1, 6), options, chosen_values)
-def test_sign(x, m, options, chosen):
     repeat = npi.RepeatedTest(npi.SignTest(**options), x, m=m)
-    x = [value for value in x if value]
-    nulls = (oracle.binomial_null(n, Fraction(1, 2)) for n in (len(x), m))
-    ranges = oracle.one_sample_ranges(exceedances, x, m)
-    assert_agrees(repeat, ranges, *nulls, exceedances(x, 0), chosen, False)
+    assert SIDES[repeat.conclusion] == conclusion(x)
+    assert_conclusions(repeat, oracle.one_sample_ranges(conclusion, x, m))
 
 
-@given(tied_data(0, 7), st.integers(1, 6), st.sampled_from([1, 5, 7]), options, chosen_values)
-def test_quantile(x, m, tenths, options, chosen):
+@few
+@given(tied_data(1, 7), st.integers(1, 6), st.sampled_from([1, 5, 7]), options)
+def test_quantile(x, m, tenths, options):
+    null = cache(lambda k: by_null(oracle.binomial_null(k, 1 - Fraction(tenths, 10)), options))
+
+    def conclusion(values):
+        counts = (oracle.pair_count(values, [0], ties) for ties in (0, 1))
+        return against_rejecting(null(len(values)), *counts)
+
     repeat = npi.RepeatedTest(npi.QuantileTest(p=tenths / 10, **options), x, m=m)
-    nulls = (oracle.binomial_null(n, 1 - Fraction(tenths, 10)) for n in (len(x), m))
-    assert exceedances(x, 0) <= repeat.statistic <= exceedances(x, 1)
-    ranges = oracle.one_sample_ranges(exceedances, x, m)
-    assert_agrees(repeat, ranges, *nulls, repeat.statistic, chosen, 0 in x)
+    assert SIDES[repeat.conclusion] == conclusion(x)
+    assert_conclusions(repeat, oracle.one_sample_ranges(conclusion, x, m))
+
+
+def trials(most):
+    return st.lists(st.integers(0, 1), min_size=1, max_size=most)
+
+
+@settings(max_examples=25)
+@given(trials(6), st.integers(1, 8), st.sampled_from([0.2, 0.5, 0.7]), options)
+def test_binomial(x, m, p, options):
+    @cache
+    def conclusion(successes):
+        pvalue = stats.binomtest(successes, m, p, options["alternative"]).pvalue
+        side = {"less": -1, "greater": 1}.get(options["alternative"], np.sign(successes - m * p))
+        return int(side) * (pvalue <= options["alpha"] + 1e-12)
+
+    ranges = oracle.one_sample_ranges(lambda values: conclusion(sum(values)), x, m, (0, 1))
+    assert_conclusions(npi.RepeatedTest(npi.BinomialTest(p, **options), x, m=m), ranges)
+
+
+@settings(max_examples=25)
+@given(trials(3), trials(3), st.tuples(st.integers(2, 6), st.integers(2, 6)), options)
+def test_fisher(x, y, m, options):
+    @cache
+    def conclusion(a, c):
+        pvalue = stats.fisher_exact([[a, m[0] - a], [c, m[1] - c]], options["alternative"]).pvalue
+        return int(np.sign(a * m[1] - c * m[0])) * (pvalue <= options["alpha"] + 1e-12)
+
+    ranges = oracle.two_sample_ranges(lambda x, y: conclusion(sum(x), sum(y)), x, y, *m, (0, 1))
+    assert_conclusions(npi.RepeatedTest(npi.FisherTest(**options), x, y, m), ranges)
 
 
 @pytest.mark.parametrize(
@@ -155,7 +246,7 @@ def test_without_the_joint_law_bounds_are_outer_and_valid(test, monkeypatch):
 
 
 def test_the_joint_law_of_precedences_needs_no_listing(monkeypatch):
-    repeat = partial(npi.RepeatedTest, npi.PrecedenceTest(2), [1, 3, 5, 8], [2, 3, 4, 6, 7])
+    repeat = partial(npi.RepeatedTest, npi.PrecedenceTest(2), [1, 3, 5, 8], [2, 3.5, 4, 6, 7])
     listed = repeat().probability(between(1, 3))
     monkeypatch.setattr(Experiment, "listing_cost", lambda self, m: Cost(inf))
     found = repeat().probability(between(1, 3))
@@ -176,12 +267,12 @@ def test_leaving_out_negligible_mass_only_widens_and_by_no_more_than_rounding(
     test, sizes, m, monkeypatch
 ):
     rng = np.random.default_rng(1)
-    samples = [rng.normal(0.2, 1, size).round(2) for size in sizes]
+    samples = [rng.normal(0.2, 1, size).round(4) for size in sizes]
     found = []
     for threshold in (0, inf):
         monkeypatch.setattr(_paths, "_PRUNE_FROM_ADDITIONS", threshold)
         monkeypatch.setattr(_precedence, "_PRUNE_FROM_MASSES", threshold)
-        found.append(npi.RepeatedTest(test, *samples, m=m).survival(np.arange(12_000)))
+        found.append(npi.RepeatedTest(test, *samples, m=m).using("exact").survival(np.arange(12_000)))
     pruned, whole = found
     assert pruned != whole
     for end in ("lower", "upper"):
@@ -209,7 +300,7 @@ def test_a_small_tail_keeps_its_digits():
 @pytest.mark.parametrize(("n", "m"), [(33, 33), (34, 34), (300, 300), (5000, 40), (6, 400)])
 def test_the_mean_of_w_matches_its_closed_form(n, m):
     x = np.random.default_rng(n).normal(0.1, 1, n)
-    found = npi.RepeatedTest(npi.SignedRankTest(), x, m=m).expectation()
+    found = npi.RepeatedTest(npi.SignedRankTest(), x, m=m).using("exact").expectation()
     for end, atom in ((found.lower, -inf), (found.upper, inf)):
         atoms = np.sort(np.append(x, atom))
         pairs, ones = (n + 1 - atoms.searchsorted(-atoms)).sum(), np.sum(atoms > 0)
@@ -239,7 +330,7 @@ def test_the_mean_of_u_matches_two_groups(n, m):
 @pytest.mark.parametrize(
     ("test", "sizes"),
     [
-        (npi.SignedRankTest(alternative="greater"), [100]),
+        (npi.SignedRankTest(alternative="greater"), [50]),
         (npi.SignTest(), [100]),
         (npi.QuantileTest(1, 0.8, alternative="less"), [100]),
         (npi.RankSumTest(alternative="less", alpha=0.3), [40, 35]),
@@ -250,10 +341,7 @@ def test_sampling_agrees_with_counting(test, sizes):
     rng = np.random.default_rng(4)
     repeat = npi.RepeatedTest(test, *(rng.normal(0.15, 1, size).round(1) for size in sizes))
     exact, sampled = repeat.reproducibility("exact"), repeat.reproducibility("sample", rng=5)
-    assert (exact.method, sampled.method) == (
-        "exact" if test == npi.SignTest() else "outer",
-        "sampled",
-    )
+    assert exact.method != "sampled" == sampled.method
     assert sampled.standard_errors[0] == pytest.approx(
         (sampled.lower * (1 - sampled.lower) / 10_000) ** 0.5
     )

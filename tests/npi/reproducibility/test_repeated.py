@@ -7,6 +7,7 @@ from math import inf, nan
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 import impprob
 from impprob import (
@@ -16,6 +17,7 @@ from impprob import (
     InvalidValueError,
     TooLargeError,
     UnsupportedError,
+    above,
     at_least,
     first_larger,
     npi,
@@ -36,7 +38,13 @@ MODELS = [
     npi.RepeatedTest(GREATER, normal(40)),
     npi.RepeatedTest(GREATER, normal(140)),
     npi.RepeatedTest(GREATER, normal(40)).using("sample", draws=500, rng=1),
-    npi.RepeatedTest(GREATER, [], m=3),
+    npi.RepeatedTest(GREATER, normal(1000)),
+    npi.RepeatedTest(GREATER, [0, 0, 1, -1, 2, 2]),
+    npi.RepeatedTest(npi.SignTest(), [0, 0, 1, -1, 2, 2]),
+    npi.RepeatedTest(npi.BinomialTest(0.3), [0, 1, 1, 1], m=9),
+    npi.RepeatedTest(npi.McNemarTest(), [[9, 5], [1, 7]]),
+    npi.RepeatedTest(npi.FisherTest(), [[9, 11], [2, 18]]),
+    npi.RepeatedTest(npi.ChiSquaredTest(), [[9, 11], [2, 18]]),
     npi.RepeatedTest(npi.SignTest(), X, m=9),
     npi.RepeatedTest(npi.QuantileTest(3, 0.25), X),
     npi.RepeatedTest(npi.RankSumTest(), X, Y, 4),
@@ -71,16 +79,17 @@ def test_reproducibility_is_the_probability_of_one_event():
 
 
 def test_the_report_tells_what_was_dropped_tied_resized_and_sampled():
-    repeat = npi.RepeatedTest(npi.SignedRankTest(), [0, -2, 2, 3, 4, 5, 6, 7], m=20)
+    x = [0, -2, 2, 3, 4, 5, 6, 7]
+    repeat = npi.RepeatedTest(npi.SignedRankTest(), x, m=20)
     report = str(repeat.reproducibility("sample", draws=2000, rng=0))
     for text in (
         "signed-rank test of median 0, two-sided, alpha = 0.05",
-        "7, after dropping 1 equal to the median",
+        "1 equal to the median",
+        "midranks on 6 distinct distances",
         "W = 26.5",
-        "reject if W ≤ 2 or W ≥ 26",
+        f"p-value          {stats.wilcoxon(x).pvalue:.4g}",
         "H0 rejected, W is high",
-        "size 20, reject if W ≤ 52 or W ≥ 158",
-        "unknown order",
+        "size 20",
         "2,000",
         "sampled, standard errors",
     ):
@@ -89,25 +98,11 @@ def test_the_report_tells_what_was_dropped_tied_resized_and_sampled():
     assert "valid, but perhaps wider" in str(npi.RepeatedTest(npi.SignedRankTest(), normal(30)))
 
 
-@pytest.mark.parametrize("route", ["auto", "exact"])
-def test_bounds_that_a_tie_widened_are_counted_but_outer(route):
-    repeat = npi.RepeatedTest(npi.RankSumTest(alternative="greater"), [3, 4, 5, 6], [0, 1, 2, 3])
-    result = repeat.reproducibility(route, progress=route == "exact")
-    assert (result.method, result.standard_errors) == ("outer", None)
-    assert "orderings counted" in str(result)
-    assert repeat.cdf(8).method == repeat.expectation().method == "outer"
-    assert repeat.reproducibility("sample", rng=0).method == "sampled"
-    either_order = [
-        npi.RepeatedTest(repeat.test, repeat.x + shift, repeat.y).probability(
-            repeat.same_conclusion
-        )
-        for shift in (-0.5, 0.5)
-    ]
-    assert [p.method for p in either_order] == ["exact", "exact"]
-    assert result.fractions == (
-        min(p.fractions[0] for p in either_order),
-        max(p.fractions[1] for p in either_order),
-    )
+def test_the_result_has_what_the_test_found():
+    result = npi.RepeatedTest(GREATER, X).reproducibility()
+    assert (result.statistic, result.pvalue, result.rejected) == (20, 1 / 32, True)
+    found = {"statistic": 20, "pvalue": 1 / 32, "rejected": True, "conclusion": "high"}
+    assert found.items() <= result.to_dict().items()
 
 
 def test_a_sample_too_small_to_reject_says_so():
@@ -120,25 +115,21 @@ def test_a_sample_too_small_to_reject_says_so():
     assert npi.RepeatedTest(GREATER, X).reproducibility().can_reject
 
 
-def test_auto_counts_through_the_stated_range_and_samples_beyond():
-    def tied(n, seed=0):
-        return normal(n, seed=seed).round(1) + 0.05
-
-    assert npi.RepeatedTest(GREATER, tied(500)).draws is None
-    assert npi.RepeatedTest(npi.RankSumTest(), tied(80), tied(80, 1)).draws is None
-    large = npi.RepeatedTest(GREATER, normal(20_000, 0.012), m=20_000)
-    assert large.method == "sampled"
-    result = large.reproducibility(draws=50, rng=1)
-    assert result.method == "sampled"
-    assert 0 < result.lower <= result.upper < 1
+def test_auto_counts_through_the_stated_range_and_takes_the_series_beyond():
+    assert npi.RepeatedTest(GREATER, normal(200)).method == "exact"
+    assert npi.RepeatedTest(npi.RankSumTest(), normal(50), normal(50, seed=1)).method == "exact"
+    one, other = (npi.RepeatedTest(GREATER, normal(100_000, 0.006)) for _ in "ab")
+    result = one.reproducibility()
+    assert (result.method, result) == ("approximate", other.reproducibility())
+    assert result.error < 1e-6 < result.imprecision
 
 
-def test_a_model_too_large_to_count_answers_from_one_fixed_sample():
+def test_a_model_with_no_count_or_series_answers_from_one_fixed_sample():
     one, other = (npi.RepeatedTest(npi.RankSumTest(), normal(5), normal(6), 250) for _ in "ab")
-    assert one.draws == 10_000
+    assert one.draws >= 10_000
     assert one.cdf(30_000) == other.cdf(30_000)
     assert one.cdf(30_000).method == one.quantile(0.5).method == "sampled"
-    assert one.cdf(30_000).lower == one.probability(at_least(30_001)).complement().lower
+    assert one.cdf(30_000).lower == one.probability(above(30_000)).complement().lower
     assert (one.quantile(0).lower, one.quantile(1).upper) == (0, 62_500)
 
 

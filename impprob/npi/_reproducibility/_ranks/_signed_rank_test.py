@@ -11,11 +11,11 @@ import numpy as np
 from impprob.npi._reproducibility._conclusions import CriticalValues
 from impprob.npi._reproducibility._differences import OneSampleTest, centred, checked_median
 from impprob.npi._reproducibility._experiment import Sizes
-from impprob.npi._reproducibility._levels import merged_runs, on_levels, tie_share
 from impprob.npi._reproducibility._null import signed_rank_null, subset_sums
-from impprob.npi._reproducibility._signed_ranks import SignedRanks, rank_total
+from impprob.npi._reproducibility._ranks._levels import merged_runs, on_levels, tie_share
+from impprob.npi._reproducibility._ranks._signed_rank_law import SignedRanks, rank_total
+from impprob.npi._reproducibility._ranks._zeros import ConclusionsWithZeros, RanksWithZeros
 from impprob.npi._reproducibility._test import Analysis
-from impprob.npi._reproducibility._zeros import ConclusionsWithZeros, RanksWithZeros
 from impprob.npi._samples import Sample
 from impprob.toolkit import FloatArray, IntArray
 from impprob.toolkit._reports import number_text

@@ -15,12 +15,12 @@ from impprob.npi._reproducibility._beta_binomial import masses
 from impprob.npi._reproducibility._classes import Classes, Placed
 from impprob.npi._reproducibility._cost import STEPS_PER_NUMPY_CALL
 from impprob.npi._reproducibility._experiment import Sizes
-from impprob.npi._reproducibility._levels import coarsened
 from impprob.npi._reproducibility._marginals import Marginals
-from impprob.npi._reproducibility._moments import SmallRepeats
-from impprob.npi._reproducibility._paths import Lattice, Moves, Rows
-from impprob.npi._reproducibility._ranks import RankStatistic, odd_chance
-from impprob.npi._reproducibility._spread import (
+from impprob.npi._reproducibility._ranks._levels import coarsened
+from impprob.npi._reproducibility._ranks._moments import SmallRepeats
+from impprob.npi._reproducibility._ranks._paths import Lattice, Moves, Rows
+from impprob.npi._reproducibility._ranks._routes import RankStatistic, odd_chance
+from impprob.npi._reproducibility._ranks._spread import (
     LEVELS_FOR_CURVATURES,
     Scores,
     Spread,

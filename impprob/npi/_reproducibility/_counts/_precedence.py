@@ -12,10 +12,10 @@ from impprob import InvalidValueError, Masses, RandomIntervals
 from impprob.npi._core._allocations import Urn, order_statistic_masses
 from impprob.npi._reproducibility._conclusions import CriticalValues
 from impprob.npi._reproducibility._cost import Cost
+from impprob.npi._reproducibility._counts._sign_laws import count_weights, nearest_to
 from impprob.npi._reproducibility._experiment import Experiment, Ranges, Sizes
 from impprob.npi._reproducibility._marginals import NEGLIGIBLE, Marginals
 from impprob.npi._reproducibility._null import attains
-from impprob.npi._reproducibility._signs import count_weights, nearest_to
 from impprob.npi._reproducibility._test import Analysis, LevelTest, cut_points
 from impprob.npi._samples import Sample
 from impprob.toolkit import FloatArray, IntArray

@@ -21,8 +21,8 @@ from impprob.npi._reproducibility._conclusions import Side
 from impprob.npi._reproducibility._cost import Cost
 from impprob.npi._reproducibility._experiment import Sizes
 from impprob.npi._reproducibility._marginals import Marginals
-from impprob.npi._reproducibility._ranks import ByPaths
-from impprob.npi._reproducibility._signed_ranks import (
+from impprob.npi._reproducibility._ranks._routes import ByPaths
+from impprob.npi._reproducibility._ranks._signed_rank_law import (
     RankLattice,
     SignedLevels,
     SignedRanks,

@@ -1,4 +1,4 @@
-"""A lattice distribution from its cumulants, by Edgeworth's series, with an estimate of the error."""
+"""A lattice distribution from its cumulants, by Edgeworth's series, with an estimated error."""
 
 from __future__ import annotations
 

@@ -16,12 +16,12 @@ from impprob.npi._reproducibility._classes import ByClass
 from impprob.npi._reproducibility._conclusions import Side
 from impprob.npi._reproducibility._cost import Cost
 from impprob.npi._reproducibility._experiment import Sizes
-from impprob.npi._reproducibility._levels import Walk, coarsened, merged_runs
 from impprob.npi._reproducibility._marginals import Marginals
-from impprob.npi._reproducibility._moments import Moments, SmallRepeats
-from impprob.npi._reproducibility._paths import Lattice
-from impprob.npi._reproducibility._series import Series, SeriesLaw
-from impprob.npi._reproducibility._spread import Spread
+from impprob.npi._reproducibility._ranks._levels import Walk, coarsened, merged_runs
+from impprob.npi._reproducibility._ranks._moments import Moments, SmallRepeats
+from impprob.npi._reproducibility._ranks._paths import Lattice
+from impprob.npi._reproducibility._ranks._series import Series, SeriesLaw
+from impprob.npi._reproducibility._ranks._spread import Spread
 from impprob.toolkit import FloatArray, IntArray
 
 if TYPE_CHECKING:

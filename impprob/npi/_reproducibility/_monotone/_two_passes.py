@@ -9,7 +9,7 @@ import attrs
 import numpy as np
 
 from impprob import Envelope, Event, IntervalSet, LowerUpperProbability, RealModel
-from impprob.npi._reproducibility._evaluations import MOST_ROUNDING
+from impprob.npi._reproducibility._monotone._evaluations import MOST_ROUNDING
 from impprob.toolkit import Method, Number
 
 

@@ -22,7 +22,7 @@ from numpy.typing import NDArray
 
 from impprob.npi._core._allocations import orderings
 from impprob.npi._reproducibility._experiment import Sizes
-from impprob.npi._reproducibility._levels import Walk
+from impprob.npi._reproducibility._ranks._levels import Walk
 from impprob.toolkit import FloatArray, IntArray
 
 Integers: TypeAlias = NDArray[np.object_]

@@ -13,10 +13,14 @@ from numpy.typing import ArrayLike
 from impprob import InvalidTypeError, InvalidValueError, RealModel
 from impprob.npi._core._user_functions import SampleFunction
 from impprob.npi._reproducibility._conclusions import CriticalValues
-from impprob.npi._reproducibility._evaluations import Evaluations, has_tie, without_rounding
 from impprob.npi._reproducibility._experiment import Experiment, Ranges, Sizes
+from impprob.npi._reproducibility._monotone._evaluations import (
+    Evaluations,
+    has_tie,
+    without_rounding,
+)
+from impprob.npi._reproducibility._monotone._two_passes import TwoPasses
 from impprob.npi._reproducibility._test import Analysis, BaseTest, cut_points
-from impprob.npi._reproducibility._two_passes import TwoPasses
 from impprob.npi._samples import Sample
 from impprob.toolkit import FloatArray, IntArray, Seed
 from impprob.toolkit._runner import fixed_seed

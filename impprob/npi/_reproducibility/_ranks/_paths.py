@@ -23,8 +23,8 @@ from numpy.typing import DTypeLike
 
 from impprob.npi._core._allocations import digits_of_orderings, orderings
 from impprob.npi._reproducibility._cost import STEPS_PER_NUMPY_CALL, Cost
-from impprob.npi._reproducibility._levels import Walk
 from impprob.npi._reproducibility._marginals import NEGLIGIBLE
+from impprob.npi._reproducibility._ranks._levels import Walk
 from impprob.toolkit import BoolArray, FloatArray, IntArray
 from impprob.toolkit._runner import run_chunks
 

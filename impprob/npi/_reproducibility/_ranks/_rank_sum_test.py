@@ -10,9 +10,9 @@ import numpy as np
 
 from impprob.npi._reproducibility._conclusions import CriticalValues
 from impprob.npi._reproducibility._experiment import Sizes
-from impprob.npi._reproducibility._levels import merged_runs, on_levels, tie_share
 from impprob.npi._reproducibility._null import rank_sum_null
-from impprob.npi._reproducibility._pairs import Pairs
+from impprob.npi._reproducibility._ranks._levels import merged_runs, on_levels, tie_share
+from impprob.npi._reproducibility._ranks._rank_sum_law import Pairs
 from impprob.npi._reproducibility._test import Analysis, LevelTest, cut_points
 from impprob.npi._samples import Sample
 

@@ -13,11 +13,11 @@ import scipy
 from impprob import InvalidTypeError
 from impprob.npi._reproducibility._beta_binomial import tails
 from impprob.npi._reproducibility._conclusions import CriticalValues, Side
+from impprob.npi._reproducibility._counts._sign_laws import Exceedances, SignConclusions
+from impprob.npi._reproducibility._counts._successes import read_table, require_successes
 from impprob.npi._reproducibility._differences import OneSampleTest, centred, checked_median
 from impprob.npi._reproducibility._experiment import Sizes
 from impprob.npi._reproducibility._null import accepted, binomial_cdf, binomial_tails, likely_width
-from impprob.npi._reproducibility._signs import Exceedances, SignConclusions
-from impprob.npi._reproducibility._successes import read_table, require_successes
 from impprob.npi._reproducibility._test import Analysis, TestData
 from impprob.npi._samples import Sample, SampleData, Support
 from impprob.toolkit import FloatArray, IntArray, NanPolicy, read_proportion
