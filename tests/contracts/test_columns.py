@@ -376,7 +376,7 @@ BY_ORDER = {
     "Groups.from_labels": lambda c: npi.Groups.from_labels(c, THREE).summary("smallest"),
     "Diagnostic": lambda c: npi.Diagnostic(healthy=c[:4], diseased=c[4:]).auc(),
     "Diagnostic.from_labels": lambda c: npi.Diagnostic.from_labels(c, TWO, positive="a").auc(),
-    "rank-sum test": lambda c: repeat(npi.RankSumTest(), c[:4], c[4:]).probability,
+    "rank-sum test": lambda c: repeat(npi.RankSumTest(), c[:4], c[4:]),
 }
 
 

@@ -73,8 +73,8 @@ def binomial_null(n, p):
     return Counter({k: comb(n, k) * p**k * (1 - p) ** (n - k) for k in range(n + 1)})
 
 
-def signed_rank_null(n):
-    return Counter(sum(ranks) for ranks in product(*((0, rank) for rank in range(1, n + 1))))
+def signed_rank_null(ranks):
+    return Counter(map(sum, product(*((0, rank) for rank in ranks))))
 
 
 def two_sample_null(statistic, nx, ny):

@@ -128,14 +128,19 @@ class RepeatLaw(Value):
                 return found
         return self._with_spanning(event, self._of_model(event, concludes))
 
-    def by_series(self, event: Event[float]) -> LowerUpperProbability | None:
-        """The bounds by the series, however large its error; `None` if there is none."""
+    def by_series(
+        self, event: Event[float], *, concludes: bool = True
+    ) -> LowerUpperProbability | None:
+        """The bounds by the series, however large its error; `None` if there is none.
+
+        For a conclusion, the error includes what the two marginals may miss.
+        """
         if (series := self._series) is None:
             return None
         event = self._on_lattice(event)
         points = _finite_boundaries(event)
         lower, upper = sorted([series.lower_probability(event), series.upper_probability(event)])
-        error = min(1.0, series.error_at(points) + series.spanning(points))
+        error = min(1.0, series.error_at(points) + (series.spanning(points) if concludes else 0))
         return LowerUpperProbability(lower, upper, method="approximate", error=error)
 
     def _on_lattice(self, event: Event[float]) -> IntervalSet:
@@ -144,7 +149,10 @@ class RepeatLaw(Value):
 
     def _of_model(self, event: IntervalSet, concludes: bool) -> LowerUpperProbability:
         model = self.model
-        if self.route == "series" and (found := self.by_series(event)) is not None:
+        if (
+            self.route == "series"
+            and (found := self.by_series(event, concludes=concludes)) is not None
+        ):
             return found
         if self.route == "sample" or isinstance(model, TwoPasses):
             return model.probability(event)

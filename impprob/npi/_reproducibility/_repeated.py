@@ -348,7 +348,7 @@ class RepeatedTest(RealModel, Report):
         --------
         >>> from impprob import npi
         >>> RepeatedTest(npi.FisherTest(), [[45, 255], [22, 278]]).size_for(0.8)
-        (404, 404)
+        (410, 410)
         """
         share = float(read_proportion(target, "target", ends=False))
         analysis = attrs.evolve(self._plan.analysis, leaning=self.side)

@@ -47,7 +47,9 @@ def ends(probability):
 def assert_conclusions(repeat, ranges):
     """`ranges` counts the orderings by their lowest and highest conclusion."""
     for name, side in SIDES.items():
-        assert ends(repeat.probability(repeat.concludes(name))) == oracle.bounds(ranges, side.__eq__)
+        assert ends(repeat.probability(repeat.concludes(name))) == oracle.bounds(
+            ranges, side.__eq__
+        )
     assert repeat.reproducibility() == repeat.probability(repeat.concludes(repeat.conclusion))
     assert ends(repeat.probability(repeat.rejection)) == oracle.bounds(ranges, bool)
 
@@ -93,7 +95,8 @@ def test_signed_rank(x, m, options, support, chosen):
     assert repeat.statistic == oracle.walsh_count(x)
     ranges = oracle.one_sample_ranges(oracle.walsh_count, x, m, support)
     step = 0.5 if any(-value in [*x, *support] for value in x) else 1
-    assert_agrees(repeat, ranges, by_null(oracle.signed_rank_null(m), options), chosen, step)
+    ranks = stats.rankdata(np.abs(x)).tolist() if m == len(x) else range(1, m + 1)
+    assert_agrees(repeat, ranges, by_null(oracle.signed_rank_null(ranks), options), chosen, step)
 
 
 @few
@@ -103,7 +106,7 @@ def test_signed_rank(x, m, options, support, chosen):
 def test_signed_rank_with_zeros_tests_the_non_zero_values_of_each_repeat(x, m, options, by_paths):
     x = [0, *x[: 3 if m == 14 else 5]]
     ties = oracle.tie_share([abs(value) for value in x if value])
-    listed = cache(lambda k: by_null(oracle.signed_rank_null(k), options))
+    listed = cache(lambda k: by_null(oracle.signed_rank_null(range(1, k + 1)), options))
 
     def conclusion(values):
         k, w = np.count_nonzero(values).item(), oracle.walsh_count(values)
@@ -203,7 +206,7 @@ def test_binomial(x, m, p, options):
     def conclusion(successes):
         pvalue = stats.binomtest(successes, m, p, options["alternative"]).pvalue
         side = {"less": -1, "greater": 1}.get(options["alternative"], np.sign(successes - m * p))
-        return int(side) * (pvalue <= options["alpha"] + 1e-12)
+        return int(side * (pvalue <= options["alpha"] + 1e-12))
 
     ranges = oracle.one_sample_ranges(lambda values: conclusion(sum(values)), x, m, (0, 1))
     assert_conclusions(npi.RepeatedTest(npi.BinomialTest(p, **options), x, m=m), ranges)
@@ -215,7 +218,7 @@ def test_fisher(x, y, m, options):
     @cache
     def conclusion(a, c):
         pvalue = stats.fisher_exact([[a, m[0] - a], [c, m[1] - c]], options["alternative"]).pvalue
-        return int(np.sign(a * m[1] - c * m[0])) * (pvalue <= options["alpha"] + 1e-12)
+        return int(np.sign(a * m[1] - c * m[0]) * (pvalue <= options["alpha"] + 1e-12))
 
     ranges = oracle.two_sample_ranges(lambda x, y: conclusion(sum(x), sum(y)), x, y, *m, (0, 1))
     assert_conclusions(npi.RepeatedTest(npi.FisherTest(**options), x, y, m), ranges)
@@ -272,7 +275,9 @@ def test_leaving_out_negligible_mass_only_widens_and_by_no_more_than_rounding(
     for threshold in (0, inf):
         monkeypatch.setattr(_paths, "_PRUNE_FROM_ADDITIONS", threshold)
         monkeypatch.setattr(_precedence, "_PRUNE_FROM_MASSES", threshold)
-        found.append(npi.RepeatedTest(test, *samples, m=m).using("exact").survival(np.arange(12_000)))
+        found.append(
+            npi.RepeatedTest(test, *samples, m=m).using("exact").survival(np.arange(12_000))
+        )
     pruned, whole = found
     assert pruned != whole
     for end in ("lower", "upper"):

@@ -129,7 +129,7 @@ def test_a_model_with_no_count_or_series_answers_from_one_fixed_sample():
     assert one.draws >= 10_000
     assert one.cdf(30_000) == other.cdf(30_000)
     assert one.cdf(30_000).method == one.quantile(0.5).method == "sampled"
-    assert one.cdf(30_000).lower == one.probability(above(30_000)).complement().lower
+    assert one.cdf(30_000).lower == pytest.approx(1 - one.probability(above(30_000)).upper)
     assert (one.quantile(0).lower, one.quantile(1).upper) == (0, 62_500)
 
 

@@ -25,7 +25,9 @@ X, Y = np.random.default_rng(0).integers(-20, 25, (2, 30)) + 0.5
 def test_searched_orderings_against_listing(repeat, ranges):
     listed, ranges = repeat._plan.statistic.experiment.listed(repeat.m, None, False), ranges()
     for least in (1, 2, 3):
-        assert listed.probability(at_least(least)).fractions == oracle.bounds(ranges, float(least).__le__, 0.5)
+        assert listed.probability(at_least(least)).fractions == oracle.bounds(
+            ranges, float(least).__le__, 0.5
+        )
 
 
 def test_the_default_number_of_draws_does_not_fall_with_n():

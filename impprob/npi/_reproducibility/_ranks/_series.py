@@ -127,7 +127,7 @@ class Series(Marginals):
 
     @staticmethod
     def of(lowest: SeriesLaw, highest: SeriesLaw) -> Series:
-        error = max(lowest.error, highest.error)
+        error = min(1.0, 2 * max(lowest.error, highest.error))  # an interval has two ends
         return Series(lowest=lowest, highest=highest, method="approximate", error=error)
 
     def error_at(self, points: FloatArray) -> float:
