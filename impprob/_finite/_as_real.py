@@ -19,7 +19,7 @@ from impprob._algebra._results import ArrayBounds, LowerUpperExpectation
 from impprob._finite._model import FiniteModel, event_of
 from impprob._finite._programmes import LinearConstraints
 from impprob._finite._vectors import in_chunks, matrix_of
-from impprob._real._conditional import require_possible
+from impprob._real._bayes_rule import require_possible
 from impprob._real._envelope import Envelope
 from impprob._real._laws import Steps
 from impprob._real._masses import Masses

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import attrs
 import numpy as np
@@ -14,19 +15,19 @@ from impprob._algebra._results import LowerUpperExpectation
 from impprob._real._envelope import Envelope, tails_at
 from impprob._real._laws import Law, Steps
 from impprob._real._masses import Masses
-from impprob._real._model import RealModel
 from impprob.toolkit import BoolArray, FloatArray
 
+if TYPE_CHECKING:
+    from impprob._real._intervals import RandomIntervals
 
-def conditional_envelope(model: RealModel, condition: IntervalSet) -> Envelope | None:
-    """The extreme laws given the condition, for one distribution or for mass on intervals."""
-    if model.precise:
-        lowest, highest = (
-            _Truncated(model.envelope.lowest, condition, low) for low in (True, False)
-        )
-        return Envelope(lowest, highest)
-    if (intervals := model.focal_elements) is None:
-        return None
+
+def envelope_of_law(law: Law, condition: IntervalSet) -> Envelope:
+    """The extreme laws of one distribution given the condition: both are that law, truncated."""
+    return Envelope(_Truncated(law, condition, True), _Truncated(law, condition, False))
+
+
+def envelope_of_intervals(intervals: RandomIntervals, condition: IntervalSet) -> Envelope:
+    """The extreme laws of mass on intervals, given the condition."""
     inside, met = intervals.classify(condition)
     left = Ends.of(intervals.left, intervals.left_nudges)[met]
     right = Ends.of(intervals.right, intervals.right_nudges)[met]

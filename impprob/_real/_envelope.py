@@ -3,19 +3,31 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from fractions import Fraction
 from functools import cached_property
+from typing import NamedTuple
 
 import attrs
 import numpy as np
 
 from impprob._algebra._ends import Ends
-from impprob._algebra._intervals import IntervalSet
+from impprob._algebra._intervals import IntervalSet, above, at_least, at_most, below
+from impprob._algebra._model import PredictiveModel
+from impprob._algebra._results import LowerUpperExpectation
 from impprob._real._laws import Law, Steps
 from impprob._real._masses import Masses
 from impprob.toolkit import BoolArray, FloatArray, Number, array_key
 from impprob.toolkit._errors import InvalidTypeError, InvalidValueError
 from impprob.toolkit._values import Value
+
+
+class RoundedLaws(NamedTuple):
+    """The two laws of an envelope as steps, and whether they are `exact`, not rounded outwards."""
+
+    lowest: Steps
+    highest: Steps
+    exact: bool
 
 
 @attrs.frozen(repr=False)
@@ -49,13 +61,11 @@ class Envelope(Value):
             raise InvalidTypeError("lowest and highest must each be a Law, such as Steps")
 
     @cached_property
-    def steps(self) -> tuple[Steps, Steps, bool]:
+    def steps(self) -> RoundedLaws:
         """Both laws rounded outwards to steps, and whether that changed nothing."""
-        (lowest, low_exact), (highest, high_exact) = (
-            self.lowest.rounded(-1),
-            self.highest.rounded(1),
-        )
-        return lowest, highest, low_exact and high_exact
+        lowest, low_exact = self.lowest.rounded(-1)
+        highest, high_exact = self.highest.rounded(1)
+        return RoundedLaws(lowest, highest, low_exact and high_exact)
 
     @cached_property
     def focal_intervals(self) -> tuple[Ends, Ends, Masses]:
@@ -132,6 +142,33 @@ def tails_at(law: Law, values: FloatArray, after: BoolArray) -> tuple[FloatArray
     return before, beyond
 
 
+def queried_envelope(model: PredictiveModel[float]) -> Envelope:
+    """The envelope of any model on the line, from its bounds for the events X ≤ t and X > t."""
+    lower, upper = model.lower_probability, model.upper_probability
+    return Envelope(_QueriedLaw(upper, lower, True), _QueriedLaw(lower, upper, False))
+
+
+@attrs.frozen
+class _QueriedLaw(Law):
+    """An extreme distribution, read off a model one event at a time."""
+
+    of_low_values: Callable[[IntervalSet], Number]
+    of_high_values: Callable[[IntervalSet], Number]
+    is_lowest: bool
+
+    def mass_below(self, points: FloatArray, *, inclusive: bool) -> FloatArray:
+        events = map(at_most if inclusive else below, points.tolist())
+        return np.fromiter(map(self.of_low_values, events), np.float64)
+
+    def mass_above(self, points: FloatArray, *, inclusive: bool) -> FloatArray:
+        events = map(at_least if inclusive else above, points.tolist())
+        return np.fromiter(map(self.of_high_values, events), np.float64)
+
+    def grid(self, cells: int) -> FloatArray:
+        # Each quantile costs up to 64 calls of the model.
+        return self.quantile(np.linspace(0, 1, min(cells, 128) + 1))
+
+
 def mean_of(values: FloatArray, masses: Masses) -> float:
     """The mean of values that may be infinite, where even an underflowed mass counts."""
     least, greatest = values.min(), values.max()
@@ -145,3 +182,27 @@ def mean_of(values: FloatArray, masses: Masses) -> float:
         else masses.probabilities @ values
     )
     return float(min(max(mean, least), greatest))
+
+
+def mean_extremes(
+    model: PredictiveModel[float],
+    extremes: tuple[FloatArray, FloatArray],
+    masses: Masses,
+    *,
+    exact: bool,
+) -> LowerUpperExpectation:
+    """The means of a gamble's infimum and supremum on intervals that come from left to right."""
+    lower, upper = (mean_of(values, masses) for values in extremes)
+    variation = None
+    if model.method == "approximate":
+        variation = max(float(np.abs(np.diff(f[np.isfinite(f)])).sum()) for f in extremes)
+    found = model.as_expectation(lower, upper, exact=exact, variation=variation)
+    if (draws := model.draws) is None:
+        return found
+    low, high = (
+        math.sqrt(mean_of((values - mean) ** 2, masses) / draws)
+        if np.abs(values).max() < 1e150  # or else the squares overflow
+        else (0.0 if math.isinf(mean) else math.inf)
+        for values, mean in zip(extremes, (lower, upper), strict=True)
+    )
+    return attrs.evolve(found, standard_errors=(low, high))

@@ -15,10 +15,10 @@ from impprob._algebra._events import Event
 from impprob._algebra._intervals import IntervalSet, closed_ends, interval_ends
 from impprob._algebra._real_gambles import RealGamble
 from impprob._algebra._results import LowerUpperExpectation
-from impprob._real._envelope import Envelope
+from impprob._real._envelope import Envelope, mean_extremes
 from impprob._real._laws import Steps
 from impprob._real._masses import Masses
-from impprob._real._model import RealModel, mean_extremes
+from impprob._real._model import RealModel
 from impprob.toolkit import (
     BoolArray,
     Data,

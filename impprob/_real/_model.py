@@ -1,9 +1,8 @@
-"""The base of real-valued and count models."""
+"""The base of real-valued and count models, with the two that `given` and `transform` return."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable
+from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeAlias, cast, overload
@@ -11,26 +10,31 @@ from typing import TYPE_CHECKING, TypeAlias, cast, overload
 import attrs
 import numpy as np
 
+from impprob._algebra._dependence import DerivedModel, Part, conditional_draws, conditional_error
 from impprob._algebra._events import Event
-from impprob._algebra._gambles import Gamble
-from impprob._algebra._intervals import IntervalSet, above, at_least, at_most, below, between
+from impprob._algebra._gambles import Gamble, StepGamble
+from impprob._algebra._intervals import IntervalSet
 from impprob._algebra._model import PredictiveModel, standard_error
 from impprob._algebra._real_gambles import IDENTITY, RealGamble
 from impprob._algebra._results import (
     ArrayBounds,
     Bounds,
     LowerUpperExpectation,
+    LowerUpperProbability,
     PredictionInterval,
 )
-from impprob._real._envelope import Envelope, mean_of
-from impprob._real._laws import Law, Steps
-from impprob._real._masses import Masses
+from impprob._real._bayes_rule import precise_conditional, regular_extension, require_possible
+from impprob._real._conditional_laws import envelope_of_intervals, envelope_of_law
+from impprob._real._envelope import Envelope, mean_extremes, queried_envelope
+from impprob._real._laws import Steps
+from impprob._real._monotone_map import Composed, MonotoneMap
+from impprob._real._prediction import interval_between_tails
+from impprob._real._transformed_laws import image_of
 from impprob.toolkit import Data, FloatArray, Method, Number, read_only
 from impprob.toolkit._arrays import real_array
-from impprob.toolkit._errors import InvalidValueError
+from impprob.toolkit._errors import InvalidTypeError, InvalidValueError
 from impprob.toolkit._scalars import tail_shares
-from impprob.toolkit._tolerances import SUM_TOLERANCE
-from impprob.toolkit._types import Side
+from impprob.toolkit._types import Side, weakest
 
 if TYPE_CHECKING:
     from impprob._real._intervals import RandomIntervals
@@ -92,8 +96,7 @@ class RealModel(PredictiveModel[float]):
 
     @cached_property
     def _queried_envelope(self) -> Envelope:
-        lower, upper = self.lower_probability, self.upper_probability
-        return Envelope(_QueriedLaw(upper, lower, True), _QueriedLaw(lower, upper, False))
+        return queried_envelope(self)
 
     @overload
     def cdf(self, t: Scalar) -> Bounds: ...
@@ -199,17 +202,7 @@ class RealModel(PredictiveModel[float]):
         A sampled model's N draws are treated as data: one more falls below the k-th smallest
         with probability k/(N + 1). So a finite sample never makes an interval sure.
         """
-        tails = tail_shares(level, side)
-        if (draws := self.draws) is not None:
-            return _sampled_interval(self, tails, draws)
-        low, high = map(float, tails)
-        interval = _between_quantiles(self.envelope, low, float(1 - tails[1]))
-        attained = self.probability(between(*interval))
-        if attained.lower < 1 - low - high - SUM_TOLERANCE:
-            # The model's bound is a loose one. The two cdfs alone guarantee the level.
-            least = self.envelope.mass(between(*interval), greatest=False)
-            attained = self.as_probability(least, attained.ends[1], exact=False)
-        return PredictionInterval(*interval, attained, method=attained.method)
+        return interval_between_tails(self, self.envelope, tail_shares(level, side))
 
     def given(self, event: Event[float]) -> RealModel:
         """The model once the event is known to happen, by the generalised Bayes rule.
@@ -231,8 +224,6 @@ class RealModel(PredictiveModel[float]):
         ----------
         Walley (1991), Statistical Reasoning with Imprecise Probabilities, Chapman and Hall.
         """
-        from impprob._real._conditional import Conditional
-
         return Conditional(self, IntervalSet.of(event))
 
     def transform(self, function: Gamble[float]) -> RealModel:
@@ -248,8 +239,6 @@ class RealModel(PredictiveModel[float]):
         RealModel
             The model of the transformed quantity.
         """
-        from impprob._real._transformed import Transformed
-
         return Transformed(self, cast(RealGamble, function))  # which checks its kind
 
     def expectation(self, gamble: Gamble[float] | None = None) -> LowerUpperExpectation:
@@ -275,57 +264,8 @@ class RealModel(PredictiveModel[float]):
         """
         left, right, masses = self.envelope.focal_intervals
         extremes = gamble.extremes(left.values, right.values, left.nudges > 0, right.nudges < 0)
-        exact = gamble.is_monotone and self.attains_envelope and self.envelope.steps[2]
+        exact = gamble.is_monotone and self.attains_envelope and self.envelope.steps.exact
         return mean_extremes(self, extremes, masses, exact=exact)
-
-
-def mean_extremes(
-    model: RealModel, extremes: tuple[FloatArray, FloatArray], masses: Masses, *, exact: bool
-) -> LowerUpperExpectation:
-    """The means of a gamble's infimum and supremum on intervals that come from left to right."""
-    lower, upper = (mean_of(values, masses) for values in extremes)
-    variation = None
-    if model.method == "approximate":
-        variation = max(float(np.abs(np.diff(f[np.isfinite(f)])).sum()) for f in extremes)
-    found = model.as_expectation(lower, upper, exact=exact, variation=variation)
-    if (draws := model.draws) is None:
-        return found
-    low, high = (
-        math.sqrt(mean_of((values - mean) ** 2, masses) / draws)
-        if np.abs(values).max() < 1e150  # or else the squares overflow
-        else (0.0 if math.isinf(mean) else math.inf)
-        for values, mean in zip(extremes, (lower, upper), strict=True)
-    )
-    return attrs.evolve(found, standard_errors=(low, high))
-
-
-def _between_quantiles(envelope: Envelope, low: float, high: float) -> tuple[float, float]:
-    """The narrowest ends that leave upper probability `low` below, and 1 - `high` above."""
-    lower = envelope.lowest.quantile(np.array([low]), strictly=True)
-    return float(lower[0]), float(envelope.highest.quantile(np.array([high]))[0])
-
-
-def _sampled_interval(
-    model: RealModel, tails: tuple[Fraction, Fraction], draws: float
-) -> PredictionInterval:
-    """From the k-th smallest draw to the l-th largest, each rank the most that its tail allows."""
-    ranks = [math.floor(tail * (Fraction(draws) + 1)) for tail in tails]
-    low, high = (max(rank - 0.5, 0) / draws for rank in ranks)
-    lower, upper = _between_quantiles(model.envelope, low, 1 - high)
-    if not ranks[0] and _was_only_drawn(model.envelope.lowest, lower):
-        lower = -math.inf
-    if not ranks[1] and _was_only_drawn(model.envelope.highest, upper):
-        upper = math.inf
-    drawn = model.probability(between(lower, upper))
-    least = (drawn.lower * draws + 1 - sum(rank > 0 for rank in ranks)) / (draws + 1)
-    least = max(least, 1 - sum(ranks) / (draws + 1))  # which the two tails alone guarantee
-    attained = model.as_probability(least, max(least, drawn.upper))
-    return PredictionInterval(lower, upper, attained, method=attained.method)
-
-
-def _was_only_drawn(law: Law, end: float) -> bool:
-    """Whether an outermost value may not be the support's end, which a weightless point marks."""
-    return isinstance(law, Steps) and bool(law.masses.probabilities[law.values == end].all())
 
 
 def _bounds(
@@ -353,23 +293,195 @@ def _bounds(
     )
 
 
-@attrs.frozen
-class _QueriedLaw(Law):
-    """An extreme distribution, read off a model one event at a time."""
+@attrs.frozen(repr=False)
+class Conditional(DerivedModel[float], RealModel):
+    """The regular extension of `model` given `condition`."""
 
-    of_low_values: Callable[[IntervalSet], Number]
-    of_high_values: Callable[[IntervalSet], Number]
-    is_lowest: bool
+    model: RealModel
+    condition: IntervalSet
 
-    def mass_below(self, points: FloatArray, *, inclusive: bool) -> FloatArray:
-        events = map(at_most if inclusive else below, points.tolist())
-        return np.fromiter(map(self.of_low_values, events), np.float64)
+    def __attrs_post_init__(self) -> None:
+        require_possible(self.model, self.condition)
 
-    def mass_above(self, points: FloatArray, *, inclusive: bool) -> FloatArray:
-        events = map(at_least if inclusive else above, points.tolist())
-        return np.fromiter(map(self.of_high_values, events), np.float64)
+    @property
+    def parents(self) -> Sequence[Part]:
+        return (self.model,)
 
-    def grid(self, cells: int) -> FloatArray:
-        return self.quantile(
-            np.linspace(0, 1, min(cells, 128) + 1)
-        )  # each costs up to 64 calls of the model
+    @property
+    def method(self) -> Method:
+        return weakest(self.model.method, "exact" if self.model.two_monotone else "outer")
+
+    @cached_property
+    def _chance(self) -> Bounds:
+        """The lower and the upper probability of the condition."""
+        return self.model.probability(self.condition)
+
+    @property
+    def draws(self) -> float | None:
+        return self.model.draws and conditional_draws(self.model.draws, self._chance)
+
+    @property
+    def error(self) -> float | None:
+        return self.model.error and min(1.0, conditional_error(self.model.error, self._chance))
+
+    @property
+    def landmarks(self) -> FloatArray:
+        return np.union1d(self.model.landmarks, self.condition.boundaries[0])
+
+    @property
+    def name(self) -> str | None:
+        return self.model.name
+
+    @property
+    def two_monotone(self) -> bool:
+        # Unless mass can move into and out of the condition, the rule only rescales.
+        return self.precise or (self.model.two_monotone and not self._chance.imprecision)
+
+    @property
+    def precise(self) -> bool:
+        return self.model.precise
+
+    @property
+    def discrete(self) -> bool:
+        return self.model.discrete
+
+    @cached_property
+    def envelope(self) -> Envelope:
+        if self.precise:
+            return envelope_of_law(self.model.envelope.lowest, self.condition)
+        if (intervals := self.model.focal_elements) is not None:
+            return envelope_of_intervals(intervals, self.condition)
+        return self._queried_envelope
+
+    def given(self, event: Event[float]) -> RealModel:
+        return self.model.given(self.condition & event)
+
+    def lower_probability(self, event: Event[float]) -> Number:
+        against = self.model.upper_probability(self.condition & ~IntervalSet.of(event))
+        if not against:
+            return 1 + against  # of the same type, exact or not
+        within = self.model.lower_probability(self.condition & event)
+        return within / (within + against)
+
+    def upper_probability(self, event: Event[float]) -> Number:
+        within = self.model.upper_probability(self.condition & event)
+        if not within:
+            return within
+        return within / (
+            within + self.model.lower_probability(self.condition & ~IntervalSet.of(event))
+        )
+
+    def expectation(self, gamble: Gamble[float] | None = None) -> LowerUpperExpectation:
+        if isinstance(gamble, StepGamble) and len(gamble.steps) > 2:
+            return self._by_bayes_rule(gamble)
+        return super().expectation(gamble)
+
+    def real_expectation(self, gamble: RealGamble) -> LowerUpperExpectation:
+        return self._by_bayes_rule(gamble)
+
+    def _by_bayes_rule(self, gamble: RealGamble | StepGamble[float]) -> LowerUpperExpectation:
+        if self.precise:
+            return precise_conditional(self.model, gamble, self.condition, self._chance)
+        size = self._typical_size(gamble)
+        return regular_extension(self.model, gamble, self.condition, self._chance, size)
+
+    def _typical_size(self, gamble: RealGamble | StepGamble[float]) -> float:
+        """Where to start the search for a fair price."""
+        if isinstance(gamble, StepGamble):
+            payoffs = np.array([value for value, _ in gamble.steps])
+        else:
+            quartiles = self.model.quantile(np.linspace(0, 1, 5))
+            points = np.concatenate([quartiles.lower, quartiles.upper])
+            points = points[np.isfinite(points)]
+            payoffs = gamble.at(points[self.condition.contains(points)])  # it may have no others
+        return float(np.abs(payoffs[np.isfinite(payoffs)]).max(initial=0)) or 1.0
+
+    def __repr__(self) -> str:
+        return f"{self.model!r}.given({self.condition!r})"
+
+
+@attrs.frozen(repr=False)
+class Transformed(DerivedModel[float], RealModel):
+    """f(X). An event on it is answered by `model`, as the x that f takes into the event."""
+
+    model: RealModel
+    function: RealGamble
+
+    def __attrs_post_init__(self) -> None:
+        if not isinstance(self.function, RealGamble) or not self.function.is_monotone:
+            raise InvalidTypeError(
+                "function must be known to be monotone; wrap it in increasing or decreasing"
+            )
+        marks = self._map.landmarks
+        self.function.extremes(marks[:-1], marks[1:])  # checks the promised direction
+        inner = marks[1:-1]
+        # The landmarks of a distribution reach so far into its tails that f may just overflow.
+        if not self.precise and (infinite := np.isinf(self.function.at(inner))).any():
+            raise InvalidValueError(
+                f"function is infinite at {inner[infinite][0]}; it must be finite"
+            )
+
+    @property
+    def parents(self) -> Sequence[Part]:
+        return (self.model,)
+
+    @property
+    def two_monotone(self) -> bool:
+        return self.model.two_monotone
+
+    @property
+    def attains_envelope(self) -> bool:
+        return self.model.attains_envelope
+
+    @property
+    def discrete(self) -> bool:
+        return self.model.discrete
+
+    @property
+    def precise(self) -> bool:
+        return self.model.precise
+
+    @property
+    def landmarks(self) -> FloatArray:
+        return np.union1d(super().landmarks, self._map.computed.decimals)
+
+    @cached_property
+    def _map(self) -> MonotoneMap:
+        ends = self.model.quantile([0, 1])
+        marks = np.concatenate([ends.lower, ends.upper, self.model.landmarks])
+        return MonotoneMap(self.function, np.unique(marks.clip(ends.lower[0], ends.upper[1])))
+
+    def _preimage(self, event: Event[float]) -> IntervalSet:
+        values, after = self._map.pull_back(*IntervalSet.of(event).boundaries)
+        return IntervalSet.from_boundaries(values[:: self._map.sign], after[:: self._map.sign])
+
+    def given(self, event: Event[float]) -> RealModel:
+        require_possible(self, IntervalSet.of(event))
+        return self.model.given(self._preimage(event)).transform(self.function)
+
+    def lower_probability(self, event: Event[float]) -> Number:
+        return self.model.lower_probability(self._preimage(event))
+
+    def upper_probability(self, event: Event[float]) -> Number:
+        return self.model.upper_probability(self._preimage(event))
+
+    def probability(self, event: Event[float]) -> LowerUpperProbability:
+        return self.model.probability(self._preimage(event))
+
+    @cached_property
+    def envelope(self) -> Envelope:
+        laws = self.model.envelope.lowest, self.model.envelope.highest
+        lowest, highest = (image_of(law, self._map) for law in laws[:: self._map.sign])
+        return Envelope(lowest, highest)
+
+    def real_expectation(self, gamble: RealGamble) -> LowerUpperExpectation:
+        if gamble.is_monotone and self.attains_envelope and isinstance(self.envelope.lowest, Steps):
+            return super().real_expectation(gamble)
+        found = self.model.expectation(Composed(gamble, self._map))
+        # Through two maps a turn can shift by a float, and so let in a pay-off from beyond it.
+        if isinstance(gamble, Composed) and not gamble.is_monotone:
+            return attrs.evolve(found, method=weakest(found.method, "outer"))
+        return found
+
+    def __repr__(self) -> str:
+        return f"{self.model!r}.transform({self.function!r})"

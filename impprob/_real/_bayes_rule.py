@@ -1,0 +1,82 @@
+"""Expectations given an event B, by the generalised Bayes rule."""
+
+from __future__ import annotations
+
+import math
+from functools import partial
+
+from impprob._algebra._dependence import conditional_error
+from impprob._algebra._gambles import Gamble, StepGamble
+from impprob._algebra._intervals import IntervalSet
+from impprob._algebra._model import PredictiveModel
+from impprob._algebra._real_gambles import RealGamble
+from impprob._algebra._results import Bounds, LowerUpperExpectation
+from impprob._real._concave_root import greatest_root
+from impprob._real._conditional_laws import CalledOff
+from impprob.toolkit._errors import InvalidValueError
+from impprob.toolkit._types import weakest
+
+
+def regular_extension(
+    model: PredictiveModel[float],
+    gamble: RealGamble | StepGamble[float],
+    condition: IntervalSet,
+    chance: Bounds,
+    size: float,
+) -> LowerUpperExpectation:
+    """Bounds on E(f | B). The lower is the greatest μ with lower E((f - μ)·1_B) ≥ 0.
+
+    The upper is minus the same for -f. `chance` bounds P(B), and `size` guesses that of μ.
+    """
+    asked: dict[int, list[LowerUpperExpectation]] = {1: [], -1: []}
+
+    def gain(sign: int, price: float) -> float:
+        asked[sign].append(model.expectation(_called_off(gamble, sign, price, condition)))
+        return asked[sign][-1].lower
+
+    lower, upper = sorted(
+        sign * greatest_root(partial(gain, sign), size, chance.upper) for sign in asked
+    )
+    return _labelled(lower, upper, list(asked.values()), chance)
+
+
+def precise_conditional(
+    model: PredictiveModel[float],
+    gamble: RealGamble | StepGamble[float],
+    condition: IntervalSet,
+    chance: Bounds,
+) -> LowerUpperExpectation:
+    """E(f | B) = μ + E((f - μ)·1_B) / P(B), first with μ = 0 and then, for accuracy, with that."""
+    first = model.expectation(_called_off(gamble, 1, 0.0, condition))
+    price = first.lower / chance.upper if math.isfinite(first.lower) else 0.0
+    rest = model.expectation(_called_off(gamble, 1, price, condition))
+    lower, upper = (price + end / chance.upper for end in (rest.lower, rest.upper))
+    return _labelled(lower, upper, [[first, rest]], chance)
+
+
+def _labelled(
+    lower: float, upper: float, searches: list[list[LowerUpperExpectation]], chance: Bounds
+) -> LowerUpperExpectation:
+    """The bounds, with the weakest label that a search met, and the error at its last step."""
+    method = weakest(*(step.method for steps in searches for step in steps))
+    errors = [error for steps in searches if (error := steps[-1].error) is not None]
+    error = conditional_error(max(errors), chance) if method == "approximate" and errors else None
+    return LowerUpperExpectation(lower, upper, method=method, error=error)
+
+
+def require_possible(model: PredictiveModel[float], event: IntervalSet) -> None:
+    """Refuse to condition on an event whose upper probability is 0."""
+    if not model.upper_probability(event):
+        raise InvalidValueError(
+            f"the event {event!r} has upper probability 0, or too little for a float, so the "
+            "model says nothing of what follows it; condition on a wider event"
+        )
+
+
+def _called_off(
+    gamble: RealGamble | StepGamble[float], sign: int, price: float, condition: IntervalSet
+) -> Gamble[float]:
+    if isinstance(gamble, RealGamble):
+        return CalledOff(gamble, sign, price, condition)
+    steps = [(sign * value - price, condition & event) for value, event in gamble.steps]
+    return StepGamble.of([*steps, (0.0, ~condition)])
