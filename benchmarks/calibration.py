@@ -195,6 +195,65 @@ def _(draw):
     return found.lower, found.upper, draw() < draw() + 1 < draw() + 2
 
 
+@study("`Diagnostic` of `TerminatedTails`: next two in order")
+def _(draw):
+    healthy, diseased = (npi.TerminatedTails(draw(N) + d, lower=-0.5, upper=1.5) for d in (0, 1))
+    found = npi.Diagnostic(healthy=healthy, diseased=diseased).auc()
+    return found.lower, found.upper, draw() < draw() + 1
+
+
+def dependent(draw, size=None):
+    """Two quantities with a part in common. Only for normal parts is their copula normal."""
+    common = draw(size)
+    return np.array([common + draw(size), common + draw(size)])
+
+
+def two_markers(draw):
+    """Markers that disease raises by 2 and by 1, and the next healthy and diseased person."""
+    diseased = np.repeat([0, 1], N + 1)
+    values = dependent(draw, 2 * N + 2) + np.outer([2, 1], diseased)
+    return npi.Markers(values.T[1:-1], diseased[1:-1], positive=1), values[:, 0], values[:, -1]
+
+
+@study("`Markers.difference`: the first does better on the next two people")
+def _(draw):
+    markers, healthy, diseased = two_markers(draw)
+    right = (healthy <= 0.5).astype(int) + (diseased > 0.5)
+    return asked(markers.difference(0, 1, thresholds=(0.5, 0.5)), ip.above(0), right[0] - right[1])
+
+
+def weighted_study(choose, copula=None):
+    def run(draw):
+        markers, healthy, diseased = two_markers(draw)
+        weights = choose(markers)
+        found = markers.combined(weights, copula=copula).auc()
+        return found.lower, found.upper, (diseased - healthy) @ [weights[0], weights[1]] > 0
+
+    return run
+
+
+study("`Markers.combined`, fixed weights: next two in order")(
+    weighted_study(lambda _: {0: 2, 1: 1})
+)
+study("`Markers.combined`, normal copula: next two in order", promised=False)(
+    weighted_study(lambda _: {0: 2, 1: 1}, "normal")
+)
+study("`Markers.combined`, `best_weights`: next two in order", promised=False)(
+    weighted_study(lambda markers: markers.best_weights().weights)
+)
+
+
+@study("`Bivariate`, normal copula: X + Y > 1.5", promised=False)
+def _(draw):
+    return asked(npi.Bivariate(*dependent(draw, N)).sum(), ip.above(1.5), dependent(draw).sum())
+
+
+@study("`Bivariate`, normal copula: both above 0.5", promised=False)
+def _(draw):
+    event = ip.both(ip.above(0.5), ip.above(0.5))
+    return asked(npi.Bivariate(*dependent(draw, N)), event, tuple(dependent(draw)))
+
+
 def regression_study(make):
     def run(draw):
         x = draw(20)

@@ -9,6 +9,7 @@ from benchmarks.harness import Race, Scaling
 from impprob import npi
 
 SIZES = (20, 100_000, 1_000_000)
+EXPECTED = npi.ExpectedCorrect()
 JOINT = npi.JointSuccess(m=100, shares=0.6)
 
 
@@ -23,8 +24,13 @@ def labelled(n, groups=2):
     return np.concatenate(samples(n, groups))[order], np.repeat(np.arange(groups), n)[order]
 
 
-def two(n):
-    healthy, diseased = samples(n)
+def two(n, shift=1.0):
+    healthy, diseased = samples(n, 2, shift)
+    return npi.Diagnostic(healthy=healthy, diseased=diseased)
+
+
+def with_limits(n):
+    healthy, diseased = (npi.TerminatedTails(x, lower=-1, upper=2) for x in samples(n))
     return npi.Diagnostic(healthy=healthy, diseased=diseased)
 
 
@@ -41,7 +47,7 @@ def races():
     tasks = [
         ("AUC bounds", npi.Diagnostic.auc, roc_auc_score, 8),
         ("best threshold, Youden", best(npi.Youden()), roc_curve, 4),
-        ("best threshold, expectation", best(npi.ExpectedCorrect()), roc_curve, 4),
+        ("best threshold, expectation", best(EXPECTED), roc_curve, 4),
         ("best threshold, JointSuccess, m = 100", best(JOINT), roc_curve, 2),
     ]
     for n in (1_000_000, 20):
@@ -56,6 +62,19 @@ def races():
                 partial(peer, labels, scores),
                 goal if n > 20 else None,
             )
+    n = 1_000_000
+    for work, ask, shift, most in [
+        ("AUC bounds", npi.Diagnostic.auc, 1.0, 2.5),
+        ("best threshold", npi.Diagnostic.best_threshold, 1.0, 3.5),
+        ("best threshold of a useless marker", npi.Diagnostic.best_threshold, 0.0, 3.5),
+    ]:
+        yield Race(
+            f"{work}, from two samples of {n:,}",
+            lambda ask=ask, shift=shift: ask(two(n, shift)),
+            "np.sort of the samples",
+            lambda shift=shift: [np.sort(sample) for sample in samples(n, 2, shift)],
+            1 / most,
+        )
 
 
 def product(counts):
@@ -90,7 +109,7 @@ def scaling():
         "expected_correct": lambda test: test.expected_correct(0.5, 100),
         "joint_success, m = 100": lambda test: test.joint_success(0.5, 100, 0.6),
         "best_threshold, Youden": best(npi.Youden()),
-        "best_threshold, ExpectedCorrect": best(npi.ExpectedCorrect()),
+        "best_threshold, ExpectedCorrect": best(EXPECTED),
         "best_threshold, JointSuccess": best(JOINT),
         "best_threshold, JointSuccess, m = 100,000": best(npi.JointSuccess(100_000, 0.6)),
         "best_threshold, a function": best(product),
@@ -99,6 +118,12 @@ def scaling():
         "partial_auc": lambda test: test.partial_auc((0, 0.1)),
     }.items():
         yield Scaling(f"Diagnostic.{work}", built(two, ask), SIZES)
+    for work, ask in {"auc": npi.Diagnostic.auc, "best_threshold": best(EXPECTED)}.items():
+        yield Scaling(
+            f"Diagnostic.{work}, with limits of detection",
+            lambda n, ask=ask: lambda: ask(with_limits(n)),
+            SIZES,
+        )
     yield Scaling("plot.roc", built(two, drawn(npi.plot.roc)), SIZES)
     yield Scaling(
         "plot.thresholds",

@@ -53,6 +53,11 @@ REAL = {
     "rank-sum test": lambda: npi.RepeatedTest(npi.RankSumTest(), X[:3], Y[:3]),
     "precedence test": lambda: npi.RepeatedTest(npi.PrecedenceTest(r=3), X, Y),
     "correct diagnoses": lambda: npi.Diagnostic(healthy=X, diseased=Y).correct(3, m=(6, 6)).first,
+    "markers' difference": lambda: npi.Markers(
+        {"a": X + Y, "b": LINE + LINE}, [0] * 5 + [1] * 5, positive=0
+    ).difference("a", "b", thresholds=(3, 4), m=(0, 6)),
+    "dependent sum": lambda: npi.Bivariate(X, [-1, 0.4, -0.3, 0.9, 0.5], "frank").sum(),
+    "dependent maximum": lambda: npi.Bivariate(X, [2.9, 1.2, 3.1, 5.7, 4.8]).combine(np.maximum),
     "Bernoulli count": lambda: (
         npi.Bernoulli(successes=3, trials=5).future(6).count(ip.one_of(True))
     ),

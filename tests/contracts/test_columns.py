@@ -112,6 +112,8 @@ SAMPLES = {
     ),
     "Diagnostic": lambda c, **o: npi.Diagnostic(healthy=c, diseased=OTHER, **o),
     "Diagnostic.from_labels": lambda c, **o: npi.Diagnostic.from_labels(c, TWO, positive="a", **o),
+    "Markers": lambda c, **o: npi.Markers({"u": c, "v": OTHER}, TWO, positive="a", **o),
+    "Bivariate": lambda c, **o: npi.Bivariate(c, OTHER, **o),
     "ThreeGroupDiagnostic": lambda c, **o: npi.ThreeGroupDiagnostic(
         low=OTHER, middle=c, high=OTHER, **o
     ),
@@ -133,6 +135,7 @@ LABELLED = {
     "ImpreciseDirichlet": lambda c, a, b, **o: ip.ImpreciseDirichlet.from_labels(c, [a, b], **o),
     "Groups": lambda c, a, b, **o: npi.Groups.from_labels(OTHER, c, **o),
     "Diagnostic": lambda c, a, b, **o: npi.Diagnostic.from_labels(OTHER, c, positive=a, **o),
+    "Markers": lambda c, a, b, **o: npi.Markers({"u": OTHER}, c, positive=a, **o),
     "CompetingRisks": lambda c, a, b, **o: npi.CompetingRisks(OTHER, c, censored=a, **o),
 }
 
@@ -377,6 +380,10 @@ BY_ORDER = {
     "Diagnostic": lambda c: npi.Diagnostic(healthy=c[:4], diseased=c[4:]).auc(),
     "Diagnostic.from_labels": lambda c: npi.Diagnostic.from_labels(c, TWO, positive="a").auc(),
     "rank-sum test": lambda c: repeat(npi.RankSumTest(), c[:4], c[4:]),
+    "Markers": lambda c: npi.Markers({"u": c}, TWO, positive="a")["u"].auc(),
+    "ThreeGroupDiagnostic": lambda c: npi.ThreeGroupDiagnostic.from_labels(
+        c, THREE, order=list("abc")
+    ).volume(),
 }
 
 
@@ -409,6 +416,7 @@ COUNTED = {
     "IntervalCensored": lambda x, _, **o: npi.IntervalCensored(x, x + 1, **o),
     "CompetingRisks": lambda x, g, **o: npi.CompetingRisks(x, g, censored="b", **o),
     "Diagnostic": lambda x, g, **o: npi.Diagnostic.from_labels(x, g, positive="a", **o),
+    "Markers": lambda x, g, **o: npi.Markers({"u": x}, g, positive="a", **o),
 }
 
 

@@ -107,7 +107,8 @@ class Clayton(Family):
     @staticmethod
     def _log_cdf(log_u: FloatArray, log_v: FloatArray, theta: float) -> FloatArray:
         low, high = np.minimum(log_u, log_v), np.maximum(log_u, log_v)
-        return low - np.log1p(-np.exp(theta * (low - high)) * np.expm1(theta * high)) / theta
+        excess = -np.exp(theta * (low - high)) * np.expm1(theta * high)
+        return np.asarray(low - np.log1p(excess) / theta)
 
 
 class Frank(Family):
@@ -121,7 +122,7 @@ class Frank(Family):
     def cdf(self, u: FloatArray, v: FloatArray, theta: float) -> FloatArray:
         low, high = np.minimum(u, v), np.maximum(u, v)
         ratio = np.expm1(-theta * low) * np.expm1(-theta * (1 - high)) / -math.expm1(-theta)
-        return low - np.log1p(ratio * np.exp(theta * (low - high))) / theta
+        return np.asarray(low - np.log1p(ratio * np.exp(theta * (low - high))) / theta)
 
     def conditional(self, u: FloatArray, v: FloatArray, theta: float) -> FloatArray:
         ratio = np.expm1(-theta * v) / math.expm1(-theta)

@@ -9,7 +9,7 @@ import numpy as np
 
 from impprob import Envelope, Event, IntervalSet, LowerUpperProbability, Masses, RealModel, Steps
 from impprob.npi._core._allocations import Urn
-from impprob.toolkit import Number
+from impprob.toolkit import FloatArray, IntArray, Number
 
 MOST_PEOPLE = 10_000
 _MOST_EXACT = 60
@@ -50,10 +50,10 @@ class ScoreTotal(RealModel):
         """The law of N₊ - N₋, where (N₊, N₀, N₋) is Dirichlet-multinomial."""
         m = self.m
         urn = Urn(m, exact=m <= _MOST_EXACT)
-        masses = np.zeros(2 * m + 1, object if m <= _MOST_EXACT else np.float64)
+        masses: FloatArray = np.zeros(2 * m + 1, object if m <= _MOST_EXACT else np.float64)
         for gains in range(m + 1 if gaining else 1):
             losses = np.arange(m - gains + 1)
-            counts = [gains, m - gains - losses, losses]
+            counts: list[int | IntArray] = [gains, m - gains - losses, losses]
             masses[m + gains - losses] += urn.chance([gaining, self.agreeing, losing], counts)
         least = -m if losing else 0 if self.agreeing else m
         greatest = m if gaining else 0 if self.agreeing else -m

@@ -14,7 +14,9 @@ from impprob.npi._diagnostic._weighted import ExpectedCorrect, WeightedSum
 from impprob.toolkit import BoolArray, FloatArray, IntArray
 from impprob.toolkit._tolerances import PAYOFF_TOLERANCE
 
-_BLOCK = 1024
+_BLOCK = 64
+_FEW = 2000
+"""Up to this many healthy people, trying every threshold is quicker than ruling out blocks."""
 
 
 class Profile(NamedTuple):
@@ -45,7 +47,7 @@ def of_samples(
 ) -> Profile:
     """The profile from sorted samples. Unless `whole`, it may leave out ends with no optimum."""
     span = -np.inf, np.inf
-    if isinstance(criterion, WeightedSum) and not whole and len(samples[0]) > _BLOCK:
+    if isinstance(criterion, WeightedSum) and not whole and len(samples[0]) > _FEW:
         span = _promising_span(criterion, samples, diseased_is)
     edges, below = pool(samples, *span)
     return Profile(edges, *criterion._optima(correct_counts(below, samples, diseased_is)))
@@ -59,7 +61,7 @@ def _promising_span(
     No threshold in a block beats the best count of each group within it. So a block is left out
     if those counts together fall short of a known threshold.
     """
-    edges = np.r_[-np.inf, samples[0][::_BLOCK], np.inf]
+    edges: FloatArray = np.r_[-np.inf, samples[0][::_BLOCK], np.inf]
     below = [sample.searchsorted(edges, "right") for sample in samples]
     known = correct_counts(below, samples, diseased_is)
     hopes = CorrectCounts(tuple(np.maximum(k[:-1], k[1:]) for k in known.correct), known.sizes)
@@ -83,11 +85,10 @@ def of_models(
         changes += [focal.left, focal.right, np.nextafter(censored, np.inf)]
     edges = np.unique(np.concatenate([[-np.inf, np.inf], *changes]))
     points = np.nan_to_num(edges[:-1])
-    sizes = for_each(criterion.m, "m", 2)
-    values: FloatArray = sum(
-        m * getattr(rate, criterion.bound)
-        for m, rate in zip(sizes, (healthy.cdf(points), diseased.survival(points)), strict=True)
-    )
+    mx, my = for_each(criterion.m, "m", 2)
+    rates = healthy.cdf(points), diseased.survival(points)
+    specificity, sensitivity = (getattr(rate, criterion.bound) for rate in rates)
+    values: FloatArray = mx * specificity + my * sensitivity
     if diseased_is == "lower":
         edges, values = 0 - edges[::-1], values[::-1]
     return Profile(edges, values, values >= values.max() * (1 - PAYOFF_TOLERANCE))

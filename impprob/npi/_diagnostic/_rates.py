@@ -150,9 +150,10 @@ def predictive_values(
             f"prevalence has shape {shares.shape}, and threshold {np.shape(sensitivity.lower)}; "
             "give one prevalence, or one for each threshold"
         ) from None
-    found = _bayes_rule(*((rate.lower, rate.upper) for rate in (sensitivity, specificity)), shares)
+    se, sp = ((rate.lower, rate.upper) for rate in (sensitivity, specificity))
+    positives, negatives = (ArrayBounds(*e, method=method) for e in _bayes_rule(se, sp, shares))
     kept = read_only(shares.copy()) if shares.ndim else float(shares)
-    return PredictiveValues(*(ArrayBounds(*ends, method=method) for ends in found), kept)
+    return PredictiveValues(positives, negatives, kept)
 
 
 def _bayes_rule(

@@ -116,7 +116,8 @@ class ThreeGroupDiagnostic(Value):
                 "two of the groups derive from one source, so they are not independent; "
                 "if they are separate people after all, pass their .data"
             )
-        self.__attrs_init__(*samples, None if levels is None else Scale(levels))
+        scale = None if levels is None else Scale(levels)
+        self.__attrs_init__(samples[0], samples[1], samples[2], scale)
 
     @classmethod
     def from_labels(

@@ -239,6 +239,7 @@ def test_leaving_out_hopeless_blocks_loses_no_optimum(healthy, diseased, side, b
     whole = test.best_threshold()
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(_profiles, "_BLOCK", block)
+        patch.setattr(_profiles, "_FEW", 0)
         assert test.best_threshold() == whole
 
 
