@@ -127,11 +127,58 @@ def _(draw):
     return asked(groups, ip.largest("a"), {name: draw() + s for name, s in shifts.items()})
 
 
+def censored_lives(draw):
+    lives, stops = np.abs(draw(N)), 2 * np.abs(draw(N))
+    return npi.RightCensored(np.minimum(lives, stops), lives <= stops)
+
+
 @study("`RightCensored`: survives 1")
 def _(draw):
-    lives, stops = np.abs(draw(N)), 2 * np.abs(draw(N))
-    model = npi.RightCensored(np.minimum(lives, stops), lives <= stops)
-    return asked(model, ip.above(1), abs(draw()))
+    return asked(censored_lives(draw), ip.above(1), abs(draw()))
+
+
+def progressively_censored(draw):
+    """A life test in which a third of the units are withdrawn at the others' second failure."""
+    lives, withdrawn = np.abs(draw(N)), np.arange(N) < N // 3
+    stops = np.where(withdrawn, np.sort(lives[~withdrawn])[1], np.inf)
+    return npi.RightCensored(np.minimum(lives, stops), lives <= stops)
+
+
+@study("`RightCensored.future`, progressive censoring: at least 3 of 5 outlive the 5th failure")
+def _(draw):
+    model = progressively_censored(draw)
+    outliving = ip.above(model.times[model.observed][4])
+    survivors = outliving.contains(np.abs(draw(5))).sum()
+    return asked(model.future(5).count(outliving), ip.at_least(3), survivors)
+
+
+def third_failure_study(make):
+    def run(draw):
+        third = make(draw).future(5).order_statistic(3)
+        return covered(third.prediction_interval(0.8), np.median(np.abs(draw(5))))
+
+    return run
+
+
+_THIRD = "`RightCensored.future`, {} censoring: 80% interval for the 3rd failure of 5"
+study(_THIRD.format("progressive"))(third_failure_study(progressively_censored))
+study(_THIRD.format("random"), promised=False)(third_failure_study(censored_lives))
+
+
+@study("`RightCensored`, late entry: survives 1")
+def _(draw):
+    lives, entry = np.abs(draw(2 * N)), (draw(2 * N) / 2).clip(0)
+    stops, seen = entry + 2 * np.abs(draw(2 * N)), (lives > entry) | (entry == 0)
+    times, observed = np.minimum(lives, stops)[seen], (lives <= stops)[seen]
+    return asked(npi.RightCensored(times, observed, entry=entry[seen]), ip.above(1), abs(draw()))
+
+
+@study("`IntervalCensored`, wider for larger values: next value above 0.5")
+def _(draw):
+    values = draw(N)
+    widths = np.abs(values * draw((2, N))) / 4
+    model = npi.IntervalCensored(values - widths[0], values + widths[1])
+    return asked(model, ip.above(0.5), draw())
 
 
 @study("`TerminatedTails`: next value above 0.5")
@@ -147,6 +194,14 @@ def _(draw):
         return 0.0, 1.0, causes[-1] == "fast"
     model = npi.CompetingRisks(np.minimum(first, second)[:-1], causes[:-1], censored=None)
     return asked(model, ip.one_of("fast"), causes[-1])
+
+
+@study("`CompetingRisks.time_to`, not pooled: survives 0.5")
+def _(draw):
+    first, second = np.abs(draw(N + 1)), 2 * np.abs(draw(N + 1)) + 0.25
+    times, causes = np.minimum(first, second), first < second
+    life = npi.CompetingRisks(times[:-1], causes[:-1], censored=None).time_to(pooled=False)
+    return asked(life, ip.above(0.5), times[-1])
 
 
 @study("`Bernoulli`: next trial succeeds")
@@ -276,6 +331,9 @@ study("`Regression`, studentised: 80% interval")(
 study("`RefitRegression`, robust line: 80% interval")(
     regression_study(lambda x, y: npi.RefitRegression(median_offset_line, x, y))
 )
+study("`SplitRegression`, with a wrong line: 80% interval")(
+    regression_study(lambda x, y: npi.SplitRegression(lambda points: 1 + points, x, y))
+)
 
 SERIES = npi.SurvivalSignature({"a": 1, "b": 1}, {(1, 1): 1})
 FOUR_IN_SERIES = npi.SurvivalSignature({"a": 4}, {(4,): 1})
@@ -284,6 +342,12 @@ FOUR_IN_SERIES = npi.SurvivalSignature({"a": 4}, {(4,): 1})
 @study("`SystemLifetime`: two types in series survive 0.5")
 def _(draw):
     system = npi.SystemLifetime(SERIES, {"a": np.abs(draw(N)), "b": np.abs(draw(N))})
+    return asked(system, ip.above(0.5), np.abs(draw(2)).min())
+
+
+@study("`SystemLifetime`, censored tests: two types in series survive 0.5")
+def _(draw):
+    system = npi.SystemLifetime(SERIES, {"a": censored_lives(draw), "b": censored_lives(draw)})
     return asked(system, ip.above(0.5), np.abs(draw(2)).min())
 
 
