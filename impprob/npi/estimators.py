@@ -20,8 +20,9 @@ from impprob.npi._regression import (
     SplitRegression,
 )
 from impprob.npi._regression._base import WHOLE_LINE, checked_support
-from impprob.npi._regression._fitter import seeded_copy
-from impprob.toolkit import FloatArray
+from impprob.npi._regression._covariates import Table
+from impprob.npi._regression._fitter import Estimator, seeded_copy
+from impprob.toolkit import Data, FloatArray
 from impprob.toolkit._arrays import real_column, require_aligned
 from impprob.toolkit._frames import as_frame, as_series
 from impprob.toolkit._scalars import read_option
@@ -78,7 +79,7 @@ class NPIRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     def __init__(
         self,
-        estimator: Any = None,
+        estimator: Estimator | None = None,
         *,
         method: Literal["auto", "split", "refit"] = "auto",
         held_out: float = 0.25,
@@ -97,7 +98,7 @@ class NPIRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.support = support
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Table, y: Data) -> Self:
         """Fit the regression.
 
         Parameters
@@ -128,7 +129,7 @@ class NPIRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             self.model_ = self._split(rows, y)
         return self
 
-    def predict(self, X: Any) -> FloatArray:
+    def predict(self, X: Table) -> FloatArray:
         """The fitted value at each row.
 
         Parameters
@@ -145,7 +146,7 @@ class NPIRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         return np.asarray(self.model_.predict(self._rows(X, reset=False)))
 
     def predict_interval(
-        self, X: Any, level: float = 0.9, side: Side = "both"
+        self, X: Table, level: float = 0.9, side: Side = "both"
     ) -> PredictionIntervals:
         """For each row, a closed interval that holds its response with at least `level`.
 

@@ -449,6 +449,25 @@ def test_a_distribution_in_place_of_data_is_sent_to_precise():
     assert npi.TwoGroups(OTHER, ip.Precise(stats.norm())).probability(ip.first_larger()).lower > 0.5
 
 
+@pytest.mark.parametrize("make", [np.array, pd.Series, pd.Categorical, pl.Series])
+def test_a_status_in_words_is_sent_to_a_comparison(make):
+    status = make([("alive", "dead")[flag] for flag in FLAGS])
+    with pytest.raises(ip.InvalidTypeError, match='status == "dead"'):
+        npi.RightCensored(OTHER, status)
+    assert npi.RightCensored(OTHER, status == "dead") == npi.RightCensored(OTHER, FLAGS)
+
+
+def test_a_misspelt_censoring_label_is_not_sent_to_none():
+    with pytest.raises(ip.InvalidValueError, match="write it as they are written"):
+        npi.CompetingRisks(OTHER, THREE, censored="C")
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_a_frame_with_a_column_for_each_type_of_component(frame):
+    tested = {"a": OTHER}
+    assert npi.SystemLifetime(ONE_PART, frame(tested)) == npi.SystemLifetime(ONE_PART, tested)
+
+
 def test_columns_with_other_indexes_pair_by_position_as_arrays():
     values, labels = pd.Series(OTHER), pd.Series(TWO, index=range(1, 9))
     with pytest.raises(ip.InvalidValueError, match=r"pass \.to_numpy\(\)"):

@@ -46,7 +46,7 @@ from impprob.toolkit._arrays import (
 )
 from impprob.toolkit._counting import repeat_rows, row_counts
 from impprob.toolkit._frames import column_name
-from impprob.toolkit._labels import label_column
+from impprob.toolkit._labels import find_label, label_column, labels_text
 from impprob.toolkit._scalars import read_flag
 from impprob.toolkit._types import Matrix
 
@@ -130,13 +130,13 @@ class CompetingRisks(FiniteModel[Hashable]):
         keep = np.zeros(len(values), bool)
         keep[complete_rows({"times": values}, nan_policy)] = True
         if not is_missing(censored):
-            if not isinstance(censored, Hashable) or censored not in labels:
+            if (gone := find_label(censored, labels, "censored")) is None:
                 raise InvalidValueError(
-                    f"censored is {censored!r}, which is not among the causes {labels!r:.200}; "
-                    "pass censored=None if every unit failed"
+                    f"censored is {censored!r}, which is not among the causes "
+                    f"{labels_text(labels)}; name one of them, or pass censored=None if every "
+                    "unit failed"
                 )
             keep &= codes >= 0
-            gone = labels.index(censored)
             labels = labels[:gone] + labels[gone + 1 :]
             codes = np.where(codes == gone, _CENSORED, codes - (codes > gone))
         if not labels:

@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol, TypeAlias, TypeGuard, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from impprob import InvalidValueError
+from impprob import InvalidTypeError, InvalidValueError
 from impprob.npi._core._flags import is_flag_array
 from impprob.toolkit import BoolArray, Data, FloatArray, IntArray, NanPolicy, read_only
 from impprob.toolkit._arrays import (
@@ -20,6 +20,7 @@ from impprob.toolkit._arrays import (
     require_in_support,
 )
 from impprob.toolkit._counting import repeat_rows, row_counts
+from impprob.toolkit._frames import column_kind
 from impprob.toolkit._types import Column
 
 HALF_LINE = (0.0, math.inf)
@@ -83,7 +84,7 @@ def read_lifetimes(
     elif is_flag_array(observed):
         flags = observed
     else:
-        columns["observed"] = column_with_gaps(observed, "observed")
+        columns["observed"] = _flag_numbers(observed)
         flags = _as_flags(columns["observed"])
     require_aligned({name: times, "observed": observed}, [len(values), len(flags)])
     require_in_support(values, name, support)
@@ -162,6 +163,18 @@ def in_order(
     flags = keys.astype(np.uint8) & 1 == 0
     keys >>= 1
     return read_only(cuts), read_only(flags)
+
+
+def _flag_numbers(observed: Data) -> FloatArray:
+    """The flags as numbers, with NaN where one is missing. Words do not say which is the event."""
+    try:
+        return column_with_gaps(observed, "observed")
+    except InvalidTypeError as error:
+        if column_kind(observed) == "number":
+            raise
+        raise InvalidTypeError(
+            f'{error}: true for an event and false for a censoring, as in status == "dead"'
+        ) from None
 
 
 def _as_flags(numbers: FloatArray) -> BoolArray:

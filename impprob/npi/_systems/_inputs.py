@@ -5,6 +5,7 @@ from typing import TypeVar
 
 from impprob import InvalidTypeError, InvalidValueError
 from impprob.npi._systems._signature import SurvivalSignature
+from impprob.toolkit._frames import as_frame
 
 Tests = TypeVar("Tests")
 
@@ -19,7 +20,9 @@ def by_type(
             "wrap a table as SurvivalSignature(components, table)"
         )
     types = list(signature.types)
-    if not hasattr(tests, "items"):  # a pandas frame with a column for each type will do
+    if (frame := as_frame(tests, name)) is not None:  # with a column for each type
+        tests = {column.name: column.to_native() for column in frame.iter_columns()}
+    if not hasattr(tests, "items"):
         raise InvalidTypeError(
             f"{name} must map each of {types} to its tests, not be a {type(tests).__name__}"
         )

@@ -196,7 +196,7 @@ def test_one_of_many_causes_agrees_with_its_complement():
 
 
 def test_bad_causes_are_refused():
-    with pytest.raises(InvalidValueError, match="not among the causes"):
+    with pytest.raises(InvalidValueError, match="must be one of 1, 2"):
         npi.CompetingRisks([1, 2], [1, 2], censored=np.array([1, 2]))
     with pytest.raises(InvalidValueError, match="not among the causes"):
         npi.CompetingRisks([1, 2], ["a", "alive"], censored="living")
