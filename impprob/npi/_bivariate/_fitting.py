@@ -14,6 +14,9 @@ from impprob.toolkit._tolerances import LAST_DIGITS
 
 _EDGE = 1e-6
 """The search keeps τ this far from 0 and 1. An optimum that near either is taken to be there."""
+_LEVEL = 1e-4
+"""A log-likelihood with less slope in τ at independence favours neither sign. In a small sample
+it can still peak at both θ and -θ, and to choose one would invent a direction."""
 _CLEARLY_NEGATIVE = -3
 """Spearman's correlation, in standard errors, below which a family needs negative dependence."""
 
@@ -53,32 +56,31 @@ def fit(name: CopulaName, x: FloatArray, y: FloatArray) -> Copula:
             "is independence)"
         )
     family, u, v = FAMILIES[name], Ranks.of(x), Ranks.of(y)
-    rising = _best_rising(family, u, v)
+    log_likelihood = _log_likelihood(family, u, v)
     if family.has_negative:
-        falling = _best_rising(family, u, Ranks(1 - v.middle, v.half_width))
-        return Copula(name, 0 - falling.theta if falling.gain > rising.gain else rising.theta)
+        # The optimum lies on the side of independence to which the likelihood rises from there.
+        slope = log_likelihood(family.parameter(_EDGE)) / _EDGE
+        if abs(slope) < _LEVEL:
+            return Copula(name, family.independence)
+        if slope > 0:
+            return Copula(name, _best_rising(family, u, v, log_likelihood))
+        v = Ranks(1 - v.middle, v.half_width)
+        return Copula(name, 0 - _best_rising(family, u, v, _log_likelihood(family, u, v)))
     spearman = np.corrcoef(u.middle, v.middle)[0, 1]
     if spearman * math.sqrt(len(x) - 1) < _CLEARLY_NEGATIVE:
         raise InvalidValueError(
             f"y falls as x rises (Spearman's correlation is {spearman:.2f}), which the {name} "
             'copula cannot describe; use copula="normal" or "frank"'
         )
-    return Copula(name, rising.theta)
+    return Copula(name, _best_rising(family, u, v, log_likelihood))
 
 
-class _Optimum(NamedTuple):
-    theta: float
-    gain: float
-    """The log-likelihood, less that of independence."""
-
-
-def _best_rising(family: Family, u: Ranks, v: Ranks) -> _Optimum:
+def _best_rising(family: Family, u: Ranks, v: Ranks, log_likelihood: LogLikelihood) -> float:
     """The best parameter from independence to perfect positive dependence."""
     from scipy.optimize import minimize_scalar
 
     if np.abs(u.middle - v.middle).max() <= LAST_DIGITS:
-        return _Optimum(family.perfect, math.inf)
-    log_likelihood = _log_likelihood(family, u, v)
+        return family.perfect
     found = minimize_scalar(
         lambda tau: -log_likelihood(family.parameter(tau)),
         bounds=(_EDGE, 1 - _EDGE),
@@ -86,9 +88,8 @@ def _best_rising(family: Family, u: Ranks, v: Ranks) -> _Optimum:
         options={"xatol": _EDGE / 10},
     )
     if found.fun >= 0 or found.x < 2 * _EDGE:
-        return _Optimum(family.independence, 0)
-    theta = family.perfect if found.x > 1 - 2 * _EDGE else family.parameter(float(found.x))
-    return _Optimum(theta, -float(found.fun))
+        return family.independence
+    return family.perfect if found.x > 1 - 2 * _EDGE else family.parameter(float(found.x))
 
 
 def _log_likelihood(family: Family, u: Ranks, v: Ranks) -> LogLikelihood:

@@ -119,3 +119,12 @@ def test_too_little_to_fit(x, y):
         Bivariate(x, y)
     found = Bivariate(x, y, parameter=0).probability(both(above(0), above(0)))
     assert (found.lower, found.upper) == pytest.approx(((len(x) / (len(x) + 1)) ** 2, 1))
+
+
+@pytest.mark.parametrize("name", ["normal", "frank"])
+@pytest.mark.parametrize(
+    ("x", "y"),
+    [([0, 0, 1, 1], [0, 1, 0, 1]), ([1, 2, 3], [0, 1, 0]), ([1, 2, 3, 4], [2, 4, 1, 3])],
+)
+def test_ranks_that_favour_neither_sign_give_independence(name, x, y):
+    assert Bivariate(x, y, name).parameter == 0
