@@ -3,25 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from typing import TYPE_CHECKING, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, TypeAlias, TypeVar, cast
 
 import numpy as np
 
 from impprob._algebra._results import ArrayBounds
 from impprob._algebra._tuples import first_larger
+from impprob._finite._model import FiniteModel
 from impprob._joint._named import NamedProduct
-from impprob._joint._pair import Pair, real_view
+from impprob._joint._pair import real_view
+from impprob._joint._pair_model import PairModel
 from impprob._real._laws import Steps
 from impprob._real._model import RealModel
 from impprob.plot._style import axes, padded_limits, plain_text
 from impprob.toolkit import FloatArray, real_column
-from impprob.toolkit._errors import InvalidTypeError, InvalidValueError
+from impprob.toolkit._errors import InvalidTypeError, InvalidValueError, UnsupportedError
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 Name = TypeVar("Name", bound=Hashable)
-Models: TypeAlias = RealModel | NamedProduct | Mapping[Name, RealModel]
+Quantity: TypeAlias = RealModel | FiniteModel[int] | FiniteModel[float]
+Models: TypeAlias = Quantity | NamedProduct | Mapping[Name, Quantity]
 Limits: TypeAlias = tuple[float, float] | None
 
 _MOST_STEPS = 2000  # more than a picture can show
@@ -35,7 +38,7 @@ def cdf(
     Parameters
     ----------
     model
-        A real-valued model; or several, as a `Groups` or a mapping from names to models.
+        A model of a number; or several, as a `Groups` or a mapping from names to models.
     ax
         The Axes to draw on; by default those of a new figure.
     label
@@ -59,7 +62,7 @@ def survival(
     Parameters
     ----------
     model
-        A real-valued model; or several, as a `Groups` or a mapping from names to models.
+        A model of a number; or several, as a `Groups` or a mapping from names to models.
     ax
         The Axes to draw on; by default those of a new figure.
     label
@@ -76,14 +79,14 @@ def survival(
 
 
 def two_groups(
-    pair: Pair[float, float], *, ax: Axes | None = None, labels: tuple[str, str] | None = None
+    pair: PairModel[float, float], *, ax: Axes | None = None, labels: tuple[str, str] | None = None
 ) -> Axes:
     """The cdf bands of two quantities, under the probability that the first is the larger.
 
     Parameters
     ----------
     pair
-        The two quantities, such as an `npi.TwoGroups`.
+        The two quantities, such as an `npi.TwoGroups` or an `npi.Bivariate`.
     ax
         The Axes to draw on; by default those of a new figure.
     labels
@@ -94,6 +97,11 @@ def two_groups(
     Axes
         The Axes that were drawn on.
     """
+    if not isinstance(pair, PairModel):
+        raise InvalidTypeError(
+            f"pair must be a model of two quantities, not {type(pair).__name__}; "
+            "npi.TwoGroups(x, y) makes one from data or from two models"
+        )
     first, second = real_view(pair.first), real_view(pair.second)
     if labels is None:
         named = first.name and second.name and first.name != second.name
@@ -135,7 +143,7 @@ def labelled_models(models: Models[Name], label: str | None) -> list[tuple[str |
     Parameters
     ----------
     models
-        A real-valued model, a `Groups` or a mapping from names to models.
+        A model of a number, a `Groups` or a mapping from names to models.
     label
         The label of a single model.
 
@@ -144,20 +152,26 @@ def labelled_models(models: Models[Name], label: str | None) -> list[tuple[str |
     list
         A label and a model for each band to draw.
     """
-    if isinstance(models, RealModel):
-        return [(label, models)]
     named = models.models if isinstance(models, NamedProduct) else models
-    if not isinstance(named, Mapping) or not all(isinstance(m, RealModel) for m in named.values()):
-        raise InvalidTypeError(
-            "model must be a real-valued model, a Groups or a mapping from names to models, not "
-            f"this {type(models).__name__}; npi.RealValued(data) and npi.RightCensored(times, "
-            "observed) make models from data, and for categories use plot.probabilities"
-        )
+    if not isinstance(named, Mapping):
+        return [(label, _as_real(named))]
     if not named:
         raise InvalidValueError("the mapping of models is empty; give at least one")
     if label is not None:
         raise InvalidValueError("label names a single model; several are labelled by their names")
-    return [(str(name), model) for name, model in named.items()]
+    return [(str(name), _as_real(model)) for name, model in named.items()]
+
+
+def _as_real(model: Quantity) -> RealModel:
+    """The model as a real-valued one, which a finite model of numbers can be."""
+    try:
+        return real_view(cast(RealModel, model))
+    except UnsupportedError:
+        raise InvalidTypeError(
+            "model must be a real-valued model, a Groups or a mapping from names to models, not "
+            f"this {type(model).__name__}; npi.RealValued(data) and npi.RightCensored(times, "
+            "observed) make models from data, and for categories use plot.probabilities"
+        ) from None
 
 
 def _bands(

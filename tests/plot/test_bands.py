@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 import impprob as ip
+from examples.extensions.rounded_pairs import RoundedPairs
 from impprob import npi, plot
 
 MODEL = npi.RealValued([1, 2, 2, 5])
@@ -46,7 +47,21 @@ def test_groups_share_one_range_and_the_name_of_their_column(draw):
         assert ax.get_xlabel() == r"\$kg\$"
     assert draw(MODEL).get_xlabel() == "t"
     with pytest.raises(ip.InvalidTypeError, match=r"plot\.probabilities"):
-        draw(npi.Bernoulli(successes=1, trials=2))
+        draw(npi.Multinomial({"a": 1, "b": 2}))
+
+
+def test_a_finite_model_of_numbers_is_drawn_as_it_is():
+    grades = npi.Ordinal({1: 4, 2: 3, 5: 1})
+    expected = [line.get_xydata().tolist() for line in plot.cdf(grades.as_real()).lines]
+    for source in grades, {"grades": grades}:
+        assert [line.get_xydata().tolist() for line in plot.cdf(source).lines] == expected
+
+
+def test_two_groups_takes_any_pair_and_nothing_else():
+    paired = RoundedPairs(((3, 1), (5, 5)), step=1)
+    assert plot.two_groups(paired).get_title() == "P(X > Y) = [1/2, 1] ≈ [0.5, 1]"
+    with pytest.raises(ip.InvalidTypeError, match=r"npi\.TwoGroups"):
+        plot.two_groups(MODEL)
 
 
 def test_two_groups_take_the_names_of_their_columns():
