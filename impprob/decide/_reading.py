@@ -47,8 +47,9 @@ def read_problem(model: Models[Name, T], acts: Acts[Name, T]) -> tuple[list[Name
     _require_model(model, "model")
     if not isinstance(acts, Mapping):
         raise InvalidTypeError(
-            f"acts must map each name to its gamble, not {acts!r:.60}; for one gamble on "
-            "several models, pass the mapping {name: model} first, such as groups.models"
+            f"acts must map each name to its gamble, not be a {type(acts).__name__}; for a frame "
+            "with a column for each act pass frame.to_dict(), and for one gamble on several "
+            "models pass the mapping {name: model} first, such as groups.models"
         )
     if not acts:
         raise InvalidValueError("acts is empty; give at least one")

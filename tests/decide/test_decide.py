@@ -6,6 +6,7 @@ from fractions import Fraction
 from itertools import combinations_with_replacement, pairwise, product
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -253,6 +254,8 @@ def test_acts_with_their_own_models_are_acts_on_the_strong_product(kind):
         sure = np.eye(len(corners), dtype=int).tolist()
         named, table = dict(enumerate(models)), dict(enumerate(gain))
         assert decide.maximin(named, table) == oracle.hurwicz(sure, rows, 1)
+        assert decide.maximax(named, table) == oracle.hurwicz(sure, rows, 0)
+        assert decide.interval_dominance(named, table) == oracle.interval_dominance(sure, rows)
         assert decide.hurwicz(named, table) == oracle.hurwicz(sure, rows, Fraction(1, 2))
         assert decide.maximality(named, table) == oracle.maximality(sure, rows)
         best = {act for corner in corners for act in range(3) if corner[act] == max(corner)}
@@ -280,6 +283,14 @@ def test_treatments():
     with pytest.raises(InvalidTypeError, match=r"groups\.models"):
         decide.maximin(groups, x)
     assert decide.maximin(groups.models, x) == {"old"}
+
+
+def test_the_remedy_for_a_frame_of_payoffs_works():
+    market = CredalSet.from_vertices(["up", "down"], [[0.3, 0.7], [0.7, 0.3]])
+    frame = pd.DataFrame({"buy": [10, 0], "wait": [4, 4]}, index=["up", "down"])
+    with pytest.raises(InvalidTypeError, match=r"frame\.to_dict\(\)"):
+        decide.maximin(market, frame)
+    assert decide.maximin(market, frame.to_dict()) == {"wait"}
 
 
 def test_models_that_share_a_source_give_outer_maximality():
