@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable
-from typing import Generic, NoReturn, TypeVar
+from typing import Generic, NoReturn, TypeVar, cast
 
 import attrs
 
 from impprob.toolkit._arrays import is_missing
 from impprob.toolkit._errors import InvalidTypeError, InvalidValueError, UnsupportedError
+from impprob.toolkit._labels import plain_label
 from impprob.toolkit._values import Value
 
 T = TypeVar("T")
@@ -172,4 +173,9 @@ def distinct_labels(labels: tuple[T, ...], name: str, function: str) -> frozense
                 f"{name}[{position}] is a {type(label).__name__}; "
                 f"pass the {name} one by one, as in {function}(*{name})"
             )
-    return frozenset(labels)
+    return frozenset(map(as_outcome, labels))
+
+
+def as_outcome(label: T) -> T:
+    """The label as finite models hold it, so that the float32 0.1 is the outcome 0.1."""
+    return cast(T, plain_label(label))

@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 import attrs
 import numpy as np
 
-from impprob._algebra._events import Event, require_event
+from impprob._algebra._events import Event, as_outcome, require_event
 from impprob.toolkit import FloatArray
 from impprob.toolkit._errors import InvalidTypeError, InvalidValueError
 from impprob.toolkit._scalars import real_number, reciprocal
@@ -216,4 +216,6 @@ def table(payoffs: Mapping[T, float]) -> Gamble[T]:
     """
     if not hasattr(payoffs, "items"):
         raise InvalidTypeError(f"payoffs must map each outcome to a number, not {payoffs!r:.60}")
-    return Table({x: real_number(v, f"the value for {x!r}") for x, v in payoffs.items()})
+    return Table(
+        {as_outcome(x): real_number(v, f"the value for {x!r}") for x, v in payoffs.items()}
+    )

@@ -44,8 +44,12 @@ class Interval:
     right_closed: bool
 
     def __attrs_post_init__(self) -> None:
-        if not self.left <= self.right:
+        left = real_number(self.left, "left", finite=False)
+        right = real_number(self.right, "right", finite=False)
+        if left > right:
             raise InvalidValueError(f"left is {self.left}, above right, {self.right}; swap them")
+        if left == right and not (self.left_closed and self.right_closed):
+            raise InvalidValueError(f"an interval from {left} to itself is empty; close both ends")
 
     def __repr__(self) -> str:
         left, right = number_text(self.left), number_text(self.right)
@@ -146,7 +150,13 @@ class IntervalSet(Event[float]):
         IntervalSet
             The event.
         """
-        cuts = Ends.of(values, after)
+        points = real_column(values, "values", finite=False)
+        if len(points) % 2 or np.shape(after) != points.shape:
+            raise InvalidValueError(
+                f"values has {len(points)} entries and after has {np.size(after)}; "
+                "give each a beginning and an end for every interval"
+            )
+        cuts = Ends.of(points, np.asarray(after, np.bool_))
         return IntervalSet._union(cuts[::2], cuts[1::2])
 
     @staticmethod

@@ -12,6 +12,7 @@ import numpy as np
 
 from impprob._algebra._intervals import IntervalSet, between
 from impprob.toolkit import FloatArray, Method, Number, array_key, read_only
+from impprob.toolkit._arrays import real_array
 from impprob.toolkit._errors import InvalidTypeError, InvalidValueError
 from impprob.toolkit._reports import Report, Table
 from impprob.toolkit._scalars import read_option, real_number, reciprocal
@@ -125,14 +126,26 @@ class Bounds(Result):
         return type(self).__name__, [[format(self, spec)]]
 
 
-def _require_label(method: Method, error: float | None, standard_errors: object) -> None:
-    """Refuse an unknown method, and errors that do not go with it."""
+def _require_label(
+    method: Method, error: float | None, standard_errors: object, shape: tuple[int, ...] = ()
+) -> None:
+    """Refuse an unknown method, and errors that do not go with it or with ends of this shape."""
     if method not in METHODS:
         read_option(method, "method", METHODS)
-    if error is not None and (method != "approximate" or not error >= 0):
+    if error is not None and (
+        method != "approximate" or real_number(error, "error", finite=False) < 0
+    ):
         raise InvalidValueError('error must be 0 or more, and goes with method="approximate"')
-    if standard_errors is not None and method != "sampled":
+    if standard_errors is None:
+        return
+    if method != "sampled":
         raise InvalidValueError('standard_errors and method="sampled" go together')
+    errors = real_array(standard_errors, "standard_errors", finite=False)
+    if errors.shape != (2, *shape) or (errors < 0).any():
+        raise InvalidValueError(
+            f"standard_errors must have shape {(2, *shape)}, for the lower and the upper ends, "
+            "and be 0 or more"
+        )
 
 
 def _exported(
@@ -152,7 +165,10 @@ def _exported(
 
 
 def _own_array(values: FloatArray) -> FloatArray:
-    return read_only(np.array(values, dtype=np.float64))
+    """A read-only copy. What is not yet an array of floats is read as any user's input is."""
+    if not (isinstance(values, np.ndarray) and values.dtype == np.float64):
+        values = real_array(values, "the array", finite=False)
+    return read_only(np.array(values))
 
 
 @attrs.frozen(repr=False)
@@ -173,7 +189,9 @@ class ArrayBounds(Result):
     upper: FloatArray = attrs.field(eq=array_key, converter=_own_array)
     method: Method = attrs.field(default="exact", kw_only=True)
     error: float | None = attrs.field(default=None, kw_only=True)
-    standard_errors: FloatArray | None = attrs.field(default=None, kw_only=True, eq=array_key)
+    standard_errors: FloatArray | None = attrs.field(
+        default=None, kw_only=True, eq=array_key, converter=attrs.converters.optional(_own_array)
+    )
 
     def __attrs_post_init__(self) -> None:
         lower, upper = self.lower, self.upper
@@ -185,7 +203,7 @@ class ArrayBounds(Result):
                 raise InvalidValueError(
                     f"lower is {lower[wrong][0]}, above upper, {upper[wrong][0]}"
                 )
-        _require_label(self.method, self.error, self.standard_errors)
+        _require_label(self.method, self.error, self.standard_errors, lower.shape)
 
     @property
     def imprecision(self) -> FloatArray:

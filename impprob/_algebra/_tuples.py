@@ -49,7 +49,10 @@ class TupleEvent(Event[T], Generic[T]):
     boxes: tuple[Box, ...]
 
     def __attrs_post_init__(self) -> None:
-        if not isinstance(self.size, int) or any(len(box) != self.size + 1 for box in self.boxes):
+        if not isinstance(self.size, int) or not all(
+            len(box) == self.size + 1 and all(isinstance(side, Event) for side in box)
+            for box in self.boxes
+        ):
             raise InvalidValueError(
                 "each box needs an event on the difference and one on each of `size` quantities; "
                 "use both, each or first_larger"

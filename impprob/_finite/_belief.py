@@ -11,6 +11,7 @@ from typing import TypeVar, cast
 import attrs
 import numpy as np
 
+from impprob._algebra._events import as_outcome
 from impprob._finite._base import BatchModel, Weights, mapping_text, read_masses, read_outcomes
 from impprob._finite._programmes import LinearConstraints
 from impprob._finite._vectors import in_chunks
@@ -55,7 +56,7 @@ class BeliefFunction(BatchModel[T]):
 
     def __init__(self, masses: Weights[Iterable[T]], outcomes: Iterable[T] | None = None) -> None:
         keys, numbers = read_masses(masses, "masses")
-        sets = [_members(key) for key in keys]
+        sets = [list(map(as_outcome, _members(key))) for key in keys]
         if outcomes is None and any(sets):
             labels = read_outcomes(dict.fromkeys(chain.from_iterable(sets)), "masses")
         else:

@@ -17,6 +17,7 @@ from impprob._finite._programmes import LinearConstraints
 from impprob._finite._vectors import conditioned, in_chunks, matrix_of
 from impprob._real._masses import mass_functions
 from impprob.toolkit import FloatArray, array_key, read_only
+from impprob.toolkit._decimals import sums_to_one
 from impprob.toolkit._errors import InvalidTypeError, InvalidValueError, SolverError
 from impprob.toolkit._tolerances import SOLVER_TOLERANCE
 from impprob.toolkit._types import Matrix
@@ -62,11 +63,12 @@ class CredalSet(BatchModel[T]):
     _sources: tuple[object, ...] = attrs.field(default=(), eq=False)
 
     def __attrs_post_init__(self) -> None:
-        form = self._form
-        if not isinstance(self._outcomes, tuple) or not (
-            isinstance(form, LinearConstraints)
-            or (isinstance(form, np.ndarray) and not form.flags.writeable)
-        ):
+        form, size = self._form, None
+        if isinstance(form, LinearConstraints):
+            size = form.size
+        elif isinstance(form, np.ndarray) and form.ndim == 2 and not form.flags.writeable:
+            size = form.shape[1] if sums_to_one(form).all() and form.min(initial=0) >= 0 else None
+        if not isinstance(self._outcomes, tuple) or size != len(self._outcomes):
             raise InvalidTypeError(
                 "build a CredalSet with from_vertices, from_assessments or from_constraints"
             )

@@ -8,7 +8,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
+
+import impprob as ip
+from impprob.toolkit import read_only
 
 SOURCE = Path(__file__).parents[2] / "impprob"
 PUBLIC = [
@@ -78,3 +82,31 @@ def test_nothing_is_public_by_accident_or_undocumented(package):
     assert [
         t for t in things if (inspect.isclass(t) or inspect.isfunction(t)) and not t.__doc__
     ] == []
+
+
+@pytest.mark.parametrize(
+    ("build", "arguments", "options", "names"),
+    [
+        (ip.Bounds, (3, 1), {}, "above upper"),
+        (ip.Bounds, (1, 3), {"method": "x"}, "method"),
+        (ip.Bounds, (1, 3), {"method": "approximate", "error": "small"}, "error"),
+        (ip.Bounds, (1, 3), {"method": "sampled", "standard_errors": (-1, 1)}, "0 or more"),
+        (ip.ArrayBounds, (["a"], [2]), {}, "array"),
+        (ip.ArrayBounds, ([1], [2]), {"method": "sampled", "standard_errors": [1, 1]}, "shape"),
+        (ip.LowerUpperProbability, (0.7, 0.2), {}, "lower <= upper"),
+        (ip.Steps, ([3, 1, 2], ip.Masses(3)), {}, "out of order"),
+        (ip.Interval, ("a", "b", True, True), {}, "left"),
+        (ip.Interval, (1, 1, False, True), {}, "empty"),
+        (ip.IntervalSet, ([1, 2],), {}, "from_intervals"),
+        (ip.IntervalSet.from_boundaries, ([1, 2, 3], [0, 1, 0]), {}, "3 entries"),
+        (ip.IntervalSet.from_boundaries, ([1, np.nan], [0, 1]), {}, r"values\[1\]"),
+        (ip.LabelSet, ({1},), {}, "one_of"),
+        (ip.TupleEvent, (2, ((1, 2, 3),)), {}, "both"),
+        (ip.CredalSet, (("a", "b"), read_only(np.eye(3))), {}, "from_vertices"),
+        (ip.CredalSet, (("a", "b"), read_only(np.ones((1, 2)))), {}, "from_vertices"),
+        (ip.LinearConstraints, (np.eye(2),) * 3, {}, "from_bounds"),
+    ],
+)
+def test_an_exported_constructor_refuses_what_makes_no_sense(build, arguments, options, names):
+    with pytest.raises(ip.ImpprobError, match=names):
+        build(*arguments, **options)

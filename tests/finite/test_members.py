@@ -102,3 +102,13 @@ def test_the_choquet_integral_keeps_fractions_and_rare_losses():
 def test_exported_constructors_validate(build):
     with pytest.raises((ip.InvalidValueError, ip.InvalidTypeError)):
         build()
+
+
+@pytest.mark.parametrize("outcome_type", [float, np.float32])
+@pytest.mark.parametrize("label_type", [float, np.float32])
+def test_a_float32_outcome_is_the_decimal_that_it_prints_as(outcome_type, label_type):
+    masses = {outcome_type(0.1): 0.25, outcome_type(0.2): 0.75}
+    low, high = label_type(0.1), label_type(0.2)
+    for model in ip.LinearVacuous(masses, 0), ip.BeliefFunction(masses):
+        assert model.probability(ip.one_of(low)).lower == 0.25
+        assert model.expectation({low: 4, high: 0}).upper == 1
