@@ -15,6 +15,7 @@ CHAPTERS = {
     "real_values": "The next value, the next five, and two groups",
     "reproducibility": "Would the test say the same again?",
     "diagnostic": "Diagnostic thresholds",
+    "pairs": "Dependent pairs, and two markers on the same people",
     "regression": "Regression",
     "frames": "From a data frame to a table of intervals",
     "groups": "Many groups and terminated tails",

@@ -7,7 +7,6 @@ from impprob import (
     ArrayBounds,
     IntervalSet,
     LowerUpperProbability,
-    Pair,
     RealModel,
     at_least,
     both,
@@ -18,7 +17,7 @@ from impprob import (
 
 test = npi.Diagnostic(healthy=[1, 2], diseased=np.array([3.0, 4.0]), diseased_is="lower")
 assert_type(npi.Diagnostic.from_labels([1, 2], ["a", "b"], positive="b"), npi.Diagnostic)
-assert_type(test.correct(2, m=(3, 4)), Pair[float, float])
+assert_type(test.correct(2, m=(3, 4)), npi.TwoGroups)
 assert_type(test.correct(2).probability(both(at_least(1), at_least(1))), LowerUpperProbability)
 assert_type(test.best_threshold(npi.Youden()).thresholds, IntervalSet)
 assert_type(test.best_threshold(npi.JointSuccess((5, 9), (0.5, Fraction(1, 3)))).value, float)

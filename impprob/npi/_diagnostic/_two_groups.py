@@ -14,7 +14,6 @@ from impprob import (
     InvalidValueError,
     LowerUpperExpectation,
     LowerUpperProbability,
-    Pair,
     RealModel,
     UnsupportedError,
     above,
@@ -59,7 +58,7 @@ from impprob.npi._diagnostic._reading import Direction, Labels, labelled_samples
 from impprob.npi._diagnostic._roc import RateRange, RocBand
 from impprob.npi._diagnostic._search import searchable
 from impprob.npi._diagnostic._weighted import ExpectedCorrect
-from impprob.npi._groups import Group, read_groups
+from impprob.npi._groups import Group, TwoGroups, read_groups
 from impprob.toolkit import Data, FloatArray, NanPolicy, Number, read_only
 from impprob.toolkit._arrays import real_array
 from impprob.toolkit._scalars import real_number
@@ -290,7 +289,7 @@ class Diagnostic(Value):
         rates = self.sensitivity(given), self.specificity(given)
         return predictive_values(*rates, prevalence)
 
-    def correct(self, threshold: Threshold, m: FutureSizes = 1) -> Pair[float, float]:
+    def correct(self, threshold: Threshold, m: FutureSizes = 1) -> TwoGroups:
         """The numbers of correct diagnoses among future people. Each model needs `future(m)`.
 
         Parameters
@@ -302,12 +301,12 @@ class Diagnostic(Value):
 
         Returns
         -------
-        Pair
+        TwoGroups
             The count among the healthy is `first`, and that among the diseased `second`.
         """
         point, (mx, my) = self._point(threshold), for_each(future_sizes(m), "m", 2)
         positive = above(point) if self.diseased_is == "higher" else below(point)
-        return independent(
+        return TwoGroups(
             future_correct(self.healthy, "healthy", ~positive, self.specificity(threshold), mx),
             future_correct(self.diseased, "diseased", positive, self.sensitivity(threshold), my),
             assume_independent=True,  # the constructor has seen to that
