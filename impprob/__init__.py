@@ -47,10 +47,10 @@ from impprob.toolkit._loading import on_first_use
 
 if TYPE_CHECKING:
     from impprob import decide, plot
-    from impprob._finite._assessments import Assessments, SureLossError
     from impprob._finite._belief import BeliefFunction
+    from impprob._finite._coherence import SureLossError
     from impprob._finite._contaminated import ImpreciseDirichlet, LinearVacuous
-    from impprob._finite._credal_set import CredalSet
+    from impprob._finite._credal_set import Assessments, CredalSet
     from impprob._finite._programmes import LinearConstraints
     from impprob._joint._independent import independent
     from impprob._joint._named import (
@@ -75,7 +75,6 @@ else:
         "_finite._contaminated",
         "_finite._belief",
         "_finite._credal_set",
-        "_finite._assessments",
         "_joint._pair_model",
     )
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property
-from typing import Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 import attrs
 import numpy as np
@@ -15,28 +15,29 @@ from impprob._algebra._events import Event
 from impprob._algebra._gambles import Gamble
 from impprob._algebra._intervals import IntervalSet
 from impprob._algebra._real_gambles import RealGamble
-from impprob._algebra._results import ArrayBounds, LowerUpperExpectation
-from impprob._finite._model import FiniteModel, event_of
-from impprob._finite._programmes import LinearConstraints
-from impprob._finite._vectors import in_chunks, matrix_of
+from impprob._algebra._results import LowerUpperExpectation
+from impprob._finite._vectors import event_of, in_chunks
 from impprob._real._bayes_rule import require_possible
 from impprob._real._envelope import Envelope
 from impprob._real._laws import Steps
 from impprob._real._masses import Masses
 from impprob._real._model import RealModel
-from impprob.toolkit import BoolArray, FloatArray, IntArray, Number, array_key
+from impprob.toolkit import FloatArray, Number, array_key
 from impprob.toolkit._tolerances import LAST_DIGITS, SUM_TOLERANCE
-from impprob.toolkit._types import Matrix
+
+if TYPE_CHECKING:
+    from impprob._finite._model import FiniteModel
 
 T = TypeVar("T")
 
 
 @attrs.frozen(repr=False)
 class NumericOutcomes(DerivedModel[float], RealModel, Generic[T]):
-    """A finite model whose outcomes stand for `numbers`."""
+    """A finite model whose outcomes stand for `numbers`; `distinct` is its model of those."""
 
     model: FiniteModel[T]
     numbers: FloatArray = attrs.field(eq=array_key)
+    distinct: FiniteModel[float] = attrs.field(eq=False)
 
     @property
     def parents(self) -> Sequence[Part]:
@@ -65,17 +66,18 @@ class NumericOutcomes(DerivedModel[float], RealModel, Generic[T]):
     def landmarks(self) -> FloatArray:
         return np.unique(self.numbers)
 
-    @cached_property
+    @property
     def finite_form(self) -> FiniteModel[float]:
-        values, positions = np.unique(self.numbers, return_inverse=True)
-        return _Scores(self.model, tuple(values.tolist()), positions)
+        return self.distinct
 
     def given(self, event: Event[float]) -> RealModel:
         require_possible(self, IntervalSet.of(event))
-        return NumericOutcomes(self.model.given(self._outcomes_in(event)), self.numbers)
+        scores = dict(zip(self.model.outcomes, self.numbers.tolist(), strict=True))
+        return self.model.given(self._outcomes_in(event)).as_real(scores)
 
     def _outcomes_in(self, event: Event[float]) -> Event[T]:
-        return event_of(self.model, IntervalSet.of(event).contains(self.numbers))
+        """The outcomes whose numbers lie in the event."""
+        return event_of(self.model.outcomes, IntervalSet.of(event).contains(self.numbers))
 
     def lower_probability(self, event: Event[float]) -> Number:
         return self.model.lower_probability(self._outcomes_in(event))
@@ -87,12 +89,12 @@ class NumericOutcomes(DerivedModel[float], RealModel, Generic[T]):
     def envelope(self) -> Envelope:
         values, model = np.unique(self.numbers), self.model
         if not isinstance(
-            model.lower_probability(event_of(model, self.numbers > values[0])), Fraction
+            model.lower_probability(event_of(model.outcomes, self.numbers > values[0])), Fraction
         ):
             return Envelope(self._law(values, 1), self._law(values, -1))
         lower, upper = [], []
         for value in values:
-            tail = event_of(model, self.numbers >= value)
+            tail = event_of(model.outcomes, self.numbers >= value)
             lower.append(model.lower_probability(tail))
             upper.append(model.upper_probability(tail))
         return Envelope(Steps.from_tails(values, lower), Steps.from_tails(values, upper))
@@ -125,42 +127,3 @@ class NumericOutcomes(DerivedModel[float], RealModel, Generic[T]):
         return (
             f"{self.model!r}.as_real({np.array2string(self.numbers, threshold=8, separator=', ')})"
         )
-
-
-@attrs.frozen
-class _Scores(DerivedModel[float], FiniteModel[float], Generic[T]):
-    """The distinct scores of `model`, whose k-th outcome scores `outcomes[positions[k]]`."""
-
-    model: FiniteModel[T]
-    outcomes: tuple[float, ...]
-    positions: IntArray = attrs.field(eq=array_key)
-
-    @property
-    def parents(self) -> Sequence[Part]:
-        return (self.model,)
-
-    @property
-    def two_monotone(self) -> bool:
-        return self.model.two_monotone or len(self.outcomes) <= 2
-
-    @property
-    def resolution(self) -> float:
-        return self.model.resolution
-
-    @cached_property
-    def linear_constraints(self) -> LinearConstraints | None:
-        constraints = self.model.linear_constraints
-        return None if constraints is None else constraints.merged(self.positions)
-
-    def members(self, event: Event[float]) -> BoolArray:
-        return IntervalSet.of(event).contains(self.outcomes)  # a number never scored is no error
-
-    def lower_expectation(self, values: FloatArray) -> float:
-        return self.model.lower_expectation(values[self.positions])
-
-    def lower_expectations(self, rows: FloatArray) -> FloatArray:
-        return self.model.lower_expectations(rows[:, self.positions])
-
-    def expectations(self, rows: Matrix) -> ArrayBounds:
-        values = matrix_of(rows, "rows", len(self.outcomes))
-        return self.model.expectations(values[:, self.positions])

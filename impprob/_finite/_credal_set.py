@@ -1,29 +1,43 @@
-"""Any closed convex set of mass functions with finitely many vertices."""
+"""Credal sets with finitely many vertices, and the assessments that they come from."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sized
+from collections.abc import Iterable, Mapping, Sized
 from functools import cached_property
-from typing import TypeVar, cast, overload
+from typing import Generic, Literal, TypeAlias, TypeVar, cast, overload
 
 import attrs
 import numpy as np
 
 from impprob._algebra._events import Event
-from impprob._finite._assessments import Assessments, Prices
-from impprob._finite._base import BatchModel, listing, read_outcomes
-from impprob._finite._model import possible_members
-from impprob._finite._programmes import LinearConstraints
+from impprob._algebra._gambles import Gamble
+from impprob._finite._belief import BeliefFunction
+from impprob._finite._coherence import LowerPrevisions, SureLossError
+from impprob._finite._model import BatchModel, possible_members
+from impprob._finite._programmes import LinearConstraints, require_coefficients
+from impprob._finite._reading import Weights, listing, read_outcomes
 from impprob._finite._vectors import conditioned, in_chunks, matrix_of
 from impprob._real._masses import mass_functions
-from impprob.toolkit import FloatArray, array_key, read_only
+from impprob.toolkit import FloatArray, IntArray, array_key, read_only, read_proportion
 from impprob.toolkit._decimals import sums_to_one
-from impprob.toolkit._errors import InvalidTypeError, InvalidValueError, SolverError
+from impprob.toolkit._errors import ImpprobError, InvalidTypeError, InvalidValueError, SolverError
+from impprob.toolkit._reports import Report, Table
+from impprob.toolkit._scalars import real_number
 from impprob.toolkit._tolerances import SOLVER_TOLERANCE
 from impprob.toolkit._types import Matrix
+from impprob.toolkit._values import Value
 
 T = TypeVar("T")
 Label = TypeVar("Label")
+
+Subject: TypeAlias = Event[T] | Gamble[T]
+Prices: TypeAlias = Mapping[Subject[T], float] | Weights[Subject[T]]
+"""Bounds on the probabilities of events and on the expectations of gambles."""
+
+_End: TypeAlias = Literal["lower", "upper"]
+_Subjects: TypeAlias = tuple[tuple[_End, Subject[T]], ...]
+_SIGN: dict[_End, int] = {"lower": 1, "upper": -1}
+_MOST_NAMED = 20
 
 
 @attrs.frozen(repr=False)
@@ -205,3 +219,190 @@ class CredalSet(BatchModel[T]):
         form = self._form
         made_of = repr(form) if isinstance(form, LinearConstraints) else f"{len(form)} vertices"
         return f"CredalSet([{outcomes}], {made_of})"
+
+
+@attrs.frozen(init=False, repr=False)
+class Assessments(Value, Report, Generic[T]):
+    """Lower and upper bounds on the probabilities of events and the expectations of gambles.
+
+    Parameters
+    ----------
+    outcomes
+        All possible outcomes.
+    lower, upper
+        Mappings from events to bounds on their probabilities, and from gambles to bounds on
+        their expectations.
+
+    Notes
+    -----
+    The bounds avoid sure loss if some mass function meets them all. They are coherent if each
+    is also attained by one that does. The least expectation over all such mass functions is
+    their natural extension.
+
+    References
+    ----------
+    Walley (1991), Statistical Reasoning with Imprecise Probabilities, Chapman and Hall.
+
+    Examples
+    --------
+    >>> from impprob import one_of
+    >>> stated = Assessments("a b c".split(), lower={one_of("a"): 0.5}, upper={one_of("b"): 0.9})
+    >>> stated.avoids_sure_loss, stated.is_coherent
+    (True, False)
+    >>> stated.corrected()
+    Assessments
+      P({'a'})  ≥  0.5
+      P({'b'})  ≤  0.5
+    """
+
+    outcomes: tuple[T, ...]
+    _subjects: _Subjects[T]
+    _previsions: LowerPrevisions  # an upper bound on a gamble is a lower bound on its negative
+
+    def __init__(
+        self,
+        outcomes: Iterable[T],
+        *,
+        lower: Prices[T] | None = None,
+        upper: Prices[T] | None = None,
+    ) -> None:
+        labels = read_outcomes(outcomes)
+        stated = [*_entries("lower", lower), *_entries("upper", upper)]
+        require_coefficients(len(stated) * len(labels))
+        vacuous = BeliefFunction({labels: 1.0})
+        rows, bounds = np.empty((len(stated), len(labels))), np.empty(len(stated))
+        for i, (end, subject, bound) in enumerate(stated):
+            try:
+                if isinstance(subject, Event):
+                    row = 1.0 * vacuous.members(subject)
+                    bound = float(read_proportion(bound, "its bound"))
+                else:
+                    row, bound = vacuous.payoffs(subject), real_number(bound, "its bound")
+            except ImpprobError as error:
+                raise type(error)(f"{end}[{subject!r:.60}]: {error}") from None
+            rows[i], bounds[i] = _SIGN[end] * row, _SIGN[end] * bound
+        subjects = tuple((end, subject) for end, subject, _ in stated)
+        self.__attrs_init__(labels, subjects, LowerPrevisions(rows, bounds))
+
+    @property
+    def lower(self) -> dict[Subject[T], float]:
+        """The lower bounds."""
+        return self._prices("lower")
+
+    @property
+    def upper(self) -> dict[Subject[T], float]:
+        """The upper bounds."""
+        return self._prices("upper")
+
+    @property
+    def avoids_sure_loss(self) -> bool:
+        """Whether some mass function meets all the bounds."""
+        return not len(self._previsions.compromise.conflicting)
+
+    @property
+    def conflict(self) -> Assessments[T] | None:
+        """Bounds that incur sure loss together, but not if any one is dropped; or `None`."""
+        return None if self.avoids_sure_loss else self._only(self._previsions.least_conflict)
+
+    @property
+    def is_coherent(self) -> bool:
+        """Whether they avoid sure loss, and no bound can be tightened by using the others."""
+        return self.avoids_sure_loss and self.corrected()._previsions == self._previsions
+
+    def corrected(self) -> Assessments[T]:
+        """Each bound made as tight as all of them imply.
+
+        Returns
+        -------
+        Assessments
+            Coherent bounds that allow the same mass functions.
+        """
+        self._require_no_sure_loss()
+        stated = self._previsions
+        return self._with(self._subjects, LowerPrevisions(stated.rows, stated.natural_extension))
+
+    def natural_extension(self) -> CredalSet[T]:
+        """The model of every mass function that meets the bounds.
+
+        Returns
+        -------
+        CredalSet
+            The model. If there is no such mass function, that is a `SureLossError`.
+        """
+        self._require_no_sure_loss()
+        return CredalSet(self.outcomes, self._previsions.constraints)
+
+    def to_dict(self) -> dict[str, object]:
+        """The bounds as columns, with one row for each.
+
+        Returns
+        -------
+        dict
+            `subject`, the event or gamble as text; `side`, "lower" or "upper"; and `bound`.
+        """
+        signs = [_SIGN[end] for end, _ in self._subjects]
+        return {
+            "subject": [_subject_text(subject) for _, subject in self._subjects],
+            "side": [end for end, _ in self._subjects],
+            "bound": (self._previsions.bounds * signs + 0.0).tolist(),
+        }
+
+    def _require_no_sure_loss(self) -> None:
+        if self.avoids_sure_loss:
+            return
+        conflicting = self._previsions.compromise.conflicting
+        # Trimming costs a programme for each bound, and a long list is cut short anyway.
+        if len(conflicting) <= _MOST_NAMED:
+            conflicting = self._previsions.least_conflict
+        cells = self._only(conflicting)._cells()
+        listed = "; ".join(map(" ".join, cells[:_MOST_NAMED]))
+        if len(cells) > _MOST_NAMED:
+            listed += f" and {len(cells) - _MOST_NAMED} more (see Assessments.conflict)"
+        raise SureLossError(
+            f"the assessments incur sure loss, as no mass function has {listed}. "
+            "Weaken or drop one of these"
+        )
+
+    def _only(self, chosen: IntArray) -> Assessments[T]:
+        """The assessments at these positions."""
+        stated = self._previsions
+        subjects = tuple(self._subjects[i] for i in chosen)
+        return self._with(subjects, LowerPrevisions(stated.rows[chosen], stated.bounds[chosen]))
+
+    def _with(self, subjects: _Subjects[T], previsions: LowerPrevisions) -> Assessments[T]:
+        """Other assessments on the same outcomes, from parts that need no reading."""
+        made: Assessments[T] = object.__new__(Assessments)
+        made.__attrs_init__(self.outcomes, subjects, previsions)
+        return made
+
+    def _prices(self, wanted: _End) -> dict[Subject[T], float]:
+        stated = zip(self._subjects, self._previsions.bounds.tolist(), strict=True)
+        return {subject: _SIGN[end] * b + 0.0 for (end, subject), b in stated if end == wanted}
+
+    def _cells(self, spec: str = "") -> list[tuple[str, str, str]]:
+        return [
+            (_subject_text(subject), sign, format(bound, spec or ".10g"))
+            for sign, prices in (("≥", self.lower), ("≤", self.upper))
+            for subject, bound in prices.items()
+        ]
+
+    def _table(self, spec: str) -> Table:
+        return "Assessments", self._cells(spec)
+
+
+def _subject_text(subject: Subject[T]) -> str:
+    return f"{'P' if isinstance(subject, Event) else 'E'}({subject!r})"
+
+
+def _entries(end: _End, prices: Prices[T] | None) -> list[tuple[_End, Subject[T], float]]:
+    if prices is None:
+        return []
+    if not isinstance(prices, Mapping):
+        raise InvalidTypeError(f"{end} must map events and gambles to bounds, not {prices!r:.60}")
+    for subject in cast("Iterable[object]", prices):
+        if not isinstance(subject, Event | Gamble):
+            raise InvalidTypeError(
+                f"{end} has the key {subject!r:.60}; use an event such as one_of(...), "
+                "or a gamble such as table({...})"
+            )
+    return [(end, subject, bound) for subject, bound in prices.items()]

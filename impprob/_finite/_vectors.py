@@ -1,12 +1,17 @@
 """Gambles and mass functions on finitely many outcomes, as rows of a matrix."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import compress
+from typing import TypeVar
 
 import numpy as np
 
+from impprob._algebra._events import Event, LabelSet
 from impprob.toolkit import BoolArray, FloatArray, IntArray, read_only
 from impprob.toolkit._arrays import real_array
 from impprob.toolkit._errors import InvalidValueError
+
+T = TypeVar("T")
 
 _NUMBERS_AT_ONCE = 2**17  # few enough to stay in the processor's cache
 
@@ -22,6 +27,11 @@ def matrix_of(rows: object, name: str, width: int | None = None) -> FloatArray:
             + (f"of the {width} outcomes" if width else "outcome")
         )
     return matrix
+
+
+def event_of(outcomes: Sequence[T], members: BoolArray) -> Event[T]:
+    """The event that holds the flagged outcomes, which is the inverse of `FiniteModel.members`."""
+    return LabelSet(frozenset(compress(outcomes, members.tolist())))
 
 
 def chain_vertices(orders: IntArray, reached: FloatArray) -> FloatArray:

@@ -8,7 +8,8 @@ import numpy as np
 from impprob._algebra._events import one_of
 from impprob._algebra._model import choquet_integral
 from impprob._algebra._real_gambles import piecewise_linear
-from impprob._finite._model import FiniteModel, event_of
+from impprob._finite._model import FiniteModel
+from impprob._finite._vectors import event_of
 from impprob._real._model import RealModel
 from impprob.toolkit import FloatArray
 
@@ -35,8 +36,12 @@ class Counts(FiniteModel[float]):
         return float(
             choquet_integral(
                 levels.tolist(),
-                lambda i: self.model.lower_probability(event_of(self, values >= levels[i])),
-                lambda i: self.model.upper_probability(event_of(self, values <= levels[i])),
+                lambda i: self.model.lower_probability(
+                    event_of(self.outcomes, values >= levels[i])
+                ),
+                lambda i: self.model.upper_probability(
+                    event_of(self.outcomes, values <= levels[i])
+                ),
             )
         )
 

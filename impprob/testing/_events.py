@@ -12,7 +12,8 @@ from impprob._algebra._events import Event, one_of
 from impprob._algebra._intervals import above, at_least, at_most, below, between, equal_to
 from impprob._algebra._model import PredictiveModel
 from impprob._algebra._tuples import both, first_larger, second_larger
-from impprob._finite._model import FiniteModel, event_of
+from impprob._finite._model import FiniteModel
+from impprob._finite._vectors import event_of
 from impprob._joint._pair import real_view
 from impprob._joint._pair_model import PairModel
 from impprob._real._model import RealModel
@@ -63,7 +64,7 @@ def partition(
     """A few disjoint events, at random, that cover every outcome."""
     if isinstance(model, FiniteModel):
         cell_of = rng.permutation(len(model.outcomes)) % _CELLS
-        return [event_of(model, cell_of == cell) for cell in np.unique(cell_of)]
+        return [event_of(model.outcomes, cell_of == cell) for cell in np.unique(cell_of)]
     if isinstance(model, RealModel):
         cuts = [rng.choice(run) for run in np.array_split(marks, _CELLS - 1) if len(run)]
         cells = [between(a, b, "right") for a, b in pairwise([-np.inf, *cuts, np.inf])]

@@ -27,7 +27,11 @@ PUBLIC = [
 
 
 def imported(path):
-    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+    return imports_in(ast.parse(path.read_text("utf-8")))
+
+
+def imports_in(tree):
+    for node in ast.walk(tree):
         if isinstance(node, ast.ImportFrom):
             yield from (f"{node.module}.{alias.name}" for alias in node.names)
         elif isinstance(node, ast.Import):
@@ -41,6 +45,13 @@ def test_the_core_is_free_of_npi_and_npi_uses_only_public_names():
                 assert not name.startswith("impprob.npi"), path
             elif not name.startswith(("impprob.npi", "impprob.toolkit")):
                 assert "._" not in name, path
+
+
+def test_no_import_inside_a_function_hides_a_cycle():
+    for path in SOURCE.rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.FunctionDef):
+                assert not [name for name in imports_in(node) if name.startswith("impprob")], path
 
 
 @pytest.mark.parametrize("package", PUBLIC)

@@ -1,19 +1,13 @@
-"""What the finite models here share."""
+"""Outcomes and masses as users give them, and as the finite models print them."""
 
 from __future__ import annotations
 
-from abc import abstractmethod
 from collections.abc import Iterable
 from itertools import islice
 from typing import Protocol, SupportsFloat, TypeVar
 
-import numpy as np
-
-from impprob._algebra._events import Event
-from impprob._finite._model import FiniteModel
-from impprob._finite._vectors import matrix_of, within_range
 from impprob._real._masses import mass_functions
-from impprob.toolkit import FloatArray, Number
+from impprob.toolkit import FloatArray
 from impprob.toolkit._counting import read_categories
 from impprob.toolkit._errors import InvalidTypeError, InvalidValueError
 from impprob.toolkit._scalars import real_number
@@ -28,28 +22,6 @@ class Weights(Protocol[T_co]):
     """A mapping to numbers, or a pandas Series."""
 
     def items(self) -> Iterable[tuple[T_co, SupportsFloat]]: ...
-
-
-class BatchModel(FiniteModel[T]):
-    """A finite model whose one primitive takes many gambles at once."""
-
-    @abstractmethod
-    def _lower(self, rows: FloatArray) -> FloatArray:
-        """The lower expectation of each of the checked rows."""
-
-    @property
-    def resolution(self) -> float:
-        return 0.0
-
-    def lower_expectations(self, rows: FloatArray) -> FloatArray:
-        gambles = matrix_of(rows, "rows", len(self.outcomes))
-        return within_range(self._lower(gambles), gambles)
-
-    def lower_expectation(self, values: FloatArray) -> float:
-        return float(self.lower_expectations(np.asarray(values)[None])[0])
-
-    def upper_probability(self, event: Event[T]) -> Number:
-        return 0.0 - self.lower_expectation(-self.members(event).astype(np.float64))
 
 
 def read_outcomes(outcomes: Iterable[T], name: str = "outcomes") -> tuple[T, ...]:
