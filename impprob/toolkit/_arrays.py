@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     import narwhals as nw
 
 _EVERY_INTEGER_FITS = 2.0**53
+_SQUARES_OF_FITTING_INTEGERS = _EVERY_INTEGER_FITS**2
 _PLAIN = frozenset([float, int, bool, np.float64, np.int64, type(None)])
 
 
@@ -106,18 +107,19 @@ def real_array(
 def _read(data: object, name: str, *, finite: bool) -> tuple[FloatArray, bool]:
     """The numbers, with NaN where absent, and whether they are known to be all present."""
     raw, source = _as_array(data, name)
-    if raw.dtype.kind in "mM":
-        raise time_error(name, "holds durations" if raw.dtype.kind == "m" else "holds dates")
-    if raw.dtype.kind not in "fiub":
+    if (kind := raw.dtype.kind) in "mM":
+        raise time_error(name, "holds durations" if kind == "m" else "holds dates")
+    if kind not in "fiub":
         values = _read_entries(_entries(source), name)
     elif type(source) is not np.ndarray and isinstance(source, np.ndarray):
         values = np.where(np.ma.getmaskarray(source), np.nan, as_printed(raw))
     else:
         values = as_printed(raw)
     # One pass settles the usual case: a NaN, an infinity or a huge value shows in the squares.
-    squares = np.vdot(values, values)
-    was_float = isinstance(source, np.ndarray) and raw.dtype.kind == "f"
-    if squares < _EVERY_INTEGER_FITS**2 or (was_float and not finite and squares >= 0):
+    if (squares := np.vdot(values, values)) < _SQUARES_OF_FITTING_INTEGERS:
+        return values, True
+    was_float = isinstance(source, np.ndarray) and kind == "f"
+    if was_float and not finite and squares >= 0:
         return values, True
 
     infinite = np.isinf(values)
@@ -211,9 +213,9 @@ def complete_rows(
         read_option(cast(str, nan_policy), "nan_policy", ("raise", "omit"))
     keep: BoolArray | None = None
     for name, array in arrays.items():
-        absent = np.isnan(array)
-        if not np.count_nonzero(absent):
+        if not _has_nan(array):
             continue
+        absent = np.isnan(array)
         if nan_policy != "omit":
             remedy = "remove it" + (' or pass nan_policy="omit"' if nan_policy else "")
             raise InvalidValueError(f"{_place(name, absent)} is missing or NaN; {remedy}")
@@ -222,18 +224,25 @@ def complete_rows(
     return slice(None) if keep is None else keep
 
 
+def _has_nan(array: FloatArray) -> bool:
+    """Whether an entry is NaN. The search for the greatest entry stops at one."""
+    entries = array.ravel("K")
+    return entries.size > 0 and math.isnan(entries.item(entries.argmax()))
+
+
 def require_aligned(columns: Mapping[str, object], lengths: Iterable[int]) -> None:
     """Refuse paired columns that differ in length or, for pandas objects, in index."""
     sizes = list(lengths)
     if len(set(sizes)) > 1:
         listed = ", ".join(f"{name} has {size}" for name, size in zip(columns, sizes, strict=True))
         raise InvalidValueError(f"paired arguments must have the same length, but {listed}")
-    indexed = [
-        (name, index) for name, data in columns.items() if (index := row_index(data)) is not None
-    ]
-    for name, index in indexed[1:]:
-        first_name, first = indexed[0]
-        if not first.equals(index):
+    first_name, first = "", None
+    for name, data in columns.items():
+        if (index := row_index(data)) is None:
+            continue
+        if first is None:
+            first_name, first = name, index
+        elif not first.equals(index):
             pairs = enumerate(zip(first, index, strict=True))
             position = next((i for i, (a, b) in pairs if a != b), 0)
             raise InvalidValueError(
@@ -328,7 +337,7 @@ def require_in_support(data: Data, name: str, support: tuple[float, float]) -> N
     """Refuse data outside the support, naming the first such position."""
     values = real_array(data, name, missing=True).ravel()
     low, high = support
-    if (outside := (values < low) | (values > high)).any():
+    if np.count_nonzero(outside := (values < low) | (values > high)):
         i = outside.argmax()
         raise InvalidValueError(
             f"{name}[{i}] is {values[i]:g}, outside the support ({low:g}, {high:g}); "

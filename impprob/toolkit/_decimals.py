@@ -24,7 +24,7 @@ def as_printed(numbers: NDArray[Any]) -> FloatArray:
     [0.1, 0.33333334]
     """
     if numbers.dtype.type not in SHORT_FLOATS:
-        return numbers.astype(np.float64, copy=False)
+        return np.asarray(numbers, np.float64)
     if numbers.dtype.type is np.float16:
         distinct, positions = np.unique(numbers, return_inverse=True)
         return _through_text(distinct)[positions].reshape(numbers.shape)

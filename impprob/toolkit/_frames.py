@@ -36,6 +36,8 @@ def named_columns(table: object, name: str) -> dict[Hashable, Any] | None:
 
 def column_name(data: object) -> str | None:
     """The name of a series or of a frame's only column, if it has one that is text."""
+    if isinstance(data, np.ndarray):
+        return None
     column = as_series(data) if _has_columns(data) else data if _may_be_series(data) else None
     name = getattr(column, "name", None)
     return name if isinstance(name, str) and name else None

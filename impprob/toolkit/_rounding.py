@@ -10,6 +10,7 @@ _GREATEST_ERRORS = 10.0 ** _POWERS[:-1] / _SEPARATION
 _UP, _DOWN = 10.0 ** np.maximum(-_POWERS, 0), 10.0 ** np.maximum(_POWERS, 0)
 
 
+@np.errstate(all="ignore")
 def as_decimals(values: FloatArray, errors: FloatArray | float) -> FloatArray:
     """Each computed value as the short decimal that lies within its own error, if one does.
 
@@ -22,9 +23,8 @@ def as_decimals(values: FloatArray, errors: FloatArray | float) -> FloatArray:
     """
     place = _GREATEST_ERRORS.searchsorted(errors)
     up, down = _UP[place], _DOWN[place]
-    with np.errstate(all="ignore"):
-        decimals = np.rint(values * up / down) * down / up + 0.0  # adding 0 turns -0 into 0
-        return np.where(np.abs(decimals - values) <= errors, decimals, values)
+    decimals = np.rint(values * up / down) * down / up + 0.0  # adding 0 turns -0 into 0
+    return np.where(np.abs(decimals - values) <= errors, decimals, values)
 
 
 def proportion_slack(shares: float | FloatArray) -> FloatArray:

@@ -5,6 +5,7 @@ import math
 from collections.abc import Collection
 from decimal import Decimal
 from fractions import Fraction
+from functools import lru_cache
 from numbers import Integral, Real
 from typing import SupportsFloat, TypeVar
 
@@ -119,23 +120,23 @@ def read_proportion(value: object, name: str, *, ends: bool = True) -> Fraction:
     if not (0 <= number <= 1 if ends else 0 < number < 1):
         allowed = "between 0 and 1" if ends else "strictly between 0 and 1"
         raise InvalidValueError(f"{name} must be {allowed}, not {number}")
-    if isinstance(value, Fraction):
-        return value
+    return value if isinstance(value, Fraction) else _simple_fraction(number)
+
+
+@lru_cache(maxsize=256)  # the search is slow, and a simulation asks for one level each time
+def _simple_fraction(number: float) -> Fraction:
     simple = Fraction(number).limit_denominator(10**7)
     return simple if abs(float(simple) - number) <= proportion_slack(number) else Fraction(number)
 
 
 def tail_shares(level: object, side: Side) -> tuple[Fraction, Fraction]:
     """How much a prediction interval at `level` may leave out below it, and above it."""
-    missed, nothing = 1 - read_proportion(level, "level"), Fraction(0)
-    if missed == 1:
+    if not (share := read_proportion(level, "level")):
         raise InvalidValueError("level must be above 0")
-    tails = {
-        "both": (missed / 2, missed / 2),
-        "lower": (missed, nothing),
-        "upper": (nothing, missed),
-    }
-    return tails[read_option(side, "side", tails)]
+    missed = 1 - share
+    if read_option(side, "side", ("both", "lower", "upper")) == "both":
+        return (half := missed / 2), half
+    return (missed, Fraction(0)) if side == "lower" else (Fraction(0), missed)
 
 
 def read_flag(value: object, name: str) -> bool:

@@ -23,7 +23,7 @@ def read_only(array: NDArray[Scalar]) -> NDArray[Scalar]:
     numpy.ndarray
         The same array.
     """
-    array.setflags(write=False)
+    array.setflags(False)  # write=False, which takes twice as long by keyword
     return array
 
 

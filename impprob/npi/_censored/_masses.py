@@ -54,27 +54,35 @@ def focal_intervals(cuts: FloatArray, observed: BoolArray) -> FocalIntervals:
 class ProductLimit:
     """rc-A(n)'s survival curves by their formula: S̄ = Π r/(r + 1), and S̲ = S̄ R/(R + 1).
 
-    They are the sums of the masses beyond t, without the cost of listing the intervals.
+    They are the sums of the masses beyond t, without the cost of listing the intervals. In a run
+    of events with no censoring the product telescopes, so S̄ is the last r over one divisor for the
+    run. The start of the support counts as an event with r = n + 1.
     """
 
     def __init__(self, cuts: FloatArray, observed: BoolArray, *, is_open: bool) -> None:
         self._cuts, self._is_open = cuts, is_open
-        self._begins = np.flatnonzero(np.append(True, observed))  # each gap's first cut
-        # Extended precision keeps a product such as 5/6 · 4/5 · 3/4 at 1/2.
-        at_risk = len(observed) + 1 - self._begins
-        self._upper = np.divide(at_risk, at_risk + 1, dtype=np.longdouble)
-        self._upper[0] = 1
-        np.cumprod(self._upper, out=self._upper)
+        flags = np.concatenate([[True], observed, [False]])
+        edges = (flags[1:] != flags[:-1]).nonzero()[0]
+        # The positions among the cuts of each run's last event, and of the next run's first.
+        self._lasts, self._firsts = edges[::2], edges[1::2] + 1
+        remaining = len(observed) + 1 - edges
+        # Extended precision keeps a survival that is 1/2 at exactly that.
+        self._divisors = np.empty(len(self._lasts), np.longdouble)
+        self._divisors[0], self._divisors[1:] = len(observed) + 1, remaining[1::2]
+        self._divisors[1:] /= remaining[:-1:2]
+        self._divisors.cumprod(out=self._divisors)
 
     def at(self, t: FloatArray) -> tuple[FloatArray, FloatArray]:
         """The lower and the upper survival at each t."""
         cuts, times = self._cuts, self._cuts[1:-1]
-        gaps = self._begins[1:].searchsorted(times.searchsorted(t, "right"), "right")
-        upper, first = np.where(t < cuts[-1], self._upper[gaps], 0), self._begins[gaps]
-        remaining = len(times) - np.maximum(first, times.searchsorted(t))
+        passed = times.searchsorted(t, "right")
+        runs = self._firsts.searchsorted(passed, "right")
+        event = np.minimum(passed, self._lasts[runs])
+        upper = (len(times) + 1 - event) * (t < cuts[-1]) / self._divisors[runs]
         # An open interval that begins at t lies beyond it, so its factor does not apply yet.
-        has_begun = (cuts[first] < t if self._is_open else cuts[first] <= t) & (t > -np.inf)
-        lower = np.where(has_begun, upper * remaining / (remaining + 1), upper)
+        has_begun = (cuts[event] < t if self._is_open else cuts[event] <= t) & (t > -np.inf)
+        remaining = np.maximum(len(times) - np.maximum(event, times.searchsorted(t)), ~has_begun)
+        lower = upper * remaining / (remaining + has_begun)
         return lower.astype(np.float64), upper.astype(np.float64)
 
 

@@ -150,7 +150,7 @@ class RightCensored(CensoredModel, IntervalModel):
         late = _NONE
         if rows.entry is not None:
             entered = rows.for_each_unit(rows.entry)
-            late = read_only(np.sort(entered[entered > support[0]]))
+            late = read_only(np.sort(entered.compress(entered > support[0])))
             if support[0] > 0:
                 values, flags = values[alive := values > support[0]], flags[alive]
         cuts, flags = in_order(values, flags, support)
@@ -295,7 +295,9 @@ class RightCensored(CensoredModel, IntervalModel):
     def _nudge(self) -> int:
         """The rule for ties. Censorings do not count, since a study's design can repeat them."""
         cuts = self._cuts
-        repeats = ((cuts[:-2] == cuts[1:-1]) & self.observed).any() or len(self._maybe_before)
+        repeats = np.count_nonzero((cuts[:-2] == cuts[1:-1]) & self.observed) + len(
+            self._maybe_before
+        )
         return 0 if self.discrete or repeats or cuts[-2] == cuts[-1] else Steps.OPEN
 
     @property

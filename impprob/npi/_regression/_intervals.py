@@ -1,6 +1,6 @@
 """Prediction intervals at many points."""
 
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import attrs
 import numpy as np
@@ -19,6 +19,19 @@ class Ranks:
     lower: int | None
     upper: int | None
     lower_probability: float
+
+    @cached_property
+    def wanted(self) -> list[tuple[int, int, float]]:
+        """For each end that has a rank: 0 if lower or 1 if upper, the rank, and -∞ or ∞."""
+        ends = (0, self.lower, -np.inf), (1, self.upper, np.inf)
+        return [(end, rank, far) for end, rank, far in ends if rank is not None]
+
+    def unfilled(self, size: int) -> FloatArray:
+        """A row for lower ends and one for upper ends, infinite where there is no rank."""
+        ends = np.empty((2, size))
+        if self.lower is None or self.upper is None:
+            ends[0], ends[1] = -np.inf, np.inf
+        return ends
 
     @staticmethod
     def of(n: int, level: float, side: Side) -> "Ranks":

@@ -129,7 +129,7 @@ class LeastSquares:
         size, lapack = len(table), scipy.linalg.lapack
         triangle = lapack.dgeqrf(table.T, _BLOCK * size)[0][:size].copy("F")
         triangle[-1, -1] = 1
-        inverse, singular = lapack.dtrtrs(triangle, np.eye(size))
+        inverse, singular = lapack.dtrtrs(triangle, np.eye(size, order="F"), overwrite_b=True)
         if singular:
             self._refuse(triangle, singular - 1, design, ridge)
         return triangle, inverse

@@ -268,7 +268,8 @@ class Regression(RegressionBase):
         ranks = Ranks.of(self.n, level, side)
         coordinates, leverages, fitted = self._locate(self._design.points(xs, "xs"))
         offsets, outside = self._linear.ends(coordinates, leverages, ranks)
-        ends, outer = self._ends(*self._from_offsets(fitted, leverages, offsets), outside)
+        at_both_ends = np.array([leverages, leverages])  # numpy is quicker on equal shapes
+        ends, outer = self._ends(*self._from_offsets(fitted, at_both_ends, offsets), outside)
         return PredictionIntervals(ends[0], ends[1], ranks.lower_probability, outer)
 
     def _cuts(self, x0: Point) -> Cuts:

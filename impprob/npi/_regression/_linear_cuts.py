@@ -64,12 +64,7 @@ class LinearCuts:
         An overlap is at most the product of two lengths, which bounds each offset for a whole
         group of points. Only the few rows whose bounds reach a wanted rank are worked out.
         """
-        found, wanted = np.empty((2, len(leverages))), []
-        for end, rank, far in (0, ranks.lower, -np.inf), (1, ranks.upper, np.inf):
-            if rank is None:
-                found[end] = far
-            else:
-                wanted.append((end, rank, far))
+        found, wanted = ranks.unfilled(len(leverages)), ranks.wanted
         if len(leverages) * len(self._residuals) <= _FEW_CELLS:
             offsets = self._offsets(points.T.dot(self.rows), leverages[:, None], _ALL)
             offsets.sort()  # a row with no cut comes last

@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable
 from functools import partial, reduce
-from typing import TYPE_CHECKING, TypeVar, overload
+from typing import TYPE_CHECKING, NamedTuple, TypeVar, overload
 
 import attrs
 import numpy as np
@@ -46,6 +46,14 @@ _MOST_CUT_POINTS = 20_000
 _MOST_POINTS = 100_000
 _ROWS_PER_CHUNK = 8
 _MOST_CHUNKS = 64
+
+
+class _Limits(NamedTuple):
+    """One prediction interval, and whether it may be wider than the best."""
+
+    lower: float
+    upper: float
+    outer: bool
 
 
 @attrs.frozen(init=False, repr=False)
@@ -292,7 +300,7 @@ class RefitRegression(RegressionBase):
         """
         ranks = Ranks.of(self.n, level, side)
         found = self._at_each(partial(self._interval, ranks), xs, executor, progress)
-        lower, upper, outer = np.reshape(found, (-1, 3)).T
+        lower, upper, outer = np.reshape(found, (-1, len(_Limits._fields))).T
         intervals = PredictionIntervals(lower, upper, ranks.lower_probability, outer > 0)
         return intervals[0] if is_single(xs) else intervals
 
@@ -322,20 +330,19 @@ class RefitRegression(RegressionBase):
     def _crosses_once(self, point: Rows) -> bool:
         return bool(self._search(point).seen.single().all())
 
-    def _interval(self, ranks: Ranks, point: Rows) -> tuple[float, float, bool]:
-        search, wanted = self._search(point), enumerate((ranks.lower, ranks.upper))
-        finite = {side: rank for side, rank in wanted if rank is not None}
-        for side, rank in finite.items():
+    def _interval(self, ranks: Ranks, point: Rows) -> _Limits:
+        search = self._search(point)
+        for side, rank, _ in ranks.wanted:
             search.narrow_to(rank, upper=side == 1)
         # Read the ends last: a refit for one may have shown a second crossing that moves the other.
         lows, highs, met = search.cuts()
-        ends, verified = np.array([[-np.inf], [np.inf]]), (met | search.seen.single()).all()
-        for side, rank in finite.items():
+        ends, verified = ranks.unfilled(1), (met | search.seen.single()).all()
+        for side, rank, _ in ranks.wanted:
             bounds = (lows, highs)[side]
             row = np.argpartition(bounds, rank)[rank]
             ends[side], verified = bounds[row], verified and met[row]
         ends, outer = self._ends(ends, search.error, search.blur, np.array([not verified]))
-        return ends[0, 0], ends[1, 0], bool(outer[0])
+        return _Limits(ends[0, 0], ends[1, 0], bool(outer[0]))
 
     def _cuts(self, x0: Point, executor: Executor | None, progress: bool) -> Cuts:
         remedy = "prediction_interval needs only two of them"

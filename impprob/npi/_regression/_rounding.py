@@ -30,7 +30,9 @@ def recognise(cuts: FloatArray, errors: float | FloatArray, responses: FloatArra
     `responses` are sorted. A cut that is near neither stays as it is.
     """
     nearest = responses.take(responses.searchsorted(cuts - errors), mode="clip")
-    return np.where(np.abs(nearest - cuts) <= errors, nearest, as_decimals(cuts, errors))
+    recognised = as_decimals(cuts, errors)
+    np.putmask(recognised, np.abs(nearest - cuts) <= errors, nearest)
+    return recognised
 
 
 def is_recognised(cuts: FloatArray, errors: float | FloatArray, responses: FloatArray) -> BoolArray:
@@ -48,9 +50,9 @@ def spread_of(y: FloatArray) -> float:
 
 def tie(cuts: FloatArray, errors: float | FloatArray) -> FloatArray:
     """Sorted cuts, with those that only rounding keeps apart made equal."""
-    errors = np.broadcast_to(errors, cuts.shape)
-    apart = np.diff(cuts) > np.minimum(errors[:-1], errors[1:])
-    if apart.all():
+    errors = np.zeros(len(cuts)) + errors
+    apart = cuts[1:] - cuts[:-1] > np.minimum(errors[:-1], errors[1:])
+    if np.count_nonzero(apart) == len(apart):
         return cuts
     starts = np.flatnonzero(np.append(True, apart))
     sizes = np.diff(starts, append=len(cuts))

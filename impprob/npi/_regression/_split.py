@@ -247,12 +247,9 @@ class SplitRegression(RegressionBase):
             return self.at(xs).prediction_interval(level, side)
         ranks = Ranks.of(self.n, level, side)
         fitted = _predict(self.model, self._form, self._points(xs, "xs"), "xs")
-        ends, sizes, may_recur = np.empty((2, len(fitted))), [0.0, 0.0], False
+        ends, sizes, may_recur = ranks.unfilled(len(fitted)), [0.0, 0.0], False
         ranked = self._residuals.copy()
-        for end, rank, far in (0, ranks.lower, -np.inf), (1, ranks.upper, np.inf):
-            if rank is None:
-                ends[end] = far
-                continue
+        for end, rank, _ in ranks.wanted:
             ranked.partition(rank)
             row = (self._residuals == ranked[rank]).argmax()
             response, its_fit = self.y.item(row), self._fitted.item(row)
@@ -302,8 +299,8 @@ def _may_recur(ranked: FloatArray, rank: int, error: float) -> bool:
     residual = ranked.item(rank)
     if abs(float(f"{residual:.{_FEW_DIGITS}g}") - residual) <= error:
         return True
-    neighbours = ranked[:rank].max(initial=-np.inf), ranked[rank + 1 :].min(initial=np.inf)
-    return bool(residual - neighbours[0] <= error or neighbours[1] - residual <= error)
+    below, above = ranked[:rank] >= residual - error, ranked[rank + 1 :] <= residual + error
+    return bool(np.count_nonzero(below) or np.count_nonzero(above))
 
 
 def _as_matrix(x: Any) -> Rows | None:
