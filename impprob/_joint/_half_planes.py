@@ -1,6 +1,7 @@
 """P(X > Y + margin), from the extreme distributions of X and Y."""
 
 from fractions import Fraction
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -12,7 +13,16 @@ from impprob._real._search import locate
 from impprob.toolkit import FloatArray, IntArray, Number
 from impprob.toolkit._rounding import subtraction_slack
 
-_StrictAndWeak = tuple[Number, Number]
+_BLOCK = 2**14  # a merge of so many values stays in the processor's cache
+
+_Side: TypeAlias = Literal["left", "right"]
+
+
+class _Exceeding(NamedTuple):
+    """P(X > Y + margin) and P(X ≥ Y + margin), for one law of X and one of Y."""
+
+    strict: Number
+    weak: Number
 
 
 def exceeding(
@@ -30,25 +40,58 @@ def exceeding(
         upper = _compare(x_high, y.lowest, margin, real_ties)
     if real_ties:
         return Bracket(lower[or_equal], upper[or_equal], sharp)
-    return Bracket(lower[0], upper[1], sharp and lower[0] == lower[1] and upper[0] == upper[1])
+    untied = lower.strict == lower.weak and upper.strict == upper.weak
+    return Bracket(lower.strict, upper.weak, sharp and untied)
 
 
-def _count_pairs(x: FloatArray, y: FloatArray) -> tuple[_StrictAndWeak, _StrictAndWeak]:
-    """`_compare` at both extremes, for equal masses between cut points, from one search."""
-    pairs = (len(x) - 1) * (len(y) - 1)
-    counts = []
-    for ranks in locate(y, x):
-        # A left end is any cut but the last, and a right end any but the first.
-        zeros, short = ranks.searchsorted([1, len(y)]).tolist()
-        total = int(ranks.sum())
-        lower = total - int(ranks[-1]) - max(len(x) - 1 - zeros, 0)
-        upper = total - int(ranks[0]) - (len(x) - max(short, 1))
-        counts.append((Fraction(lower, pairs), Fraction(upper, pairs)))
-    (strict_lower, strict_upper), (weak_lower, weak_upper) = counts
-    return (strict_lower, weak_lower), (strict_upper, weak_upper)
+def _count_pairs(x: FloatArray, y: FloatArray) -> tuple[_Exceeding, _Exceeding]:
+    """The lower and the upper probabilities for equal masses between the cut points x and y.
+
+    The lower counts the left ends of X above right ends of Y, and the upper the right ends of X
+    above left ends of Y. Both are U of the inner cut points, plus the pairs with an outer one.
+    """
+    x_inner, x_outer, y_outer = x[1:-1], x[:: len(x) - 1], y[:: len(y) - 1]
+
+    def counts(u: int, side: _Side, other_side: _Side) -> tuple[int, int]:
+        below_first, below_last = y.searchsorted(x_outer, side).tolist()
+        short_of_first, short_of_last = x_inner.searchsorted(y_outer, other_side).tolist()
+        return (
+            u + max(below_first - 1, 0) + len(x_inner) - short_of_last,
+            u + min(below_last, len(y) - 1) + len(x_inner) - short_of_first,
+        )
+
+    def shares(strict: int, weak: int) -> _Exceeding:
+        pairs = (len(x) - 1) * (len(y) - 1)
+        share = Fraction(strict, pairs)
+        return _Exceeding(share, share if weak == strict else Fraction(weak, pairs))
+
+    strict, weak = _mann_whitney(x_inner, y[1:-1])
+    lower, upper = map(shares, counts(strict, "left", "right"), counts(weak, "right", "left"))
+    return lower, upper
 
 
-def _compare(x: Law, y: Law, margin: float, real_ties: bool) -> _StrictAndWeak:
+def _mann_whitney(x: FloatArray, y: FloatArray) -> tuple[int, int]:
+    """The number of pairs with xᵢ > yⱼ, and with xᵢ ≥ yⱼ, in two sorted samples."""
+    strict = tied = 0
+    for start in range(0, len(x), _BLOCK):
+        block = x[start : start + _BLOCK]
+        passed = int(y.searchsorted(block[0]))
+        span = y[passed : y.searchsorted(block[-1], "right")]
+        below = _counts_below(block, span)
+        above = int(below.sum())
+        strict += passed * len(block) + above
+        if len(span) and np.count_nonzero(span.take(below, mode="clip") == block):
+            tied += len(block) * len(span) - above - int(_counts_below(span, block).sum())
+    return strict, strict + tied
+
+
+def _counts_below(x: FloatArray, y: FloatArray) -> IntArray:
+    """For each x, the number of y below it: its rank among both, less its rank among the x."""
+    order = np.concatenate([x, y]).argsort(kind="stable")  # merges the runs, with x first in a tie
+    return (order < len(x)).nonzero()[0] - np.arange(len(x))
+
+
+def _compare(x: Law, y: Law, margin: float, real_ties: bool) -> _Exceeding:
     """P(X > Y + margin) and P(X ≥ Y + margin) for two precise laws."""
     firm = OPEN if real_ties else CENSORED
     if not isinstance(x, Steps):
@@ -62,12 +105,12 @@ def _compare(x: Law, y: Law, margin: float, real_ties: bool) -> _StrictAndWeak:
 
     if (first == last).all():
         untied = mass(first)
-        return untied, untied
+        return _Exceeding(untied, untied)
     # The greatest nudge that a tied y can have and be below, or level with, an x on each side.
     below, level = np.array([[-CENSORED - 1, -firm, firm - 1], [-firm, firm - 1, CENSORED]])
     side = _side(x, firm) + 1
-    return mass(y.settle(first, last, below[side])), mass(
-        y.settle(first, last, level[side], top=True)
+    return _Exceeding(
+        mass(y.settle(first, last, below[side])), mass(y.settle(first, last, level[side], top=True))
     )
 
 
@@ -77,6 +120,7 @@ def _side(steps: Steps, firm: int) -> IntArray:
 
 
 def _runs(values: FloatArray, points: FloatArray, margin: float) -> tuple[IntArray, IntArray]:
+    """For each point, the run `values[first:last]` that equals it less the margin, in decimals."""
     if not margin:
         return locate(values, points)
     shifted, slack = points - margin, subtraction_slack(points, margin)
@@ -85,7 +129,8 @@ def _runs(values: FloatArray, points: FloatArray, margin: float) -> tuple[IntArr
 
 def _against_curve(
     steps: Steps, curve: Law, margin: float, firm: int, *, steps_larger: bool
-) -> _StrictAndWeak:
+) -> _Exceeding:
+    """`_compare` where one law is steps: the mean, over its values, of the other's cdf or tail."""
     shifted, slack = steps.values - margin, subtraction_slack(steps.values, margin)
     sign, tail = (1, curve.mass_below) if steps_larger else (-1, curve.mass_above)
     strict = tail(shifted - sign * slack, inclusive=False)
@@ -94,7 +139,7 @@ def _against_curve(
         no_atom = weak - strict < 1e-12
         strict = np.where(no_atom, weak, strict)
     side = sign * _side(steps, firm)
-    return (
+    return _Exceeding(
         steps.masses.average(np.where(side > 0, weak, strict)),
         steps.masses.average(np.where(side < 0, strict, weak)),
     )

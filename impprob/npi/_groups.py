@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence
-from functools import cache
-from typing import Any, TypeAlias, TypeVar
+from functools import cache, cached_property
+from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar, cast, overload
 
 import attrs
 import numpy as np
@@ -28,7 +28,7 @@ from impprob.npi._censored import FutureLifetimes, from_censored_data
 from impprob.npi._censored._reading import HALF_LINE, CensoredData, Labels, is_censored_data
 from impprob.npi._censored._right_censored import RightCensored, by_label, stopped
 from impprob.npi._core._future import FutureValues
-from impprob.npi._core._real_valued import WHOLE_LINE, RealValued
+from impprob.npi._core._real_valued import WHOLE_LINE, RealValued, from_argument
 from impprob.toolkit import Data, NanPolicy, Number, real_column
 from impprob.toolkit._arrays import (
     column_with_gaps,
@@ -50,7 +50,7 @@ DataOrModel: TypeAlias = (
 
 def as_real_model(value: DataOrModel, name: str, nan_policy: NanPolicy = "raise") -> RealModel:
     """A real-valued model as it is, one with numeric outcomes as real, and data as A(n)."""
-    if isinstance(value, PredictiveModel | FutureValues | FutureLifetimes):
+    if isinstance(value, (PredictiveModel, FutureValues, FutureLifetimes)):
         if isinstance(value, RealModel):
             return value
         if isinstance(value, FiniteModel):
@@ -61,7 +61,7 @@ def as_real_model(value: DataOrModel, name: str, nan_policy: NanPolicy = "raise"
         )
     if is_censored_data(value):
         return from_censored_data(value, nan_policy)
-    return RealValued(real_column(value, name, nan_policy=nan_policy), name=column_name(value))
+    return from_argument(value, name, nan_policy)
 
 
 Group: TypeAlias = DataOrModel | Ordinal[Any]
@@ -245,7 +245,8 @@ class Groups(NamedProduct):  # type: ignore[override]  # it has one more field
         if not isinstance(groups, Mapping):
             raise InvalidTypeError(
                 f"groups must map names to data or models, not be a {type(groups).__name__}; "
-                "for a column of values beside a column of labels use Groups.from_labels"
+                "for a column of values beside a column of labels use Groups.from_labels, and for "
+                "a column for each group pass {name: frame[name] for name in frame.columns}"
             )
         arguments = {f"groups[{name!r}]": group for name, group in groups.items()}
         models, levels = read_groups(arguments, nan_policy)
@@ -253,6 +254,31 @@ class Groups(NamedProduct):  # type: ignore[override]  # it has one more field
         super().__init__(named, assume_independent=assume_independent)
         object.__setattr__(self, "levels", levels)
 
+    @overload
+    @staticmethod
+    def from_labels(
+        values: Data,
+        labels: Labels,
+        *,
+        observed: None = None,
+        counts: Data | None = None,
+        support: tuple[float, float] | None = None,
+        discrete: bool = False,
+        nan_policy: NanPolicy = "raise",
+    ) -> GroupsOf[RealValued]: ...
+    @overload
+    @staticmethod
+    def from_labels(
+        values: Data,
+        labels: Labels,
+        *,
+        observed: Data,
+        entry: Data | None = None,
+        counts: Data | None = None,
+        support: tuple[float, float] | None = None,
+        discrete: bool = False,
+        nan_policy: NanPolicy = "raise",
+    ) -> GroupsOf[RightCensored]: ...
     @staticmethod
     def from_labels(
         values: Data,
@@ -351,7 +377,7 @@ class Groups(NamedProduct):  # type: ignore[override]  # it has one more field
         _require_numbers(self.levels, "a sum")
         return super().sum()
 
-    def stopped_at(self, time: float) -> Groups:
+    def stopped_at(self, time: float) -> GroupsOf[RightCensored]:
         """The groups had the study ended at `time`: every later value is censored then.
 
         Parameters
@@ -385,4 +411,15 @@ class Groups(NamedProduct):  # type: ignore[override]  # it has one more field
                     f"group {name!r} is a {type(model).__name__}, which has no times to censor; "
                     "give it as data, RealValued or RightCensored"
                 )
-        return Groups(models, assume_independent=True)  # their sources have been checked
+        # Their sources have been checked.
+        return cast("GroupsOf[RightCensored]", Groups(models, assume_independent=True))
+
+
+if TYPE_CHECKING:
+    Model = TypeVar("Model", bound=RealModel, covariant=True)
+
+    class GroupsOf(Groups, Generic[Model]):
+        """`Groups` whose models are known to be of one class."""
+
+        @cached_property
+        def models(self) -> Mapping[Hashable, Model]: ...

@@ -32,6 +32,35 @@ def test_enumerated_cases(case):
     assert npi.TwoGroups(case["y"], case["x"]).probability(ip.second_larger()) == found
 
 
+@pytest.mark.parametrize("decimals", [0, 4, 12])
+@pytest.mark.parametrize("sizes", [(40_000, 50_000), (40_000, 3), (3, 40_000)])
+def test_large_samples_give_the_count_of_mann_and_whitney(sizes, decimals):
+    rng = np.random.default_rng(0)
+    x, y = (rng.normal(size=n).round(decimals) for n in sizes)
+    tied = sum(np.searchsorted(np.sort(y), x, "right") - np.searchsorted(np.sort(y), x))
+    above = round(stats.mannwhitneyu(x, y, method="asymptotic").statistic - tied / 2)
+    pairs = (len(x) + 1) * (len(y) + 1)
+    assert npi.TwoGroups(x, y).probability(ip.first_larger()).fractions == (
+        Fraction(above, pairs),
+        Fraction(int(above + tied) + len(x) + len(y) + 1, pairs),
+    )
+
+
+@given(
+    st.lists(
+        st.lists(st.integers(0, 5), min_size=2, max_size=5).map(sorted), min_size=2, max_size=2
+    )
+)
+def test_supports_that_differ_or_lie_apart(cuts):
+    pair = ip.independent(*(ip.RandomIntervals.from_cut_points(c, discrete=True) for c in cuts))
+    a, b = map(np.array, cuts)
+    for event, holds in ((ip.first_larger(), np.greater), (~ip.second_larger(), np.greater_equal)):
+        sure, possible = holds.outer(a[:-1], b[1:]), holds.outer(a[1:], b[:-1])
+        assert pair.probability(event).fractions == tuple(
+            Fraction(int(hits.sum()), hits.size) for hits in (sure, possible)
+        )
+
+
 @given(small, small, half_planes | rectangles)
 def test_real_ties_against_brute_force(x, y, case):
     model, truth = discrete_pair(x, y)

@@ -12,6 +12,7 @@ from impprob import (
     above,
     first_larger,
     includes_smallest,
+    independent,
     largest,
     npi,
     one_of,
@@ -35,6 +36,17 @@ NamedProduct({"a": lifetime, "b": npi.RealValued([1])}).probability(~largest("b"
 outcome: dict[str, float] = {"a": 1, "b": 2}
 assert_type(outcome in largest("a"), bool)
 npi.plot.survival(groups)
+labelled = npi.Groups.from_labels([1, 2], ["a", "b"])
+assert_type(labelled.models["a"], npi.RealValued)
+assert_type(labelled.stopped_at(1).models["a"], npi.RightCensored)
+assert_type(npi.Groups.from_labels([1], ["a"], observed=[1]).models["a"], npi.RightCensored)
+
+pair = independent(lifetime, npi.Bernoulli(successes=1, trials=2))
+assert_type(pair.first, npi.RightCensored)
+assert_type(pair.second, npi.Bernoulli)
+assert_type(pair.sum(), RealModel)
+assert_type(independent({"a": lifetime, "b": labelled.maximum()}).minimum(), RealModel)
+assert_type(labelled.models["a"].future(3).sum(), RealModel)
 npi.plot.survival({"a": lifetime})
 
 risks = npi.CompetingRisks([1, 2], ["wear", "running"], censored="running")
@@ -46,7 +58,6 @@ groups.probability(above(1))  # type: ignore[arg-type]
 groups.probability(first_larger())  # type: ignore[arg-type]
 groups.summary("highest")  # type: ignore[arg-type]
 lifetime.probability(largest("a"))  # type: ignore[arg-type]
-lifetime.future(3)  # type: ignore[attr-defined]
 largest("a") & above(1)  # type: ignore[operator]
 largest(["a", "b"])  # type: ignore[arg-type]
 NamedProduct({"a": [1.0]})  # type: ignore[dict-item]

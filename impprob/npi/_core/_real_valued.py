@@ -9,10 +9,7 @@ from functools import cached_property
 import attrs
 import numpy as np
 
-from impprob import (
-    IntervalModel,
-    RandomIntervals,
-)
+from impprob import IntervalModel, RandomIntervals
 from impprob.npi._core._count import future_size
 from impprob.npi._core._future import FutureValues
 from impprob.toolkit import Data, FloatArray, NanPolicy, array_key, read_only, real_column
@@ -104,14 +101,11 @@ class RealValued(IntervalModel):
             rows = column_with_gaps(data, "data")
             repeats = row_counts(counts, {"data": data}, len(rows), nan_policy)
             values = repeat_rows(rows, repeats, complete_rows({"data": rows}, nan_policy))
-        cuts = np.empty(len(values) + 2)
-        cuts[0], cuts[-1] = support if support is WHOLE_LINE else read_support(support)
-        cuts[1:-1] = values
-        cuts[1:-1].sort()
+        cuts = _cut_points(values, support if support is WHOLE_LINE else read_support(support))
         if cuts[1] < cuts[0] or cuts[-2] > cuts[-1]:
             require_in_support(data, "data", (cuts[0], cuts[-1]))
         name = column_name(data) if name is None else str(name)
-        self.__attrs_init__(read_only(cuts), read_flag(discrete, "discrete"), name, tuple(sources))
+        self.__attrs_init__(cuts, read_flag(discrete, "discrete"), name, tuple(sources))
 
     @property
     def data(self) -> FloatArray:
@@ -159,3 +153,20 @@ class RealValued(IntervalModel):
             "" if self.support == WHOLE_LINE else ", support=({:g}, {:g})".format(*self.support)
         )
         return f"RealValued(n={self.n}{support}{', discrete=True' * self.discrete})"
+
+
+def from_argument(data: Data, argument: str, nan_policy: NanPolicy) -> RealValued:
+    """`RealValued(data)` for another function, whose errors call the data `argument`."""
+    cuts = _cut_points(real_column(data, argument, nan_policy=nan_policy), WHOLE_LINE)
+    model = object.__new__(RealValued)
+    model.__attrs_init__(cuts, False, column_name(data), ())
+    return model
+
+
+def _cut_points(values: FloatArray, support: tuple[float, float]) -> FloatArray:
+    """A sorted copy of the values, between the two ends of the support."""
+    cuts = np.empty(len(values) + 2)
+    cuts[0], cuts[-1] = support
+    cuts[1:-1] = values
+    cuts[1:-1].sort()
+    return read_only(cuts)
