@@ -121,9 +121,12 @@ class Extreme(DerivedModel[float], RealModel):
         if math.isfinite(found.lower) and math.isfinite(found.upper):
             return found
         laws = {-1: self.envelope.lowest, 1: self.envelope.highest}
-        shares = [far_share([law], [1], direction, gamble) for direction, law in laws.items()]
         roundings = (Envelope(law.rounded(-1)[0], law.rounded(1)[0]) for law in laws.values())
-        return without_far_tails(self, gamble, found, shares, roundings)
+
+        def share(law: int, tail: int) -> float:
+            return far_share([laws[law]], [1], tail, gamble)
+
+        return without_far_tails(self, gamble, found, share, roundings)
 
     def __repr__(self) -> str:
         hidden = f", and {len(self.terms) - 4} more" * (len(self.terms) > 4)

@@ -6,7 +6,7 @@ expectation can be estimated, and the result is `"approximate"`.
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
@@ -54,14 +54,16 @@ def without_far_tails(
     model: RealModel,
     gamble: RealGamble,
     outer: LowerUpperExpectation,
-    shares: Sequence[float],
+    share: Callable[[int, int], float],
     roundings: Iterable[Envelope],
 ) -> LowerUpperExpectation:
     """The expectation without the last cell at each end whose `far_share` is finite.
 
-    That is `outer` if no bound becomes finite. Each of the `roundings` holds one of the model's
-    two laws rounded down and up, which gives the rest of the error.
+    `share(law, tail)` gives that for the lowest (-1) or the highest (1) law, in its lower (-1) or
+    upper (1) tail. Each of the `roundings` holds one of the two laws rounded down and up, which
+    gives the rest of the error. The result is `outer` if no bound becomes finite.
     """
+    shares = share(-1, -1), share(1, 1)
     left, right, masses = model.envelope.focal_intervals
     kept = np.flatnonzero(
         (np.isfinite(left.values) | (shares[0] == math.inf))
@@ -74,7 +76,10 @@ def without_far_tails(
         return outer
     if model.method == "sampled":
         return LowerUpperExpectation(lower, upper, method="sampled")
-    error = sum(filter(math.isfinite, shares)) + max(_spread(e, gamble) for e in roundings)
+    # Rounding has also cut each law's other tail short, by more than any error if it is heavy.
+    inner = [share(law, -law) for law, own in zip((-1, 1), shares, strict=True) if own < math.inf]
+    error = sum(filter(math.isfinite, shares)) + max(inner)
+    error += max(_spread(rounding, gamble) for rounding in roundings)
     return LowerUpperExpectation(lower, upper, method="approximate", error=error)
 
 

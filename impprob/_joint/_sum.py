@@ -144,8 +144,11 @@ class Sum(DerivedModel[float], RealModel):
             return attrs.evolve(found, method="exact")
         if math.isfinite(found.lower) and math.isfinite(found.upper):
             return found
-        shares = [far_share(t.laws, self.signs, t.direction, gamble) for t in self._totals]
-        return without_far_tails(self, gamble, found, shares, (t.both_ways() for t in self._totals))
+
+        def share(law: int, tail: int) -> float:
+            return far_share(self._totals[law > 0].laws, self.signs, tail, gamble)
+
+        return without_far_tails(self, gamble, found, share, (t.both_ways() for t in self._totals))
 
     def __repr__(self) -> str:
         signed = [
@@ -192,7 +195,7 @@ def _total(laws: Sequence[Law], signs: Sequence[int], direction: int) -> _Total:
     later additions smooth an error out, so the sum is rounded both ways and the gap is measured.
     """
     curves = sum(not isinstance(law, Steps) for law in laws)
-    shares = max(len(laws) - 1 + curves / 4, 4) if len(laws) <= 8 else 2 * math.sqrt(len(laws))
+    shares = max(len(laws) - 1 + curves / 4, 4) if len(laws) <= 8 else 2.7 * math.sqrt(len(laws))
     tolerance = MOST_ERROR / shares
     for _ in range(4):
         outwards, inwards = _rounded(laws, signs, direction, tolerance), None

@@ -118,3 +118,9 @@ def test_only_a_tail_that_is_truly_heavy_gives_an_infinite_mean():
     assert (
         ip.independent(ip.Precise(stats.cauchy()), normal).maximum().expectation().upper == np.inf
     )
+
+
+def test_a_mean_that_rounding_cut_short_claims_no_accuracy():
+    # The true mean is infinite, though the lower tail is thin enough to leave a finite bound.
+    found = named(ip.Precise(stats.cauchy()) for _ in range(3)).maximum().expectation()
+    assert (found.upper, found.error) == (np.inf, np.inf)
