@@ -61,7 +61,7 @@ def as_real_model(value: DataOrModel, name: str, nan_policy: NanPolicy = "raise"
         )
     if is_censored_data(value):
         return from_censored_data(value, nan_policy)
-    return from_argument(value, name, nan_policy)
+    return from_argument(cast(Data, value), name, nan_policy)
 
 
 Group: TypeAlias = DataOrModel | Ordinal[Any]
