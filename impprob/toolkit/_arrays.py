@@ -253,9 +253,11 @@ def require_aligned(columns: Mapping[str, object], lengths: Iterable[int]) -> No
 
 def is_missing(value: object) -> bool:
     """Whether one entry is `None`, NaN, `pd.NA`, `pd.NaT` or masked."""
-    if isinstance(value, float | np.floating):
+    if isinstance(value, (str, int)):
+        return False
+    if isinstance(value, (float, np.floating)):
         return math.isnan(value)
-    if isinstance(value, np.datetime64 | np.timedelta64):
+    if isinstance(value, (np.datetime64, np.timedelta64)):
         return bool(np.isnat(value))
     return value is None or type(value).__name__ in ("NAType", "NaTType", "MaskedConstant")
 

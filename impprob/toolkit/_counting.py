@@ -109,7 +109,9 @@ def count_labels(
 
 def tally(codes: IntArray, size: int, repeats: IntArray | None = None) -> list[int]:
     """How often each of `size` codes occurs, leaving out -1, which is a missing label."""
-    return list(np.bincount(codes + 1, repeats, minlength=size + 1)[1:].astype(np.int64).tolist())
+    gaps = int(codes.min(initial=0) < 0)
+    totals = np.bincount(codes + 1 if gaps else codes, repeats, minlength=size + gaps)[gaps:]
+    return list(totals.astype(np.int64).tolist())
 
 
 def row_counts(

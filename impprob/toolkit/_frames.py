@@ -200,7 +200,8 @@ def dictionary(series: nw.Series[Any]) -> tuple[list[Hashable], NDArray[np.signe
         coded = (arrow.combine_chunks() if hasattr(arrow, "chunks") else arrow).dictionary_encode()
         codes = coded.indices.cast("int64").fill_null(-1).to_numpy()
         return _listed(coded.dictionary, coded.dictionary.to_pylist()), codes
-    coded = series.to_native().astype("category").array
+    native = series.to_native()
+    coded = (native if is_categorical(series) else native.astype("category")).array
     return _listed(coded.categories, coded.categories.tolist()), coded.codes
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from itertools import pairwise
 from numbers import Number
-from typing import Any, TypeGuard
+from typing import Any, TypeGuard, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -101,11 +101,13 @@ def labels_text(labels: Iterable[Hashable]) -> str:
 
 def plain_label(label: Hashable) -> Hashable:
     """A numpy scalar as the Python value that prints alike; any other label as it is."""
+    if not isinstance(label, np.generic):
+        return label
     if isinstance(label, SHORT_FLOATS):
         return printed_float(label)
     if isinstance(label, np.datetime64 | np.timedelta64):
         label = label.astype(f"{label.dtype.kind}8[us]")  # finer units give bare integers
-    return label.item() if isinstance(label, np.generic) else label
+    return cast(Hashable, label.item())
 
 
 def _has_rows(data: object) -> TypeGuard[Iterable[Any]]:
@@ -130,7 +132,7 @@ def _spelling(label: Hashable) -> Hashable:
     """What is left of a label without its case, its surrounding space and its type."""
     if isinstance(label, float) and label.is_integer():
         label = int(label)
-    return str(label).strip().casefold() if isinstance(label, str | Number) else label
+    return str(label).strip().casefold() if isinstance(label, (str, Number)) else label
 
 
 def _family(label: Hashable) -> type:
