@@ -134,9 +134,9 @@ def _exact_mass(begins: Steps, ends: Steps, values: FloatArray, after: BoolArray
 
 def tails_at(law: Law, values: FloatArray, after: BoolArray) -> tuple[FloatArray, FloatArray]:
     """The mass before and the mass beyond cuts that lie just before, or just `after`, values."""
-    before, beyond = np.empty((2, len(values)))
+    before, beyond = (values > 0) * 1.0, (values < 0) * 1.0  # right for the cuts at ±∞
     for inclusive in (False, True):
-        if (chosen := after == inclusive).any():
+        if np.count_nonzero(chosen := (after == inclusive) & np.isfinite(values)):
             before[chosen] = law.mass_below(values[chosen], inclusive=inclusive)
             beyond[chosen] = law.mass_above(values[chosen], inclusive=not inclusive)
     return before, beyond

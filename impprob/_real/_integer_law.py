@@ -10,14 +10,17 @@ import numpy as np
 
 from impprob._algebra._real_gambles import RealGamble
 from impprob._algebra._results import LowerUpperExpectation
+from impprob._real._laws import Steps
+from impprob._real._masses import Masses
 from impprob._real._quadrature import NEGLIGIBLE, Estimate
 from impprob._real._scipy_law import AGREEMENT, ScipyLaw
 from impprob._real._tail import Tail, with_tails
-from impprob.toolkit import BoolArray, FloatArray
+from impprob.toolkit import FloatArray
 from impprob.toolkit._errors import TooLargeError
 from impprob.toolkit._rounding import proportion_slack
 
-_MOST_TERMS = 2**20
+MOST_TERMS = 2**20
+_SEARCH_COST = 128  # about how many values of a cdf cost as much as one of scipy's quantiles
 _REACHES = 2**6, 2**8, 2**10, 2**13, 2**16, 2**19  # how far a sum goes from the median
 
 
@@ -42,7 +45,22 @@ class IntegerLaw(ScipyLaw):
         return self.scipy("sf", integers)
 
     def _inner_quantile(self, levels: FloatArray, strictly: bool) -> FloatArray:
-        return self.scipy("ppf", _eased(levels, strictly))
+        levels = _eased(levels, strictly)
+        if (integers := self._spanned("ppf", levels)) is None:
+            return self.scipy("ppf", levels)
+        return integers[self._up_to(integers[:-1]).searchsorted(levels)]
+
+    def upper_quantile(self, tails: FloatArray) -> FloatArray:
+        if (integers := self._spanned("isf", tails)) is None:
+            return self.scipy("isf", tails)
+        return integers[(-self._beyond_each(integers[:-1])).searchsorted(-tails)]
+
+    def _spanned(self, inverse: str, levels: FloatArray) -> FloatArray | None:
+        """The integers that many quantiles span, if their cdf costs less than scipy's searches."""
+        if len(levels) < 16 or not (0 < levels.min() <= levels.max() < 1):
+            return None
+        first, last = np.sort(self.scipy(inverse, np.array([levels.min(), levels.max()])))
+        return np.arange(first, last + 1) if last - first < _SEARCH_COST * len(levels) else None
 
     def _around_median(self, reach: int) -> FloatArray:
         least, greatest = self.support
@@ -110,43 +128,46 @@ def _eased(levels: FloatArray, strictly: bool) -> FloatArray:
 
 @attrs.frozen(repr=False)
 class SummedLaw(IntegerLaw):
-    """An unbounded law on the integers with no formula for its cdf, such as `zipf`.
+    """A law on the integers from some least one on, with no formula for its cdf, such as `zipf`.
 
     scipy would add up the masses anew for each point, however far out. Here they are added once.
     """
 
     @cached_property
-    def _tails(self) -> FloatArray:
-        """P(X ≥ k) for k from the least value on."""
-        for terms in (2**12, _MOST_TERMS):
-            masses = self.scipy("pmf", self.support[0] + np.arange(terms, dtype=np.float64))
-            if masses[-1] < 1e-30 and abs(masses.sum() - 1) < AGREEMENT:
-                return np.append(masses / masses.sum(), 0)[::-1].cumsum()[::-1]
-        return np.append(masses, max(1 - math.fsum(masses), 0))[::-1].cumsum()[::-1]
+    def _listed(self) -> Steps:
+        """The law on its first values, with the mass of all later ones on the next."""
+        least, greatest = self.support
+        for terms in (2**12, MOST_TERMS):
+            values = least + np.arange(min(terms, greatest - least + 1) + 1, dtype=np.float64)
+            masses = self.scipy("pmf", values[:-1])
+            is_whole = masses[-1] < 1e-30 and abs(masses.sum() - 1) < AGREEMENT
+            if is_whole or values[-1] > greatest:
+                return Steps.unchecked(values, Masses.from_weights(np.append(masses, 0)))
+        rest = max(1 - math.fsum(masses), 0)
+        return Steps.unchecked(values, Masses.from_weights(np.append(masses, rest)))
 
-    def _require_listed(self, beyond_the_list: BoolArray) -> None:
-        if beyond_the_list.any() and self._tails[-1] > 1e-15:
+    def _within_list(self, integers: FloatArray) -> FloatArray:
+        """The integers as they are, unless one lies among values whose mass is not listed."""
+        unlisted = (integers >= self._listed.values[-1]) & np.isfinite(integers)
+        if unlisted.any() and self._listed.masses.probabilities[-1] > 1e-15:
             raise TooLargeError(
-                f"this cdf has no formula, and is summed over its first {_MOST_TERMS:,} values "
+                f"this cdf has no formula, and is summed over its first {MOST_TERMS:,} values "
                 "only; ask about smaller ones"
             )
-
-    def _beyond_each(self, integers: FloatArray) -> FloatArray:
-        places = integers + 1 - self.support[0]
-        listed = places < len(self._tails)
-        self._require_listed(~listed & np.isfinite(places))
-        return np.where(listed, self._tails[places.clip(0, len(self._tails) - 1).astype(int)], 0)
+        return integers
 
     def _up_to(self, integers: FloatArray) -> FloatArray:
-        return np.where(integers < self.support[0], 0, 1 - self._beyond_each(integers))
+        return self._listed.mass_below(self._within_list(integers), inclusive=True)
 
-    def upper_quantile(self, tails: FloatArray) -> FloatArray:
-        self._require_listed(tails < self._tails[-1])
-        return self.support[0] + np.searchsorted(-self._tails[1:], -tails).astype(np.float64)
+    def _beyond_each(self, integers: FloatArray) -> FloatArray:
+        return self._listed.mass_above(self._within_list(integers), inclusive=False)
 
     def _inner_quantile(self, levels: FloatArray, strictly: bool) -> FloatArray:
-        return self.upper_quantile(1 - _eased(levels, strictly))
+        return self._within_list(self._listed.quantile(levels, strictly=strictly))
+
+    def upper_quantile(self, tails: FloatArray) -> FloatArray:
+        return self._within_list(self._listed.upper_quantile(tails))
 
     @property
     def _last_known(self) -> float:
-        return self.support[0] + _MOST_TERMS - 1
+        return self.support[0] + MOST_TERMS - 1

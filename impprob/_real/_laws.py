@@ -38,6 +38,14 @@ class Law(Value, ABC):
 
     A subclass gives `mass_below`. The rest is derived from it, and can be overridden for speed
     and accuracy. All methods take and return 1-D arrays.
+
+    Examples
+    --------
+    >>> class Uniform(Law):
+    ...     def mass_below(self, points, *, inclusive):
+    ...         return points.clip(0, 1)
+    >>> Uniform().quantile(np.array([0.25])).round(12).tolist()
+    [0.25]
     """
 
     @abstractmethod
@@ -383,6 +391,9 @@ class Steps(Law):
 
     def quantile(self, levels: FloatArray, *, strictly: bool = False) -> FloatArray:
         return self.values[self.masses.reaching(levels, strictly=strictly)]
+
+    def upper_quantile(self, tails: FloatArray) -> FloatArray:
+        return self.values[(-self.masses.tails[1:]).searchsorted(-tails)]
 
     def rounded(self, direction: int, cells: int = 0) -> tuple[Steps, bool]:
         return self, True

@@ -292,6 +292,11 @@ class Masses(Value):
         """The running sum as probabilities, from 0 to 1."""
         return self.as_floats(self.before(np.arange(self.size + 1)))
 
+    @cached_property
+    def tails(self) -> FloatArray:
+        """The running sum from the far end as probabilities, from 1 down to 0."""
+        return self.as_floats(self.after(np.arange(self.size + 1)))
+
     def take(self, positions: IntArray) -> Masses:
         """Some of the masses, or all of them in another order.
 

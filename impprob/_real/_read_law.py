@@ -7,7 +7,7 @@ from collections.abc import Hashable, Mapping
 import numpy as np
 
 from impprob._real._continuous_law import ContinuousLaw
-from impprob._real._integer_law import IntegerLaw, SummedLaw
+from impprob._real._integer_law import MOST_TERMS, IntegerLaw, SummedLaw
 from impprob._real._laws import Law, Steps
 from impprob._real._masses import Masses
 from impprob._real._scipy_law import Distribution, ScipyLaw, family_of, has_formula
@@ -33,9 +33,9 @@ def read_law(distribution: Distribution, name: str) -> Law:
         return _table(family, _parameters(distribution)["loc"])
     law: ScipyLaw
     if is_discrete(distribution):
-        summed = not has_formula(distribution, "_cdf")
-        is_half_line = np.isfinite(ends).tolist() == [True, False]
-        law = (SummedLaw if summed and is_half_line else IntegerLaw)(distribution, None)
+        can_be_listed = np.isfinite(ends[0]) and not MOST_TERMS <= ends[1] - ends[0] < np.inf
+        summed = can_be_listed and not has_formula(distribution, "_cdf")
+        law = (SummedLaw if summed else IntegerLaw)(distribution, None)
         if _parameters(distribution).get("loc", 0) % 1:
             raise InvalidValueError(
                 f"{name} must have a whole number as its loc; shift the model with transform"
