@@ -54,7 +54,8 @@ class ContinuousLaw(ScipyLaw):
     def _inner_quantile(self, levels: FloatArray, strictly: bool) -> FloatArray:
         points = self._inverse(levels)
         # At a level where the cdf is flat, scipy gives any point of the gap: take its near end.
-        beside = points + (1 if strictly else -1) * 1e-9 * np.maximum(self.spread, np.abs(points))
+        step = 1e-9 * np.abs(points).clip(self.spread, np.finfo(float).max)
+        beside = points + step if strictly else points - step
         inside = (beside > self.marks[0]) & (beside < self.marks[-1])
         gaps = np.flatnonzero(inside)[self.scipy("pdf", beside[inside]) == 0]
         flat = self.scipy("cdf", beside[gaps])

@@ -21,7 +21,9 @@ from impprob.toolkit._errors import InvalidValueError
 _LOG_2 = math.log(2)
 _NO_BREAKS = np.empty(0)
 _FEW_STEPS, _MOST_STEPS = 64, 1000
-_UNDERFLOWING = -746, -700  # logs of densities that have lost their digits
+_NEAR_UNDERFLOW = -600  # the log of a density that may be about to underflow, at any usual scale
+_LOST_DIGITS = 46  # in logs, how far above its underflow a density has lost digits
+_IMPOSSIBLE = 20  # the log of a mass that only an overflow in the density's formula can give
 
 
 @attrs.frozen
@@ -111,11 +113,11 @@ class Tail:
         if math.isfinite(self.end):
             usable &= np.abs(self.end - points) > max(2**12 * np.spacing(abs(self.end)), 1e-300)
         points, logs = points[usable], self.log_density(points[usable])
-        logs[np.isnan(logs)] = -np.inf
+        logs[~(logs + log_slopes[usable] < _IMPOSSIBLE)] = -np.inf
         alive = np.flatnonzero(logs > -np.inf)
         if len(alive) > _FEW_STEPS:  # so heavy a tail goes on, though its formula gives out
-            if logs[-1] == -np.inf and _UNDERFLOWING[0] < logs[alive[-1]]:
-                alive = np.flatnonzero(logs > _UNDERFLOWING[1])
+            if logs[-1] == -np.inf and logs[alive[-1]] < _NEAR_UNDERFLOW:
+                alive = np.flatnonzero(logs > logs[alive[-1]] + _LOST_DIGITS)
             points = points[: alive.max(initial=0) + 1]
         return points, (logs + log_slopes[usable])[: len(points)]
 
