@@ -11,10 +11,10 @@ import numpy as np
 
 from impprob._algebra._dependence import DerivedModel, Part
 from impprob._algebra._ends import CENSORED, OPEN, Ends
-from impprob._algebra._events import Event
+from impprob._algebra._events import Event, require_event
 from impprob._algebra._intervals import IntervalSet
 from impprob._algebra._real_gambles import RealGamble
-from impprob._algebra._results import LowerUpperExpectation
+from impprob._algebra._results import LowerUpperExpectation, LowerUpperProbability
 from impprob._real._envelope import Envelope
 from impprob._real._intervals import RandomIntervals
 from impprob._real._laws import Law, Steps
@@ -94,6 +94,7 @@ class ProbabilityBox(DerivedModel[float], BoxModel):
     Nothing is assumed but F_lower(t) ≤ P(X ≤ t) ≤ F_upper(t) for every t. The box is the random
     interval A(u) = [F_upper⁻¹(u), F_lower⁻¹(u)] for a uniform level u. So the lower expectation
     of a gamble g is ∫ inf {g(x) : x in A(u)} du, and the upper one has sup in place of inf.
+    A box of discrete distributions is `discrete`: its ties with another count are real.
 
     References
     ----------
@@ -109,6 +110,7 @@ class ProbabilityBox(DerivedModel[float], BoxModel):
     """
 
     envelope: Envelope
+    discrete: bool
     _models: tuple[RealModel, ...]
 
     def __init__(self, lower: Distribution, upper: Distribution) -> None:
@@ -122,7 +124,9 @@ class ProbabilityBox(DerivedModel[float], BoxModel):
                 f"the lower cdf lies above the upper at {points[crossed][0]:g}; swap them, "
                 "or use ProbabilityBox.enclosing for distributions whose cdfs cross"
             )
-        self.__attrs_init__(Envelope(lowest, highest), ())
+        self.__attrs_init__(
+            Envelope(lowest, highest), is_discrete(lower) and is_discrete(upper), ()
+        )
 
     @staticmethod
     def enclosing(*distributions: Distribution | RealModel) -> ProbabilityBox:
@@ -155,7 +159,11 @@ class ProbabilityBox(DerivedModel[float], BoxModel):
                 lowest.append(read_law(part, f"distributions[{i}]"))
                 highest.append(lowest[-1])
         models = tuple(part for part in distributions if isinstance(part, RealModel))
-        return _box(_outermost(lowest, True), _outermost(highest, False), models)
+        discrete = all(
+            part.discrete if isinstance(part, RealModel) else is_discrete(part)
+            for part in distributions
+        )
+        return _box(_outermost(lowest, True), _outermost(highest, False), discrete, models)
 
     @staticmethod
     def from_points(
@@ -213,13 +221,16 @@ class ProbabilityBox(DerivedModel[float], BoxModel):
         return f"ProbabilityBox(median in {self.quantile(0.5)})"
 
 
-def _box(lowest: Law, highest: Law, models: tuple[RealModel, ...] = ()) -> ProbabilityBox:
+def _box(
+    lowest: Law, highest: Law, discrete: bool = False, models: tuple[RealModel, ...] = ()
+) -> ProbabilityBox:
     box = object.__new__(ProbabilityBox)
-    box.__attrs_init__(Envelope(lowest, highest), models)
+    box.__attrs_init__(Envelope(lowest, highest), discrete, models)
     return box
 
 
 def _steps(points: Ends, cdf: FloatArray) -> Steps:
+    """The law that has this cdf at all points but the last, where it reaches 1."""
     masses = np.diff(cdf, prepend=0, append=1)
     return Steps.from_points(points[masses > 0], Masses.from_weights(masses[masses > 0]))
 
@@ -317,6 +328,11 @@ class Precise(BoxModel):
     @property
     def precise(self) -> bool:
         return True
+
+    def probability(self, event: Event[float]) -> LowerUpperProbability:
+        require_event(event)
+        both = self.lower_probability(event)
+        return self.as_probability(both, both)
 
     @property
     def landmarks(self) -> FloatArray:

@@ -333,6 +333,17 @@ class IntervalModel(RealModel):
 
     A subclass that knows more than its intervals say, as by overriding `real_expectation`,
     sets `focal_elements` to `None`. Decisions and conditioning then ask the model itself.
+
+    Notes
+    -----
+    All bounds are those of `RandomIntervals`. `intervals` is asked for once, and then kept.
+
+    Examples
+    --------
+    >>> class Rounded(IntervalModel):
+    ...     intervals = RandomIntervals([0.5, 1.5], [1.5, 2.5], closed="left")
+    >>> Rounded().expectation()
+    [1, 2]
     """
 
     @property

@@ -47,6 +47,29 @@ class RealModel(PredictiveModel[float]):
 
     A subclass gives `lower_probability`, and the rest is derived from it. Overriding
     `envelope` makes the rest faster and sharper; `IntervalModel` does that for you.
+
+    Notes
+    -----
+    The lower cdf is the lower probability of X ≤ t, and the upper cdf is its upper probability.
+    Quantiles and prediction intervals are read from these two. The lower expectation of an
+    increasing gamble is its mean under the upper cdf, and the upper one its mean under the lower
+    cdf. These are `"exact"` if the model `attains_envelope`, and else `"outer"`.
+
+    References
+    ----------
+    Augustin, Coolen, de Cooman and Troffaes, editors (2014), Introduction to Imprecise
+    Probabilities.
+
+    Examples
+    --------
+    A quantity of which only the range is known:
+
+    >>> from impprob import between
+    >>> class Percentage(RealModel):
+    ...     def lower_probability(self, event):
+    ...         return int(between(0, 100) <= event)
+    >>> Percentage().cdf(50), Percentage().quantile(0.5)
+    ([0, 1], [0, 100])
     """
 
     @property
@@ -114,6 +137,12 @@ class RealModel(PredictiveModel[float]):
         -------
         Bounds or ArrayBounds
             The two probabilities, in the shape of `t`.
+
+        Examples
+        --------
+        >>> from impprob import npi
+        >>> npi.RealValued([2, 3, 7]).cdf(5)
+        [0.5, 0.75]
         """
         points, envelope = real_array(t, "t", finite=False), self.envelope
         lower = envelope.highest.mass_below(points.ravel(), inclusive=True)
@@ -136,6 +165,12 @@ class RealModel(PredictiveModel[float]):
         -------
         Bounds or ArrayBounds
             The two probabilities, in the shape of `t`.
+
+        Examples
+        --------
+        >>> from impprob import npi
+        >>> npi.RealValued([2, 3, 7]).survival(5)
+        [0.25, 0.5]
         """
         points, envelope = real_array(t, "t", finite=False), self.envelope
         lower = envelope.lowest.mass_above(points.ravel(), inclusive=False)
@@ -169,6 +204,12 @@ class RealModel(PredictiveModel[float]):
         Bounds or ArrayBounds
             The quantiles of the upper and of the lower cdf, in the shape of `q`. Where a sampled
             model has too few draws for a level, the outer one is that of level 0 or 1.
+
+        Examples
+        --------
+        >>> from impprob import npi
+        >>> npi.RealValued([2, 3, 7]).quantile(0.5)
+        [2, 3]
         """
         levels = real_array(q, "q")
         if np.count_nonzero(outside := (levels < 0) | (levels > 1)):
@@ -201,6 +242,12 @@ class RealModel(PredictiveModel[float]):
         -----
         A sampled model's N draws are treated as data: one more falls below the k-th smallest
         with probability k/(N + 1). So a finite sample never makes an interval sure.
+
+        Examples
+        --------
+        >>> from impprob import npi
+        >>> npi.RealValued([2, 3, 7]).prediction_interval(0.5)
+        [2, 7] with lower probability 0.5
         """
         return interval_between_tails(self, self.envelope, tail_shares(level, side))
 
@@ -220,9 +267,20 @@ class RealModel(PredictiveModel[float]):
         RealModel
             The conditional model. It is exact if this one is 2-monotone, and else `"outer"`.
 
+        Notes
+        -----
+        The lower expectation of f given B is the greatest μ with lower E((f - μ)·1_B) ≥ 0. For a
+        2-monotone model, lower P(A | B) = lower P(A ∩ B) / (lower P(A ∩ B) + upper P(B - A)).
+
         References
         ----------
         Walley (1991), Statistical Reasoning with Imprecise Probabilities, Chapman and Hall.
+
+        Examples
+        --------
+        >>> from impprob import above, npi
+        >>> npi.RealValued([2, 3, 7]).given(above(2)).probability(above(5))
+        [1/3, 2/3] ≈ [0.3333, 0.6667]
         """
         return Conditional(self, IntervalSet.of(event))
 
@@ -238,6 +296,18 @@ class RealModel(PredictiveModel[float]):
         -------
         RealModel
             The model of the transformed quantity.
+
+        Notes
+        -----
+        An event A gets this model's bounds for {x : f(x) in A}. A value f(x) that is within its
+        own rounding error of an end of A is equal to that end.
+
+        Examples
+        --------
+        >>> from impprob import increasing, npi
+        >>> celsius = npi.RealValued([36.6, 37.2, 38])
+        >>> celsius.transform(increasing(lambda c: c * 1.8 + 32)).quantile(0.5)
+        [97.88, 98.96]
         """
         return Transformed(self, cast(RealGamble, function))  # which checks its kind
 

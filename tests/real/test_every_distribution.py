@@ -1,7 +1,7 @@
 """Every distribution that scipy ships is a sound model, or is refused with the reason.
 
-By default each gets a short trial. With IMPPROB_THOROUGH=1, which takes many minutes, each passes
-`check_model` in both of scipy's interfaces, the slow ones too.
+By default the slow families are tried on their probabilities alone, and only a few families are
+converted to the newer interface. IMPPROB_THOROUGH=1, which takes many minutes, leaves nothing out.
 """
 
 import os
@@ -15,10 +15,11 @@ import impprob as ip
 from impprob.testing import check_model
 
 THOROUGH = bool(os.environ.get("IMPPROB_THOROUGH"))
-SLOW = {"kappa4", "ksone", "kstwo", "levy_stable", "recipinvgauss", "studentized_range"}
+SLOW = {"kstwo", "levy_stable", "studentized_range"}  # scipy integrates or sums for each value
+FAMILIES = {**dict(distcont + distdiscrete), "ksone": (10,)}
 CASES = [
     pytest.param(name, shapes, id=name)
-    for name, shapes in dict(distcont + distdiscrete).items()
+    for name, shapes in FAMILIES.items()
     if isinstance(name, str) and name != "vonmises" and (THOROUGH or name not in SLOW)
 ]
 NEWER = {
@@ -48,8 +49,20 @@ def test_a_classic_family(name, shapes):
     elif mean.method == "approximate" and np.isfinite(mean.lower):
         with np.errstate(over="ignore"):
             assert mean.lower == pytest.approx(distribution.expect(), abs=1e-5)
-    if THOROUGH:
-        check_model(model)
+    check_model(model)
+
+
+@pytest.mark.parametrize("name", sorted(SLOW))
+def test_the_probabilities_of_a_slow_family(name):
+    distribution = getattr(stats, name)(*FAMILIES[name])
+    model, events = ip.Precise(distribution), [ip.between(0.3, 2)]
+    assert model.probability(events[0]).lower == pytest.approx(np.ptp(distribution.cdf([0.3, 2])))
+    check_model(model, events, law="conjugacy")
+
+
+def test_the_one_family_that_is_refused():
+    with pytest.raises(ip.InvalidValueError, match="circular"):
+        ip.Precise(stats.vonmises(*FAMILIES["vonmises"]))
 
 
 @pytest.mark.parametrize(("name", "shapes"), CASES if THOROUGH else CASES[::25])

@@ -101,9 +101,8 @@ def test_scipys_infinite_means():
 
 def test_discrete_laws_between_the_integers():
     assert ip.Precise(stats.logser(0.5)).probability(ip.between(1.2, 1.8)).upper == 0
-    assert ip.Precise(stats.hypergeom(20, 7, 12)).cdf(3.5).lower == stats.hypergeom(20, 7, 12).cdf(
-        3
-    )
+    draws = stats.hypergeom(20, 7, 12)
+    assert ip.Precise(draws).cdf(3.5).lower == pytest.approx(draws.cdf(3), rel=1e-14)
     assert ip.Precise(stats.poisson(3)).probability(ip.below(0)).upper == 0
     listed = ip.Precise(stats.rv_discrete(values=([0.5, 1.25], [0.25, 0.75])))
     assert (listed.probability(ip.below(1.25)).lower, listed.cdf(1.25).lower) == (0.25, 1)
@@ -187,6 +186,8 @@ def test_models_are_equal_only_if_their_distributions_are():
     [
         (stats.invweibull(0.8), math.inf),
         (stats.levy_l(), -math.inf),
+        (stats.levy(-7, 30), math.inf),
+        (stats.pareto(0.5, -7, 30), math.inf),
         (stats.zipf(1.8), math.inf),
         (stats.zipf(2.5), special.zeta(1.5) / special.zeta(2.5)),
         (stats.pareto(1.01), 101),
@@ -299,6 +300,26 @@ def test_a_cdf_that_must_be_summed():
     assert ip.Precise(stats.logser(0.5)).cdf(1e12).lower == 1
 
 
+@pytest.mark.parametrize("law", [stats.betabinom(300, 40, 30), stats.poisson(400)])
+def test_many_quantiles_of_a_count(law):
+    model, levels = ip.Precise(law), np.linspace(0.001, 0.999, 40)
+    assert np.array_equal(model.quantile(levels).lower, law.ppf(levels))
+    assert np.array_equal(model.envelope.lowest.upper_quantile(levels), law.isf(levels))
+    values = np.unique(law.ppf(levels))
+    assert np.array_equal(model.quantile(model.cdf(values).lower).lower, values)
+    assert model.cdf(3).lower == pytest.approx(law.pmf(range(4)).sum(), rel=1e-9, abs=0)
+
+
+def test_a_density_that_comes_back_when_its_formula_overflows():
+    law = stats.jf_skew_t(8, 0.8)
+    assert is_near(ip.Precise(law).expectation(), law.mean(), within=1e-4)
+
+
+def test_a_far_quantile_that_scipy_loses_is_no_warning(recwarn):
+    assert ip.Precise(stats.burr(10.5, 25.8)).envelope.steps.highest.values[-1] == math.inf
+    assert not recwarn.list
+
+
 def test_a_cdf_that_scipy_loses_far_out():
     assert ip.Precise(stats.geninvgauss(2.3, 1.5)).cdf(1e6).lower == 1
 
@@ -342,6 +363,22 @@ class TestBoxes:
         tails = np.array([law.sf(np.arange(60)) for law in laws])
         found = ip.ProbabilityBox.enclosing(*laws).expectation()
         assert (found.lower, found.upper) == pytest.approx((tails.min(0).sum(), tails.max(0).sum()))
+
+    def test_wide_counts(self):
+        found = ip.ProbabilityBox.enclosing(
+            stats.poisson(1e6), stats.poisson(1.001e6)
+        ).expectation()
+        assert (found.lower, found.upper) == pytest.approx((1e6, 1.001e6), abs=found.error)
+        assert found.error < 1
+
+    def test_counts_really_tie(self):
+        few, many = stats.binom(4, 0.4), stats.binom(4, 0.6)
+        truth = [few.pmf(range(5)) @ law.sf(range(5)) for law in (few, many)]
+        for box in ip.ProbabilityBox(many, few), ip.ProbabilityBox.enclosing(ip.Precise(few), many):
+            found = ip.independent(box, ip.Precise(few)).probability(ip.first_larger())
+            assert [found.lower, found.upper] == pytest.approx(truth)
+            check_model(box)
+        assert not ip.ProbabilityBox.enclosing(few, stats.norm()).discrete
 
     def test_a_tail_that_cannot_be_settled(self):
         box = ip.ProbabilityBox.enclosing(stats.norm(), stats.t(300))
