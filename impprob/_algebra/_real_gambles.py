@@ -154,6 +154,7 @@ class RealGamble(Gamble[float]):
 
 
 def _first_slot(breaks: FloatArray, ends: FloatArray, slot_if_on_break: IntArray) -> IntArray:
+    """The position of each end among the slots, of which every break has three."""
     before = breaks.searchsorted(ends)
     on_break = breaks.take(before, mode="clip") == ends
     return np.asarray(3 * before + on_break * slot_if_on_break)

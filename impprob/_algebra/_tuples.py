@@ -126,6 +126,7 @@ class TupleEvent(Event[T], Generic[T]):
 
 
 def _overlaps(first: Iterable[Box], second: Iterable[Box]) -> Iterator[Box]:
+    """The intersections of a box from each that are not empty."""
     for one, other in product(first, second):
         box = tuple(a & b for a, b in zip(one, other, strict=True))
         if _is_filled(box):
@@ -133,6 +134,7 @@ def _overlaps(first: Iterable[Box], second: Iterable[Box]) -> Iterator[Box]:
 
 
 def _is_filled(box: Box) -> bool:
+    """Whether some point lies in every side of the box, that on X - Y included."""
     if any(side.is_empty for side in box):
         return False
     if any(side.is_sure for side in box[:3]):
@@ -175,6 +177,7 @@ def _merged(boxes: Iterable[Box]) -> tuple[Box, ...]:
 
 
 def _difference_in(first: float, second: float, difference: Side) -> bool:
+    """Whether first - second is in the event; within rounding of a boundary it is on it."""
     x, y = real_number(first, "value[0]"), real_number(second, "value[1]")
     margins, _ = IntervalSet.of(difference).boundaries
     for margin in filter(math.isfinite, margins.tolist()):

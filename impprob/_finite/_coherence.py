@@ -10,7 +10,7 @@ import numpy as np
 
 from impprob._finite._programmes import LinearConstraints
 from impprob._finite._vectors import expectations, or_one
-from impprob.toolkit import FloatArray, IntArray, array_key
+from impprob.toolkit import FloatArray, IntArray, array_key, read_only
 from impprob.toolkit._errors import InvalidValueError
 from impprob.toolkit._tolerances import SOLVER_TOLERANCE
 from impprob.toolkit._values import Value
@@ -35,6 +35,10 @@ class LowerPrevisions(Value):
 
     rows: FloatArray = attrs.field(eq=array_key)
     bounds: FloatArray = attrs.field(eq=array_key)
+
+    def __attrs_post_init__(self) -> None:
+        read_only(self.rows)
+        read_only(self.bounds)
 
     @cached_property
     def compromise(self) -> Compromise:

@@ -37,9 +37,11 @@ _MOST_VERTICES = 2000
 
 
 class _Contaminated(BatchModel[T]):
+    """A model with some mass fixed on each outcome, and the rest free to lie on any."""
+
     @property
     @abstractmethod
-    def _shares(self) -> tuple[FloatArray, float]:
+    def _fixed_and_free(self) -> tuple[FloatArray, float]:
         """The mass that is fixed on each outcome, and the mass that is free."""
 
     @property
@@ -48,20 +50,20 @@ class _Contaminated(BatchModel[T]):
 
     @cached_property
     def linear_constraints(self) -> LinearConstraints:
-        fixed, free = self._shares
+        fixed, free = self._fixed_and_free
         size = len(fixed)
         sets = [*([k] for k in range(size)), range(size)]
         return LinearConstraints.from_focal_sets(size, sets, np.append(fixed, free))
 
     @property
     def vertices(self) -> FloatArray | None:
-        fixed, free = self._shares
+        fixed, free = self._fixed_and_free
         if len(fixed) > _MOST_VERTICES:
             return None
         return read_only(fixed + free * np.eye(len(fixed) if free else 1, len(fixed)))
 
     def _lower(self, rows: FloatArray) -> FloatArray:
-        fixed, free = self._shares
+        fixed, free = self._fixed_and_free
         return np.asarray(rows @ fixed + free * rows.min(axis=1))
 
 
@@ -114,7 +116,7 @@ class LinearVacuous(_Contaminated[T]):
         return dict(zip(self._outcomes, self._masses.tolist(), strict=True))
 
     @property
-    def _shares(self) -> tuple[FloatArray, float]:
+    def _fixed_and_free(self) -> tuple[FloatArray, float]:
         return (1 - self.epsilon) * self._masses, self.epsilon
 
     def __repr__(self) -> str:
@@ -213,7 +215,7 @@ class ImpreciseDirichlet(_Contaminated[T]):
         return int(self._counts.sum())
 
     @property
-    def _shares(self) -> tuple[FloatArray, float]:
+    def _fixed_and_free(self) -> tuple[FloatArray, float]:
         total = self.n + self.s
         return self._counts / total, self.s / total
 

@@ -61,7 +61,28 @@ _RARE = 1e-6  # too small a probability for a linear programme to divide by
 
 
 class FiniteModel(PredictiveModel[T]):
-    """A model with finitely many outcomes. A subclass gives `outcomes` and `lower_expectation`."""
+    """A model with finitely many outcomes. A subclass gives `outcomes` and `lower_expectation`.
+
+    Notes
+    -----
+    Its credal set holds the mass functions p with Σ p(x)·f(x) ≥ lower E(f) for every gamble f.
+    The upper expectation is -lower E(-f), and the probabilities of an event are the
+    expectations of its indicator.
+
+    References
+    ----------
+    Walley (1991), Statistical Reasoning with Imprecise Probabilities, Chapman and Hall.
+
+    Examples
+    --------
+    >>> class Vacuous(FiniteModel[str]):
+    ...     outcomes = ("dry", "wet")
+    ...
+    ...     def lower_expectation(self, values):
+    ...         return values.min()
+    >>> Vacuous().expectation({"dry": 10, "wet": -20})
+    [-20, 10]
+    """
 
     @property
     @abstractmethod
@@ -328,7 +349,7 @@ class FiniteModel(PredictiveModel[T]):
 
 
 class BatchModel(FiniteModel[T]):
-    """A finite model whose one primitive takes many gambles at once."""
+    """A finite model that bounds many gambles at once, from products of masses and values."""
 
     @abstractmethod
     def _lower(self, rows: FloatArray) -> FloatArray:
@@ -412,7 +433,7 @@ class FiniteConditional(DerivedModel[T], BatchModel[T]):
         return super().upper_probability(event) if exact is None else 1 - exact
 
     def _exact_lower(self, members: BoolArray) -> Fraction | None:
-        """The closed form, for a 2-monotone model that answers in fractions."""
+        """lower P(A and B) / (that + upper P(B but not A)), for a 2-monotone model in fractions."""
         if not self.model.two_monotone:
             return None
         within = self.model.lower_probability(event_of(self.outcomes, self.inside & members))
@@ -427,10 +448,10 @@ class FiniteConditional(DerivedModel[T], BatchModel[T]):
         return self.model.expectations([1.0 * self.inside])[0]
 
     def _lower(self, rows: FloatArray) -> FloatArray:
-        return in_chunks(self._fair_prices, rows[:, self.inside], len(self.outcomes))
+        return in_chunks(self._by_bayes_rule, rows[:, self.inside], len(self.outcomes))
 
-    def _fair_prices(self, values: FloatArray) -> FloatArray:
-        """The greatest fair price of each gamble, called off unless the condition holds."""
+    def _by_bayes_rule(self, values: FloatArray) -> FloatArray:
+        """For each gamble f, the greatest μ at which (f - μ)·1_B has a lower expectation ≥ 0."""
 
         def gains(rows: IntArray, prices: FloatArray) -> FloatArray:
             called_off = np.zeros((len(rows), len(self.outcomes)))

@@ -303,11 +303,13 @@ class LinearConstraints(Value):
         return f"LinearConstraints({self.size} outcomes, {count} constraints)"
 
     def _entries(self) -> int:
+        """The number of coefficients in one programme, which must be within the limit."""
         entries = self._points.shape[0] + self._inequalities.nnz + self._equalities.nnz
         require_coefficients(entries)
         return int(entries)
 
     def _normalised(self) -> tuple[Sparse, FloatArray]:
+        """The equalities and their right-hand sides, with the one that makes masses sum to 1."""
         total = _sparse(self._points.sum(axis=1)[None])
         targets = np.r_[np.zeros(self._equalities.shape[0]), 1.0]
         return _sparse(scipy.sparse.vstack([self._equalities, total])), targets
@@ -334,6 +336,7 @@ class LinearConstraints(Value):
         return self._masses(x.reshape(len(costs), -1))
 
     def _masses(self, x: FloatArray) -> FloatArray:
+        """The mass function for each row of solved variables."""
         masses = np.maximum(x, 0) @ self._points
         masses[masses < MASS_RESOLUTION] = 0
         return np.asarray(masses / masses.sum(axis=1, keepdims=True))

@@ -25,15 +25,19 @@ _MOST_ROUNDS = 1000
 
 
 def admissible(problem: TableProblem[T], maximal: BoolArray) -> BoolArray:
-    """Only maximal acts can be admissible, and only they need be beaten."""
+    """Which acts have the greatest expectation under some member of the credal set.
+
+    Act f does if one member p has p·(f - g) ≥ 0 for every other act g, which a linear programme
+    settles. Only maximal acts can be E-admissible, and only they need be tried as g.
+    """
     if maximal.sum() <= 2:
         return maximal
-    payoffs, blurs = problem.payoffs[maximal], problem.blurs[maximal]
+    payoffs, margins = problem.payoffs[maximal], problem.margins[maximal]
     constraints = problem.model.linear_constraints
     vertices = _Vertices(problem.model) if constraints is None else None
     chosen = np.zeros(len(payoffs), np.bool_)
     for act in range(len(payoffs)):
-        leads = np.delete(payoffs[act] - payoffs + blurs[act] + blurs, act, axis=0)
+        leads = np.delete(payoffs[act] - payoffs + margins[act] + margins, act, axis=0)
         sizes = or_one(np.abs(leads).max(axis=1, keepdims=True))
         if constraints is not None:
             chosen[act] = _can_meet(problem.model, constraints, leads / sizes)
@@ -89,6 +93,7 @@ class _Vertices(Generic[T]):
         )
 
     def _minimiser(self, values: FloatArray) -> FloatArray:
+        """A member of the set that attains the lower expectation of these values."""
         size = len(values)
         if self.model.two_monotone:  # one member attains the lower probability of every top set
             order = np.argsort(-values)
@@ -109,5 +114,6 @@ class _Vertices(Generic[T]):
 
 
 def _cleaned(masses: FloatArray) -> FloatArray:
+    """The masses with negative rounding errors removed, rescaled to sum to 1."""
     kept = np.maximum(masses, 0)
     return np.asarray(kept / kept.sum())

@@ -33,15 +33,12 @@ class Counts(FiniteModel[float]):
             found = self.model.expectation(piecewise_linear(self.outcomes, values))
             if found.method == "exact":
                 return found.lower
+        model, counts = self.model, self.outcomes
         return float(
             choquet_integral(
                 levels.tolist(),
-                lambda i: self.model.lower_probability(
-                    event_of(self.outcomes, values >= levels[i])
-                ),
-                lambda i: self.model.upper_probability(
-                    event_of(self.outcomes, values <= levels[i])
-                ),
+                lambda i: model.lower_probability(event_of(counts, values >= levels[i])),
+                lambda i: model.upper_probability(event_of(counts, values <= levels[i])),
             )
         )
 

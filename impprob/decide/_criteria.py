@@ -100,6 +100,11 @@ def maximin(model: Models[Name, T], acts: Acts[Name, T] = None) -> Choice[Name]:
     Choice
         The names of the chosen acts.
 
+    References
+    ----------
+    Augustin, Coolen, de Cooman and Troffaes, editors (2014), Introduction to Imprecise
+    Probabilities, Wiley.
+
     Examples
     --------
     >>> from impprob import LinearVacuous, npi
@@ -133,6 +138,18 @@ def maximax(model: Models[Name, T], acts: Acts[Name, T] = None) -> Choice[Name]:
     -------
     Choice
         The names of the chosen acts.
+
+    References
+    ----------
+    Augustin, Coolen, de Cooman and Troffaes, editors (2014), Introduction to Imprecise
+    Probabilities, Wiley.
+
+    Examples
+    --------
+    >>> from impprob import LinearVacuous
+    >>> weather = LinearVacuous({"dry": 0.8, "wet": 0.2}, epsilon=0.2)
+    >>> maximax(weather, {"picnic": {"dry": 10, "wet": -20}, "stay in": 0})
+    {'picnic'}
     """
     return _best(model, acts, Fraction(0))
 
@@ -164,6 +181,19 @@ def hurwicz(
     -------
     Choice
         The names of the chosen acts.
+
+    References
+    ----------
+    Augustin, Coolen, de Cooman and Troffaes, editors (2014), Introduction to Imprecise
+    Probabilities, Wiley.
+
+    Examples
+    --------
+    >>> from impprob import CredalSet
+    >>> market = CredalSet.from_vertices(["up", "down"], [[0.3, 0.7], [0.7, 0.3]])
+    >>> acts = {"buy": {"up": 10, "down": 0}, "sell": {"up": 0, "down": 10}, "wait": 4}
+    >>> hurwicz(market, acts, pessimism=0.5), hurwicz(market, acts, pessimism=0.9)
+    ({'buy', 'sell'}, {'wait'})
     """
     return _best(model, acts, read_proportion(pessimism, "pessimism"))
 
@@ -187,6 +217,19 @@ def interval_dominance(model: Models[Name, T], acts: Acts[Name, T] = None) -> Ch
     -------
     Choice
         The names of the chosen acts.
+
+    References
+    ----------
+    Augustin, Coolen, de Cooman and Troffaes, editors (2014), Introduction to Imprecise
+    Probabilities, Wiley.
+
+    Examples
+    --------
+    >>> from impprob import CredalSet
+    >>> market = CredalSet.from_vertices(["up", "down"], [[0.3, 0.7], [0.7, 0.3]])
+    >>> acts = {"buy": {"up": 10, "down": 0}, "sell": {"up": 0, "down": 10}, "wait": 4}
+    >>> interval_dominance(market, {**acts, "quit": 2})
+    {'buy', 'sell', 'wait'}
     """
     names, problem = read_problem(model, acts)
     return _choice(names, _undominated(problem), problem)
@@ -222,6 +265,14 @@ def maximality(model: Models[Name, T], acts: Acts[Name, T] = None) -> Choice[Nam
     References
     ----------
     Walley (1991), Statistical Reasoning with Imprecise Probabilities, Chapman and Hall.
+
+    Examples
+    --------
+    >>> from impprob import CredalSet
+    >>> market = CredalSet.from_vertices(["up", "down"], [[0.3, 0.7], [0.7, 0.3]])
+    >>> acts = {"buy": {"up": 10, "down": 0}, "sell": {"up": 0, "down": 10}, "wait": 4}
+    >>> maximality(market, {**acts, "buy dearly": {"up": 9, "down": -1}})
+    {'buy', 'sell', 'wait'}
     """
     names, problem = read_problem(model, acts)
     return _choice(names, _maximal(problem), problem)
@@ -255,6 +306,14 @@ def e_admissibility(model: Models[Name, T], acts: Acts[Name, T] = None) -> Choic
     ----------
     Augustin, Coolen, de Cooman and Troffaes, editors (2014), Introduction to Imprecise
     Probabilities, Wiley.
+
+    Examples
+    --------
+    >>> from impprob import CredalSet
+    >>> market = CredalSet.from_vertices(["up", "down"], [[0.3, 0.7], [0.7, 0.3]])
+    >>> acts = {"buy": {"up": 10, "down": 0}, "sell": {"up": 0, "down": 10}, "wait": 4}
+    >>> e_admissibility(market, acts)
+    {'buy', 'sell'}
     """
     names, problem = read_problem(model, acts)
     if isinstance(problem, SeparateProblem) or (isinstance(model, RealModel) and model.precise):
@@ -282,12 +341,13 @@ def _best(model: Models[Name, T], acts: Acts[Name, T], weight: Fraction) -> Choi
 
 
 def _undominated(problem: Problem) -> BoolArray:
+    """Which acts have an upper expectation that reaches the greatest lower one."""
     lower, upper = problem.bounds
     return np.asarray(upper + problem.slack[1] >= (lower - problem.slack[0]).max())
 
 
 def _maximal(problem: Problem) -> BoolArray:
-    """Beating is transitive, so an act that is beaten need challenge no other."""
+    """Which acts no other beats. Beating is transitive, so a beaten act need challenge none."""
     standing, screens = _undominated(problem), problem.screens
     for act in np.argsort(-problem.bounds[0], kind="stable").tolist():
         if not standing[act]:

@@ -68,18 +68,17 @@ def _on_knots(intervals: RandomIntervals, gambles: Sequence[PiecewiseLinear]) ->
         left, right = np.minimum(left, knots[-1]), np.minimum(right, knots[-1])
 
     # Intervals between the same two knots act as one, whose ends are their mean ends.
-    stretch = knots.searchsorted(left, side="right")
-    alone = knots.searchsorted(right) > stretch
+    gap = knots.searchsorted(left, side="right")
+    alone = knots.searchsorted(right) > gap
     pooled = np.where(alone, 0, masses)
-    totals = np.bincount(stretch, pooled)
+    totals = np.bincount(gap, pooled)
     used = totals > 0
     anchors = np.zeros(len(totals))
-    anchors[stretch] = left  # a nearby origin keeps the sums accurate
+    anchors[gap] = left  # a nearby origin keeps the sums accurate
     left, right = (
         np.r_[
             ends[alone],
-            anchors[used]
-            + np.bincount(stretch, pooled * (ends - anchors[stretch]))[used] / totals[used],
+            anchors[used] + np.bincount(gap, pooled * (ends - anchors[gap]))[used] / totals[used],
         ]
         for ends in (left, right)
     )

@@ -22,7 +22,7 @@ from impprob.toolkit._types import weakest
 
 T = TypeVar("T")
 
-_MOST_WITNESSES = 256
+_MOST_MINIMISERS = 256
 
 
 class Problem(ABC):
@@ -46,7 +46,7 @@ class Problem(ABC):
 
     @property
     def screens(self) -> FloatArray:
-        """Rows of scores such that an act can beat another only if it is behind in none."""
+        """Expectations of the acts, in rows; one act can beat another only if behind in none."""
         bounds = self.bounds
         return bounds if self.method == "exact" else bounds[:0]
 
@@ -68,14 +68,14 @@ class GambleProblem(Problem, Generic[T]):
         return np.array([(each.lower, each.upper) for each in self.found]).T
 
     @cached_property
-    def _blurs(self) -> FloatArray:
+    def _rounding(self) -> FloatArray:
         return typical_rounding(self.model, self.gambles)
 
     @cached_property
     def slack(self) -> FloatArray:
         sizes = np.where(np.isfinite(self.bounds), np.abs(self.bounds), 0)
         errors = [each.error or 0.0 for each in self.found]
-        return np.asarray(PAYOFF_TOLERANCE * sizes + self._blurs + errors)
+        return np.asarray(PAYOFF_TOLERANCE * sizes + self._rounding + errors)
 
     def beats(self, act: int, rivals: IntArray) -> BoolArray:
         found = [self.model.expectation(self.gambles[act] - self.gambles[i]) for i in rivals]
@@ -98,46 +98,48 @@ class TableProblem(Problem, Generic[T]):
         self.model, self.payoffs, self.method, self.rounding = model, payoffs, method, rounding
 
     @cached_property
-    def _witnesses(self) -> FloatArray | None:
+    def _minimisers(self) -> FloatArray | None:
         """Mass functions that attain each lower bound, then each upper, where they come free."""
         return self.model.minimisers(np.vstack([self.payoffs, -self.payoffs]))
 
     @cached_property
     def bounds(self) -> FloatArray:
-        if self._witnesses is None:
+        if self._minimisers is None:
             found = self.model.expectations(self.payoffs)
             return np.array([found.lower, found.upper])
-        return np.array([expectations(half, self.payoffs) for half in np.split(self._witnesses, 2)])
+        return np.array(
+            [expectations(half, self.payoffs) for half in np.split(self._minimisers, 2)]
+        )
 
     @cached_property
-    def blurs(self) -> FloatArray:
-        """How far each pay-off may be off. A vast one must not blur those at other outcomes."""
+    def margins(self) -> FloatArray:
+        """The rounding error of each pay-off, which a vast one elsewhere must not widen."""
         model, sizes = self.model, np.abs(self.payoffs)
-        blurs = PAYOFF_TOLERANCE * sizes + np.reshape(self.rounding, (-1, 1))
+        margins = PAYOFF_TOLERANCE * sizes + np.reshape(self.rounding, (-1, 1))
         if model.resolution:
-            blurs -= model.resolution * model.lower_expectations(-sizes)[:, None]
-        return np.asarray(blurs)
+            margins -= model.resolution * model.lower_expectations(-sizes)[:, None]
+        return np.asarray(margins)
 
     @cached_property
     def slack(self) -> FloatArray:
-        if self._witnesses is not None:
+        if self._minimisers is not None:
             return np.array(
-                [expectations(half, self.blurs) for half in np.split(self._witnesses, 2)]
+                [expectations(half, self.margins) for half in np.split(self._minimisers, 2)]
             )
         lower, upper = (
-            self.model.lower_expectations(sign * self.payoffs - self.blurs) for sign in (1, -1)
+            self.model.lower_expectations(sign * self.payoffs - self.margins) for sign in (1, -1)
         )
         return np.asarray(np.abs(self.bounds - [lower, -upper]))
 
     def beats(self, act: int, rivals: IntArray) -> BoolArray:
-        leads = self.payoffs[act] - self.payoffs[rivals] - self.blurs[act] - self.blurs[rivals]
+        leads = self.payoffs[act] - self.payoffs[rivals] - self.margins[act] - self.margins[rivals]
         return self.model.lower_expectations(leads) > 0
 
     @property
     def screens(self) -> FloatArray:
-        if self._witnesses is None:
+        if self._minimisers is None:
             return super().screens
-        some = self._witnesses[:: 1 + len(self._witnesses) // _MOST_WITNESSES]
+        some = self._minimisers[:: 1 + len(self._minimisers) // _MOST_MINIMISERS]
         return np.vstack([self.bounds, some @ self.payoffs.T])
 
 
