@@ -1,17 +1,22 @@
 """The composition matrix: a row for each model, and a column for each consumer.
 
-To add a model, put it in `REAL` or `FINITE` and run `python -m tests.contracts.matrix`. That
-writes the label and the width of every cell to `matrix.txt`. Read what changed before you commit.
+To add a model, put it in `REAL`, `FINITE`, `PAIRS` or `JOINT` and run
+`python -m tests.contracts.matrix`. That writes the label and the width of every cell to
+`matrix.txt`. Read what changed before you commit.
 """
 
 from functools import cache
+from operator import or_
 from pathlib import Path
 
 import numpy as np
 from scipy import stats
 
 import impprob as ip
+from examples.extensions.arcs import arc
 from examples.extensions.beta_binomial import BetaBinomial
+from examples.extensions.random_set import RandomSet
+from examples.extensions.rounded_pairs import RoundedPairs
 from examples.extensions.rounded_readings import RoundedReadings
 from examples.extensions.total_variation import TotalVariation
 from impprob import decide, npi
@@ -25,6 +30,10 @@ PARALLEL = npi.SurvivalSignature({"a": 1, "b": 1}, {(1, 0): 1, (0, 1): 1, (1, 1)
 
 def sample():
     return npi.RealValued(X, (0, 8))
+
+
+def bivariate():
+    return npi.Bivariate(X, [2.9, 1.2, 4.8, 3.1, 5.7], support=((0, 8), (0, 8)))
 
 
 def straight_line(x, y):
@@ -93,6 +102,8 @@ REAL = {
         "a", "b", pooled=False
     ),
     "SplitRegression": lambda: npi.SplitRegression(np.ravel, LINE, Y).at(3.5),
+    "Bivariate, first": lambda: bivariate().first,
+    "Bivariate, sum": lambda: bivariate().sum(),
     "a user's": lambda: RoundedReadings(tuple(X), 1),
     "a user's count": lambda: BetaBinomial(3, 2, m=6).as_real(),
     "scores": lambda: ip.CredalSet.from_vertices(
@@ -124,6 +135,24 @@ FINITE = {
     "given, in fractions": lambda: npi.Ordinal({1: 4, 2: 3, 3: 1}).given(ip.one_of(1, 3)),
     "a user's": lambda: TotalVariation(tuple(GUESS), tuple(GUESS.values()), 0.1),
     "a user's count": lambda: BetaBinomial(3, 2, m=2),
+}
+
+PAIRS = {
+    "independent": lambda: ip.independent(sample(), ip.Precise(stats.gamma(3))),
+    "TwoGroups": lambda: npi.TwoGroups(npi.RightCensored(X, [1, 0, 1, 0, 1]), Y),
+    "correct diagnoses": lambda: npi.Diagnostic(healthy=X, diseased=Y).correct(3, m=(6, 6)),
+    "Bivariate": bivariate,
+    "a user's": lambda: RoundedPairs(((1.5, 2.9), (2.5, 1.2), (3.25, 3.1)), 1),
+}
+
+# These have events of their own kinds, which they list in `example_events`.
+JOINT = {
+    "JointCounts": lambda: sample().future(3).counts(ip.below(2), ip.above(4)),
+    "Groups": lambda: npi.Groups({"a": X, "b": Y, "c": [2.2, 3.3]}),
+    "CorrectTriple": lambda: npi.ThreeGroupDiagnostic(low=Y, middle=X, high=[5.5, 7]).correct(
+        (2, 5), m=2
+    ),
+    "a user's": lambda: RandomSet((arc(10, 80), arc(60, 200), arc(190, 10))),
 }
 
 
@@ -197,8 +226,54 @@ FINITE_CONSUMERS = {
     "admissible": lambda m: decide.e_admissibility(m, bets(m)),
 }
 
-MODELS = {"real": REAL, "finite": FINITE}
-CONSUMERS = {"real": REAL_CONSUMERS, "finite": FINITE_CONSUMERS}
+SQUARE = ip.both(ip.between(1.9, 4.6), ip.below(3.7))
+
+
+def stakes(a, b):
+    return 2 * ip.indicator(a) + ip.indicator(b)
+
+
+def wagers(a, b):
+    return {"a": ip.indicator(a), "both": stakes(a, b), "against": ip.indicator(~b), "sure": 0.4}
+
+
+def with_a_category(model, event):
+    product = ip.independent(model, ip.LinearVacuous(GUESS, 0.1))
+    return product.probability(ip.both(event, ip.one_of("a")))
+
+
+PAIR_CONSUMERS = {
+    "larger": lambda m: m.probability(ip.first_larger()),
+    "rectangle": lambda m: m.probability(SQUARE),
+    "either": lambda m: m.probability(SQUARE | ip.second_larger(1)),
+    "steps": lambda m: m.expectation(stakes(SQUARE, ip.first_larger())),
+    "first": lambda m: m.first.cdf(3.3),
+    "difference": lambda m: m.difference().cdf(0.33),
+    "product": lambda m: with_a_category(m, SQUARE),
+    "maximal": lambda m: decide.maximality(m, wagers(SQUARE, ip.first_larger())),
+}
+
+
+def two_events(model):
+    first, *_, last = model.example_events()
+    return first, last
+
+
+JOINT_CONSUMERS = {
+    "event": lambda m: m.probability(two_events(m)[0]),
+    "either": lambda m: m.probability(or_(*two_events(m))),
+    "steps": lambda m: m.expectation(stakes(*two_events(m))),
+    "product": lambda m: with_a_category(m, two_events(m)[0]),
+    "maximal": lambda m: decide.maximality(m, wagers(*two_events(m))),
+}
+
+MODELS = {"real": REAL, "finite": FINITE, "pair": PAIRS, "joint": JOINT}
+CONSUMERS = {
+    "real": REAL_CONSUMERS,
+    "finite": FINITE_CONSUMERS,
+    "pair": PAIR_CONSUMERS,
+    "joint": JOINT_CONSUMERS,
+}
 ROWS = [(kind, name) for kind, models in MODELS.items() for name in models]
 
 

@@ -1,5 +1,6 @@
 """Every model goes through every consumer."""
 
+import inspect
 import math
 import pickle
 
@@ -20,6 +21,21 @@ def test_each_cell_has_its_pinned_label_and_width(kind, name):
         column: (label, pytest.approx(width, abs=0.05 if label == "sampled" else 1e-3))
         for column, (label, width) in pinned.items()
     }
+
+
+def test_every_exported_model_has_a_row():
+    models = [model_of(*row) for row in ROWS]
+    exported = [getattr(module, name) for module in (ip, npi) for name in module.__all__]
+    for kind in filter(inspect.isclass, exported):
+        if issubclass(kind, ip.PredictiveModel):
+            assert any(isinstance(model, kind) for model in models), kind
+
+
+@pytest.mark.parametrize(("kind", "name"), [row for row in ROWS if row[0] in ("pair", "joint")])
+def test_a_model_of_several_quantities_obeys_the_laws_and_pickles(kind, name):
+    model = model_of(kind, name)
+    check_model(model)
+    assert pickle.loads(pickle.dumps(model)) == model
 
 
 @pytest.fixture(params=REAL, scope="module")

@@ -7,10 +7,15 @@ import pytest
 from matplotlib.figure import Figure
 
 import impprob as ip
-from impprob import decide, plot
-from tests.contracts.matrix import ROWS, answers, model_of, row_of
+from impprob import decide, npi, plot
+from tests.contracts.matrix import RAMP, REAL, ROWS, TENT, answers, model_of, rival, row_of
 
-BASES = {"real": ip.RealModel, "finite": ip.FiniteModel}
+BASES = {
+    "real": ip.RealModel,
+    "finite": ip.FiniteModel,
+    "pair": ip.PairModel,
+    "joint": ip.PredictiveModel,
+}
 
 
 def wrapped(model, base):
@@ -36,15 +41,44 @@ def words_and_numbers(answer):
     return (entries, getattr(answer, "fractions", None)), numbers
 
 
+def rounding(name, column):
+    # A sum of a sum is convolved afresh from all the terms, and so on another grid.
+    return 1e-3 if name == "sum of normals" and column in ("sum", "difference") else 1e-12
+
+
 @pytest.mark.parametrize(("kind", "name"), ROWS)
 def test_a_wrapper_gets_the_same_answers_and_labels(kind, name):
     found = answers(kind, wrapped(model_of(kind, name), BASES[kind]))
     for column, answer in row_of(kind, name).items():
         words, numbers = words_and_numbers(answer)
-        # A sum of a sum is convolved afresh from all the terms, and so on another grid.
-        slack = 1e-3 if (name, column) == ("sum of normals", "sum") else 1e-12
-        expected = words, pytest.approx(numbers, abs=slack)
+        expected = words, pytest.approx(numbers, abs=rounding(name, column))
         assert words_and_numbers(found[column]) == expected, column
+
+
+BOUNDED = {"it": RAMP, "tent": TENT, "sure": 0.4}
+OTHER_CONSUMERS = {
+    "mean": lambda m: m.expectation(),
+    "quantile": lambda m: m.quantile(0.4),
+    "survival": lambda m: m.survival(3.3),
+    "maximum": lambda m: ip.independent(m, rival()).maximum().cdf(3.33),
+    "difference": lambda m: ip.independent(m, rival()).difference().cdf(0.33),
+    "TwoGroups": lambda m: npi.TwoGroups(m, [1.1, 2.7, 4]).probability(ip.first_larger()),
+    "summary": lambda m: npi.Groups({"it": m, "other": [1.1, 2.7, 4]}).summary()["it"],
+    "maximin": lambda m: decide.maximin(m, BOUNDED),
+    "maximax": lambda m: decide.maximax(m, BOUNDED),
+    "hurwicz": lambda m: decide.hurwicz(m, BOUNDED),
+    "interval_dominance": lambda m: decide.interval_dominance(m, BOUNDED),
+}
+
+
+@pytest.mark.parametrize("name", REAL)
+def test_so_it_does_from_the_consumers_that_are_not_pinned(name):
+    model = model_of("real", name)
+    wrapper = wrapped(model, ip.RealModel)
+    for column, consumer in OTHER_CONSUMERS.items():
+        words, numbers = words_and_numbers(consumer(model))
+        expected = words, pytest.approx(numbers, abs=rounding(name, column))
+        assert words_and_numbers(consumer(wrapper)) == expected, column
 
 
 @pytest.mark.parametrize(
@@ -52,6 +86,7 @@ def test_a_wrapper_gets_the_same_answers_and_labels(kind, name):
     [
         *(("real", name, plot.cdf) for name in ("RealValued", "count", "Precise", "given")),
         ("real", "RightCensored", plot.survival),
+        ("pair", "Bivariate", plot.two_groups),
         ("finite", "assessments", plot.simplex),
         ("finite", "Multinomial", plot.probabilities),
     ],

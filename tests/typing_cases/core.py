@@ -26,13 +26,21 @@ assert_type(model.quantile(np.linspace(0, 1, 3)), ip.ArrayBounds)
 assert_type(2 * model.expectation(ip.increasing(math.exp)) - 1, ip.LowerUpperExpectation)
 assert_type(model.future(3).count(ip.above(1)).probability(ip.at_least(2)).lower, float)
 assert_type(model.given(ip.above(1)).transform(ip.increasing(np.exp)), ip.RealModel)
-assert_type(ip.independent(model, ip.Precise(stats.norm(0, 1))), ip.Pair[float, float])
+product = ip.independent(model, ip.Precise(stats.norm(0, 1)))
+as_a_pair: ip.Pair[float, float] = product
+assert_type(product.first, npi.RealValued)
+assert_type(product.second, ip.Precise)
+assert_type(ip.LinearVacuous({1: 0.5, 4: 0.5}, 0.1).probability(ip.at_least(3)).lower, float)
+assert_type(ip.__version__, str)
+ip.plot.cdf(ip.LinearVacuous({1: 0.5, 4: 0.5}, 0.1))
 pair.probability(ip.first_larger() & ip.both(ip.above(1), ip.below(2)))
 model.future(3).counts(ip.below(1), ip.above(2)).probability(ip.first_larger())
 model.expectation(ip.indicator(ip.above(1)) - ip.piecewise_linear([0], [1]))
 model.transform(2 * ip.increasing(np.exp) + 1)
 check_model(pair)
 
+product.probability(ip.above(1))  # type: ignore[arg-type]
+ip.LinearVacuous({"red": 1.0}, 0.1).probability(ip.at_least(3))  # type: ignore[arg-type]
 model.probability(colours)  # type: ignore[arg-type]
 model.probability(ip.one_of("red"))  # type: ignore[arg-type]
 model.probability(ip.first_larger())  # type: ignore[arg-type]
