@@ -416,11 +416,7 @@ class FiniteConditional(DerivedModel[T], BatchModel[T]):
             return super().vertices
         return conditioned(vertices, self.inside, self.model.resolution)
 
-    @overload
-    def given(self, event: Event[T]) -> FiniteModel[T]: ...
-    @overload
-    def given(self: FiniteModel[int], event: Event[float]) -> FiniteModel[int]: ...
-    def given(self, event: Event[T] | Event[float]) -> FiniteModel[T] | FiniteModel[int]:
+    def given(self, event: Event[T] | Event[float]) -> FiniteModel[T]:
         inside = self.inside & possible_members(self, cast(Event[T], event))
         return FiniteConditional(self.model, read_only(inside))
 
