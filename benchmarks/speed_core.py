@@ -34,16 +34,17 @@ def two_groups(work, x, y, goal):
 
 
 def races():
-    yield two_groups("P(X > Y), 1e6 per group", sample(10**6), sample(10**6, 1), 6)
+    x, y = sample(10**6), sample(10**6, 1)
+    yield (race := two_groups("P(X > Y), 1e6 per group", x, y, 6))
+    yield Race(race.work, race.ours, "np.sort of both", lambda: (np.sort(x), np.sort(y)), 1 / 2.5)
     yield two_groups("P(X > Y), 20 per group", sample(20), sample(20, 1), 3)
     tied = [sample(300_000, seed).round(1) for seed in (2, 3)]
     yield two_groups("P(X > Y), 3e5 per group, heavy ties", *tied, 2)
-    x, t = sample(10**6), sample(10**6, 1)
     yield Race(
         "cdf of 1e6 values at 1e6 points",
-        lambda: npi.RealValued(x).cdf(t),
+        lambda: npi.RealValued(x).cdf(y),
         "`ecdf`",
-        lambda: stats.ecdf(x).cdf.evaluate(t),
+        lambda: stats.ecdf(x).cdf.evaluate(y),
         2,
     )
     for code, goal in (("import impprob.npi", 1 / 2.5), ("from impprob.npi import *", None)):
@@ -118,11 +119,6 @@ def scaling():
         "`TwoGroups`, diagonal and rectangle": lambda x, y: npi.TwoGroups(x, y).probability(mixed),
     }.items():
         yield Scaling(work, from_data(question), LARGE)
-    yield Scaling(
-        "`difference`, then `cdf`",
-        from_data(lambda x, y: npi.TwoGroups(x, y).difference().cdf(0.5)),
-        (20, 300, 3000),
-    )
     for work, question in {
         "count in a tail": lambda f, m: f.count(event).probability(ip.at_least(m // 3)),
         "count in a range": lambda f, m: f.count(event).probability(ip.between(m // 3, m // 2)),

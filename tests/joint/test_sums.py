@@ -85,6 +85,21 @@ def test_convolved_sums_are_outer_by_at_most_a_thousandth(shape, terms, n):
     assert max((least - found.lower).max(), (found.upper - most).max()) <= 1e-3
 
 
+@pytest.mark.parametrize("shape", ["normal", "lognormal"])
+def test_five_large_samples_are_closer_than_a_million_draws(shape):
+    rng = np.random.default_rng(0)
+    samples = getattr(rng, shape)(size=(5, 10_000))
+    # Rounding to the nearest point of a fine grid errs by far less than either.
+    step, cells = np.ptp(samples, axis=1).sum() / 2**19, 2**20
+    places = np.rint((samples - samples.min(axis=1)[:, None]) / step).astype(int)
+    transform = math.prod(np.fft.rfft(np.bincount(row) / 10_000, cells) for row in places)
+    truth = np.fft.irfft(transform).cumsum()[::16]
+    points = samples.min(axis=1).sum() + (np.arange(0, cells, 16) + 0.5) * step
+    found = total(ip.RandomIntervals(x, x) for x in samples).cdf(points)
+    error = np.abs([found.lower - truth, found.upper - truth]).max()
+    assert error < stats.kstwobign.median() / math.sqrt(10**6)  # a typical simulation's
+
+
 def test_infinite_ends_keep_their_masses():
     rng = np.random.default_rng(0)
     samples = [np.sort(rng.normal(size=30)) for _ in range(5)]
@@ -113,6 +128,18 @@ def test_sums_of_distributions_hold_the_known_law(terms, truth):
     assert (found.lower <= expected * (1 + 1e-12)).all()
     assert (found.upper >= expected * (1 - 1e-12)).all()
     assert max((expected - found.lower).max(), (found.upper - expected).max()) <= 1e-3
+
+
+def test_data_beside_heavy_tails_on_other_scales():
+    rng = np.random.default_rng(6)
+    claims = np.sort(rng.lognormal(8, 2, 40) * (rng.random(40) < 0.3))
+    laws = [stats.cauchy(0, 1e-3), stats.cauchy(5, 200)]
+    model = total([npi.RealValued(claims, (0, 1e8)), *map(ip.Precise, laws)])
+    cuts, points = np.r_[0, claims, 1e8], np.r_[np.linspace(-2000, 2000, 99), claims, 1e8]
+    cdfs = stats.cauchy(5, 200.001).cdf(points[:, None] - cuts)
+    found = model.cdf(points)
+    gaps = np.r_[cdfs[:, 1:].mean(axis=1) - found.lower, found.upper - cdfs[:, :-1].mean(axis=1)]
+    assert 0 <= gaps.min() <= gaps.max() <= 1e-3
 
 
 def test_a_rare_tail_keeps_its_size():

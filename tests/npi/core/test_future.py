@@ -122,7 +122,6 @@ def test_three_joint_counts():
         truth, lambda c: c[0] >= 1 and c[1] <= 1 and c[2] in (1, 2)
     )
     assert joint.marginals[2] == future.count(ip.above(3.5))
-    check_model(joint)
     with pytest.raises(ip.InvalidValueError, match="disjoint"):
         future.counts(ip.below(2), ip.above(1))
 
@@ -181,6 +180,10 @@ def test_laws(m):
         future.order_statistic(2),
     ):
         check_model(model)
+
+
+def test_laws_of_joint_counts():
+    check_model(npi.RealValued([1, 2, 4, 5]).future(4).counts(ip.below(1.5), ip.above(3.5)))
 
 
 def test_oversized_and_bad_requests():

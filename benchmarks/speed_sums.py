@@ -1,0 +1,95 @@
+"""Sums and extremes of independent quantities, and pairs of finite models."""
+
+from functools import partial
+from itertools import product
+
+import numpy as np
+from scipy import stats
+
+import impprob as ip
+from benchmarks.harness import Race, Scaling
+from impprob import npi
+
+POINTS = np.linspace(-10, 20, 1000)
+
+
+def samples(terms, n, draw="normal", decimals=None):
+    data = getattr(np.random.default_rng(0), draw)(size=(terms, n))
+    return data if decimals is None else data.round(decimals)
+
+
+def cdf_of(combine, data):
+    return combine(npi.Groups(dict(enumerate(data)))).cdf(POINTS)
+
+
+def cdf_of_draws(combine, data, draws=10**6):
+    """Both cdfs by simulation. One draw of the intervals serves the left and the right ends."""
+    rng = np.random.default_rng(1)
+    left = right = None
+    for sample in data:
+        cuts = np.r_[-np.inf, np.sort(sample), np.inf]
+        drawn = rng.integers(len(cuts) - 1, size=draws)
+        ends = cuts[drawn], cuts[1:][drawn]
+        left, right = ends if left is None else map(combine, (left, right), ends)
+    return [np.sort(ends).searchsorted(POINTS, "right") / draws for ends in (right, left)]
+
+
+def races():
+    for work, data, goal in (
+        ("five samples of 1e4", samples(5, 10_000), 2),
+        ("five skewed samples of 1e4", samples(5, 10_000, "lognormal"), 2),
+        ("five samples of 30", samples(5, 30), 2),
+        ("50 samples of 100, to two decimals", samples(50, 100, decimals=2), 2),
+        ("50 samples of 100", samples(50, 100), None),
+    ):
+        ours, peer = partial(cdf_of, npi.Groups.sum, data), partial(cdf_of_draws, np.add, data)
+        yield Race(f"cdf of the sum of {work}", ours, "2 × 1e6 draws", peer, goal)
+    data = samples(5, 10_000)
+    yield Race(
+        "cdf of the greatest of five samples of 1e4",
+        partial(cdf_of, npi.Groups.maximum, data),
+        "2 × 1e6 draws",
+        partial(cdf_of_draws, np.maximum, data),
+        2,
+    )
+
+
+def of_data(work, combine, make, sizes):
+    return Scaling(work, lambda size: partial(cdf_of, combine, make(size)), sizes)
+
+
+def of_distributions(work, ask, sizes):
+    def prepare(terms):
+        laws = [stats.gamma(2 + i / terms) for i in range(terms)]
+        return lambda: ask(ip.independent(dict(enumerate(map(ip.Precise, laws)))))
+
+    return Scaling(f"{work} of gamma distributions, by terms", prepare, sizes)
+
+
+def future_sum(decimals):
+    model = npi.RealValued(samples(1, 100, decimals=decimals)[0])
+    return lambda m: lambda: model.future(m).sum().cdf(POINTS)
+
+
+def table_on_multinomials(categories):
+    rng = np.random.default_rng(2)
+    counts = [dict(enumerate(row)) for row in rng.integers(1, 30, (2, categories)).tolist()]
+    pairs = product(range(categories), repeat=2)
+    payoffs = dict(zip(pairs, rng.normal(size=categories**2), strict=True))
+    return lambda: ip.independent(*map(npi.Multinomial, counts)).expectation(ip.table(payoffs))
+
+
+def scaling():
+    add, greatest, sizes = npi.Groups.sum, npi.Groups.maximum, (30, 10_000, 1_000_000)
+    yield of_data("sum of two samples", add, partial(samples, 2), (30, 3000, 1_000_000))
+    yield of_data("sum of five samples", add, partial(samples, 5), sizes)
+    yield of_data("sum of samples of 100, by terms", add, partial(samples, n=100), (3, 10, 50))
+    yield of_data("greatest of five samples", greatest, partial(samples, 5), sizes)
+    yield of_data(
+        "greatest of samples of 100, by terms", greatest, partial(samples, n=100), (10, 100, 10_000)
+    )
+    yield of_distributions("sum", lambda parts: parts.sum().cdf(POINTS), (3, 10, 20))
+    yield of_distributions("mean of the least", lambda x: x.minimum().expectation(), (3, 10, 50))
+    yield Scaling("future(m).sum() of 100 values, by m", future_sum(None), (3, 20, 1000))
+    yield Scaling("future(m).sum() of 100 values to one decimal, by m", future_sum(1), (3, 20, 100))
+    yield Scaling("a table on two Multinomials, by categories", table_on_multinomials, (7, 20, 200))
