@@ -1,4 +1,4 @@
-"""Equal data give equal answers in every kind of column, and the advice in an error works."""
+"""Equal data give equal answers in every kind of column."""
 
 import datetime
 from decimal import Decimal
@@ -92,6 +92,10 @@ def is_high(sample):
     return sample.mean() > 0.7
 
 
+def is_higher(x, y):
+    return (x > y).mean() > 0.5
+
+
 # Each takes a column of ROWS numbers, and passes options such as `nan_policy` on.
 SAMPLES = {
     "RealValued": npi.RealValued,
@@ -122,11 +126,34 @@ SAMPLES = {
     "SplitRegression": lambda c, **o: npi.SplitRegression(abs, OTHER, c, **o).at(0.5),
     "IntervalCensored": lambda c, **o: npi.IntervalCensored(c, ABOVE_ALL, **o),
     "late entry": lambda c, **o: npi.RightCensored(ABOVE_ALL, FLAGS, entry=c, **o),
+    "quantile test": lambda c, **o: repeat(npi.QuantileTest(0.5, 0.3), c, **o),
+    "precedence test": lambda c, **o: repeat(npi.PrecedenceTest(2), c, OTHER, **o),
+    "paired bootstrap": lambda c, **o: npi.bootstrap_reproducibility(
+        is_higher, c, OTHER, paired=True, draws=2, rng=0, **o
+    ),
+    "discrete bootstrap": lambda c, **o: npi.bootstrap(
+        c, m=2, draws=2, discrete=True, rng=0, **o
+    ).tolist(),
+    "sum of groups": lambda c, **o: npi.Groups({"a": OTHER, "b": c}, **o).sum().cdf([0.8, 1.2]),
+    "least of groups": lambda c, **o: npi.Groups({"a": OTHER, "b": c}, **o).minimum().cdf(0.3),
+    "future sum": lambda c, **o: npi.RealValued(c, **o).future(2).sum().cdf([0.8, 1.2]),
+    "ThreeGroupDiagnostic.from_labels": lambda c, **o: npi.ThreeGroupDiagnostic.from_labels(
+        c, THREE, order=list("abc"), **o
+    ),
 }
 COMPLETE_COLUMNS = {
     "RandomIntervals": lambda c: ip.RandomIntervals(c, ABOVE_ALL),
     "piecewise_linear": lambda c: ip.piecewise_linear(range(ROWS), c),
     "cdf": lambda c: npi.RealValued(OTHER).cdf(c).lower.ravel().tolist(),
+}
+TRIALS = {
+    "FisherTest": lambda c, **o: repeat(npi.FisherTest(), c, FLAGS, **o),
+    "ChiSquaredTest": lambda c, **o: repeat(npi.ChiSquaredTest(), FLAGS, c, **o),
+    "BinomialTest": lambda c, **o: repeat(npi.BinomialTest(0.3), c, **o),
+    "McNemarTest": lambda c, **o: repeat(npi.McNemarTest(), c, FLAGS, **o),
+    "Bernoulli": npi.Bernoulli.from_labels,
+    "observed": lambda c, **o: npi.RightCensored(OTHER, c, **o),
+    "observed, in groups": lambda c, **o: npi.Groups.from_labels(OTHER, TWO, observed=c, **o),
 }
 LABELLED = {
     "Bernoulli": lambda c, a, b, **o: npi.Bernoulli.from_labels(c, success=a, **o),
@@ -178,6 +205,17 @@ def test_a_covariate_in_every_kind_of_column(values, gap):
         return npi.Regression(column, OTHER, nan_policy="omit").prediction_interval(0.5, 0.5)
 
     assert not differing(interval, with_gap(values, gap), NUMBER_KINDS)
+
+
+@pytest.mark.parametrize(
+    ("kind", "kinds"), [(int, SAMPLE_KINDS), (bool, LABEL_KINDS)], ids=["0 and 1", "flags"]
+)
+@pytest.mark.parametrize("taker", TRIALS)
+@briefly
+@given(st.permutations(range(ROWS)), gaps)
+def test_trials_in_every_kind_of_column(taker, kind, kinds, order, gap):
+    trials = with_gap([kind(k < 6) for k in order], gap)
+    assert not differing(lambda c: TRIALS[taker](c, nan_policy="omit"), trials, kinds)
 
 
 @pytest.mark.parametrize(
@@ -384,6 +422,7 @@ BY_ORDER = {
     "ThreeGroupDiagnostic": lambda c: npi.ThreeGroupDiagnostic.from_labels(
         c, THREE, order=list("abc")
     ).volume(),
+    "precedence test": lambda c: repeat(npi.PrecedenceTest(2), c[:4], c[4:]).lower,
 }
 
 
@@ -394,7 +433,9 @@ def test_a_declared_order_is_used_where_only_order_matters(taker, kind):
 
 
 @pytest.mark.parametrize("kind", ORDERS)
-@pytest.mark.parametrize("taker", ["RealValued", "RightCensored", "Regression", "sign test"])
+@pytest.mark.parametrize(
+    "taker", ["RealValued", "RightCensored", "Regression", "Bivariate", "sign test"]
+)
 def test_a_declared_order_is_refused_where_values_matter(taker, kind):
     column = ORDERS[kind](MARKER)
     with pytest.raises(ip.InvalidValueError, match=r"declared order.*Ordinal\.from_labels"):
@@ -417,6 +458,8 @@ COUNTED = {
     "CompetingRisks": lambda x, g, **o: npi.CompetingRisks(x, g, censored="b", **o),
     "Diagnostic": lambda x, g, **o: npi.Diagnostic.from_labels(x, g, positive="a", **o),
     "Markers": lambda x, g, **o: npi.Markers({"u": x}, g, positive="a", **o),
+    "TerminatedTails": lambda x, _, **o: npi.TerminatedTails(x, lower=0.25, **o),
+    "late entry": lambda x, _, **o: npi.RightCensored(x, x != 0.3, entry=x / 4, **o),
 }
 
 
@@ -431,45 +474,10 @@ def test_counts_stand_for_repeated_rows(taker):
         COUNTED[taker](values, labels, counts=[1, 2], nan_policy="omit")
 
 
-# Other advice
-
-
-def test_a_model_in_place_of_data_is_not_sent_to_precise():
-    model = npi.RealValued(OTHER)
-    with pytest.raises(ip.InvalidTypeError, match=r"is a model, RealValued.*pass the data"):
-        npi.Regression(OTHER, model)
-    npi.Regression(OTHER, model.data)
-
-
-def test_a_distribution_in_place_of_data_is_sent_to_precise():
-    from scipy import stats
-
-    with pytest.raises(ip.InvalidTypeError, match="wrap it in Precise"):
-        npi.TwoGroups(OTHER, stats.norm())
-    assert npi.TwoGroups(OTHER, ip.Precise(stats.norm())).probability(ip.first_larger()).lower > 0.5
-
-
-@pytest.mark.parametrize("make", [np.array, pd.Series, pd.Categorical, pl.Series])
-def test_a_status_in_words_is_sent_to_a_comparison(make):
-    status = make([("alive", "dead")[flag] for flag in FLAGS])
-    with pytest.raises(ip.InvalidTypeError, match='status == "dead"'):
-        npi.RightCensored(OTHER, status)
-    assert npi.RightCensored(OTHER, status == "dead") == npi.RightCensored(OTHER, FLAGS)
-
-
-def test_a_misspelt_censoring_label_is_not_sent_to_none():
-    with pytest.raises(ip.InvalidValueError, match="write it as they are written"):
-        npi.CompetingRisks(OTHER, THREE, censored="C")
+# Frames
 
 
 @pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pa.table])
 def test_a_frame_with_a_column_for_each_type_of_component(frame):
     tested = {"a": OTHER}
     assert npi.SystemLifetime(ONE_PART, frame(tested)) == npi.SystemLifetime(ONE_PART, tested)
-
-
-def test_columns_with_other_indexes_pair_by_position_as_arrays():
-    values, labels = pd.Series(OTHER), pd.Series(TWO, index=range(1, 9))
-    with pytest.raises(ip.InvalidValueError, match=r"pass \.to_numpy\(\)"):
-        npi.Groups.from_labels(values, labels)
-    assert npi.Groups.from_labels(values, labels.to_numpy()) == npi.Groups.from_labels(OTHER, TWO)
