@@ -3,6 +3,7 @@
 # scikit-learn ships no types.
 # mypy: disable-error-code="import-untyped"
 
+import math
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -22,13 +23,15 @@ from impprob.npi._regression import (
 from impprob.npi._regression._base import WHOLE_LINE, checked_support
 from impprob.npi._regression._covariates import Table
 from impprob.npi._regression._fitter import Estimator, seeded_copy
-from impprob.toolkit import Data, FloatArray
-from impprob.toolkit._arrays import real_column, require_aligned
+from impprob.npi._regression._user_rows import read_untouched_rows
+from impprob.toolkit import Data, FloatArray, NanPolicy, read_proportion
 from impprob.toolkit._frames import as_frame, as_series
-from impprob.toolkit._scalars import read_option
+from impprob.toolkit._scalars import read_option, real_number, whole_number
 from impprob.toolkit._types import Side
 
 __all__ = ["NPIRegressor"]
+
+_ROWS_FOR_90_PERCENT = 19
 
 
 class NPIRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
@@ -44,13 +47,17 @@ class NPIRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         `FrozenEstimator` needs no fit, so all rows are held back. `"refit"` uses every row twice,
         by `npi.RefitRegression`. `"auto"` splits if there is an estimator.
     held_out
-        For a split, the share or the number of rows that are held back.
+        For a split, the share or the number of rows that are held back. By default a quarter,
+        or more, up to half, where that is short of the 19 rows that a 90% interval needs.
     fit_intercept, ridge, studentised
         Without an estimator, the options of `npi.Regression`.
     support
         The least and the greatest possible response.
     random_state
         The seed of the split.
+    nan_policy
+        `"omit"` makes `fit` drop each row that has a missing entry. `"raise"` refuses a missing
+        response, and leaves missing covariates to `estimator`, if there is one.
 
     Attributes
     ----------
@@ -82,12 +89,13 @@ class NPIRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         estimator: Estimator | None = None,
         *,
         method: Literal["auto", "split", "refit"] = "auto",
-        held_out: float = 0.25,
+        held_out: float | None = None,
         fit_intercept: bool = True,
         ridge: float = 0.0,
         studentised: bool = False,
         support: tuple[float, float] = WHOLE_LINE,
         random_state: int | np.random.RandomState | None = 0,
+        nan_policy: NanPolicy = "raise",
     ) -> None:
         self.estimator = estimator
         self.method = method
@@ -97,6 +105,7 @@ class NPIRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.studentised = studentised
         self.support = support
         self.random_state = random_state
+        self.nan_policy = nan_policy
 
     def fit(self, X: Table, y: Data) -> Self:
         """Fit the regression.
@@ -118,13 +127,14 @@ class NPIRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         rows = self._rows(X, reset=True)
         if as_series(y) is None:
             y = column_or_1d(y, warn=True)
+        shared: dict[str, Any] = {"support": self.support, "nan_policy": self.nan_policy}
         if self.estimator is None:
             options = self.fit_intercept, self.ridge, self.studentised
-            self.model_ = Regression(rows, y, *options, support=self.support)
+            self.model_ = Regression(rows, y, *options, **shared)
         elif self.method == "refit":
-            self.model_ = RefitRegression(self.estimator, rows, y, support=self.support)
+            self.model_ = RefitRegression(self.estimator, rows, y, **shared)
         elif isinstance(self.estimator, FrozenEstimator):
-            self.model_ = SplitRegression(self.estimator, rows, y, support=self.support)
+            self.model_ = SplitRegression(self.estimator, rows, y, **shared)
         else:
             self.model_ = self._split(rows, y)
         return self
@@ -189,7 +199,7 @@ class NPIRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             skip_check_array=as_frame(X, "X") is not None,
             accept_sparse="csr",
             dtype="numeric",
-            ensure_all_finite=self.estimator is None,
+            ensure_all_finite=self.estimator is None and self.nan_policy == "raise",
             ensure_min_samples=2 if reset else 1,
         )
         return rows.toarray() if hasattr(type(rows), "toarray") and not self._splits else rows
@@ -199,11 +209,11 @@ class NPIRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         return self.estimator is not None and self.method != "refit"
 
     def _split(self, rows: Any, y: Any) -> SplitRegression:
-        responses = real_column(y, "y")
-        require_aligned({"X": rows, "y": y}, [rows.shape[0], len(responses)])
+        _, rows, responses = read_untouched_rows(rows, y, self.nan_policy, takes_matrix=True)
         checked_support(self.support, y, responses)
+        held_out = _rows_held_out(self.held_out, len(responses))
         seen, unseen, seen_y, unseen_y = train_test_split(
-            rows, responses, test_size=self.held_out, random_state=self.random_state
+            rows, responses, test_size=held_out, random_state=self.random_state
         )
         fitted = seeded_copy(self.estimator)
         fitted.fit(seen, seen_y)
@@ -217,3 +227,12 @@ class NPIRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             tags.input_tags.allow_nan = takes.allow_nan
             tags.input_tags.sparse = takes.sparse or not self._splits
         return tags
+
+
+def _rows_held_out(held_out: float | None, n: int) -> int:
+    """How many of the n rows a split holds back."""
+    if held_out is None:
+        return max(math.ceil(n / 4), min(_ROWS_FOR_90_PERCENT, n // 2))
+    if real_number(held_out, "held_out") < 1:
+        return min(math.ceil(n * read_proportion(held_out, "held_out", ends=False)), n - 1)
+    return whole_number(held_out, "held_out", most=n - 1)

@@ -200,8 +200,10 @@ def dictionary(series: nw.Series[Any]) -> tuple[list[Hashable], NDArray[np.signe
         coded = (arrow.combine_chunks() if hasattr(arrow, "chunks") else arrow).dictionary_encode()
         codes = coded.indices.cast("int64").fill_null(-1).to_numpy()
         return _listed(coded.dictionary, coded.dictionary.to_pylist()), codes
-    native = series.to_native()
-    coded = (native if is_categorical(series) else native.astype("category")).array
+    if not is_categorical(series):
+        codes, labels = series.to_native().factorize()
+        return labels.tolist(), codes
+    coded = series.to_native().array
     return _listed(coded.categories, coded.categories.tolist()), coded.codes
 
 

@@ -57,6 +57,27 @@ def test_each_method_gives_the_intervals_of_its_regression():
         )
 
 
+@pytest.mark.parametrize(
+    ("rows", "held_out", "expected"),
+    [(80, None, 20), (60, None, 19), (38, None, 19), (20, None, 10), (80, 0.1, 8), (80, 30, 30)],
+)
+def test_the_rows_that_are_held_back(rows, held_out, expected):
+    regressor = NPIRegressor(Ridge(), held_out=held_out).fit(X[:rows], Y[:rows])
+    assert regressor.model_.n == expected
+    assert np.isfinite(regressor.predict_interval(X).imprecision).all() == (expected >= 19)
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"estimator": Ridge()}, {"estimator": Ridge(), "method": "refit"}], ids=repr
+)
+def test_omitting_gives_the_fit_to_the_complete_rows(options):
+    x, y = X.copy(), Y.copy()
+    x[0, 1] = y[1] = np.nan
+    found = NPIRegressor(**options, nan_policy="omit").fit(x, y)
+    expected = NPIRegressor(**options).fit(X[2:], Y[2:])
+    assert found.predict_interval(X[:2]) == expected.predict_interval(X[:2])
+
+
 def test_in_a_pipeline_and_in_model_selection():
     ours, theirs = (make_pipeline(StandardScaler(), last) for last in (NPIRegressor(), Ridge(0)))
     assert cross_val_score(ours, X, Y) == pytest.approx(cross_val_score(theirs, X, Y))
@@ -88,6 +109,8 @@ def test_an_unseeded_forest_gives_one_answer_and_is_not_changed():
     [
         (NPIRegressor(method="split"), "needs an estimator"),
         (NPIRegressor(method="jackknife"), "method must be one of"),
+        (NPIRegressor(Ridge(), held_out=1.5), "held_out must be a whole number"),
+        (NPIRegressor(Ridge(), held_out=80), "held_out must be between"),
         (NPIRegressor(Ridge(), ridge=1), "only without an estimator"),
         (NPIRegressor(Ridge(), support=(-99, 0)), r"y\[0\] is .* outside the support"),
     ],

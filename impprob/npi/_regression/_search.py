@@ -189,7 +189,7 @@ class Search:
             residuals = y - self._fitter.predictions(self._x, y, self._x)
         except (ValueError, ArithmeticError, RuntimeError) as error:
             raise InvalidValueError(
-                f"fit failed with the trial response {trial:.6g}: {error}. It must accept any "
+                f"fit failed with the trial response {trial:.6g} ({error}), but must accept any "
                 "possible response; pass their range as support=, or a smaller reach="
             ) from error
         return np.asarray(

@@ -14,7 +14,6 @@ from impprob import (
 )
 from impprob.npi._regression._base import WHOLE_LINE, Cuts, RegressionBase, checked_support
 from impprob.npi._regression._covariates import (
-    Covariates,
     Point,
     Table,
     is_single,
@@ -28,10 +27,10 @@ from impprob.npi._regression._user_rows import (
     ArrayForm,
     Form,
     Rows,
+    as_matrix,
     blaming_gaps,
     only_covariate,
-    paired_rows,
-    read_user_rows,
+    read_untouched_rows,
 )
 from impprob.toolkit import BoolArray, Data, FloatArray, NanPolicy, array_key, read_only
 from impprob.toolkit._frames import column_name
@@ -107,12 +106,7 @@ class SplitRegression(RegressionBase):
                 f"model must be a fitted object with predict, or a function of x, not {model!r:.60}"
             )
         y, takes_matrix = rereadable(y), hasattr(model, "predict")
-        form: Form
-        if (matrix := _as_matrix(x)) is not None:
-            form = ArrayForm(Covariates(matrix.shape[1], None))
-            rows, responses = paired_rows(form, matrix, {"x": x}, y, nan_policy)
-        else:
-            form, rows, responses = read_user_rows(x, y, nan_policy, takes_matrix=takes_matrix)
+        form, rows, responses = read_untouched_rows(x, y, nan_policy, takes_matrix=takes_matrix)
         support = checked_support(support, y, responses)
         fitted = _predict(model, form, rows, "x").copy()
         self.__attrs_init__(
@@ -282,7 +276,7 @@ class SplitRegression(RegressionBase):
         return np.minimum(errors, NEGLIGIBLE * misses.mean()), None
 
     def _points(self, xs: object, name: str) -> Rows:
-        form, matrix = self._form, _as_matrix(xs)
+        form, matrix = self._form, as_matrix(xs)
         fits = matrix is not None and matrix.shape[1] == form.covariates.count
         return matrix if fits and isinstance(form, ArrayForm) else form.points(xs, name)
 
@@ -301,13 +295,6 @@ def _may_recur(ranked: FloatArray, rank: int, error: float) -> bool:
         return True
     below, above = ranked[:rank] >= residual - error, ranked[rank + 1 :] <= residual + error
     return bool(np.count_nonzero(below) or np.count_nonzero(above))
-
-
-def _as_matrix(x: Any) -> Rows | None:
-    """A numeric array of two or more dimensions, or a sparse matrix; otherwise `None`."""
-    if type(x) is np.ndarray:
-        return x if x.ndim > 1 and x.dtype.kind in "fiub" else None
-    return x.tocsr() if hasattr(type(x), "tocsr") else None
 
 
 def _predict(model: object, form: Form, rows: Rows, name: str) -> FloatArray:

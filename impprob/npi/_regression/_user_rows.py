@@ -88,10 +88,27 @@ def read_user_rows(
     """
     x = rereadable(x)
     form, rows, given = _read_form(x, takes_matrix)
-    return form, *paired_rows(form, rows, given, y, nan_policy)
+    return form, *_paired_rows(form, rows, given, y, nan_policy)
 
 
-def paired_rows(
+def read_untouched_rows(
+    x: Any, y: object, nan_policy: NanPolicy, *, takes_matrix: bool
+) -> tuple[Form, Rows, FloatArray]:
+    """`read_user_rows` for a model that is never given a new row, so a matrix keeps its type."""
+    if (matrix := as_matrix(x)) is None:
+        return read_user_rows(x, y, nan_policy, takes_matrix=takes_matrix)
+    form = ArrayForm(Covariates(matrix.shape[1], None))
+    return form, *_paired_rows(form, matrix, {"x": x}, y, nan_policy)
+
+
+def as_matrix(x: Any) -> Rows | None:
+    """A numeric array of two or more dimensions, or a sparse matrix; otherwise `None`."""
+    if type(x) is np.ndarray:
+        return x if x.ndim > 1 and x.dtype.kind in "fiub" else None
+    return x.tocsr() if hasattr(type(x), "tocsr") else None
+
+
+def _paired_rows(
     form: Form, rows: Rows, given: Columns, y: object, nan_policy: NanPolicy
 ) -> tuple[Rows, FloatArray]:
     """The rows that are kept, and a copy of their responses. `given` is x as the user gave it."""
