@@ -140,7 +140,7 @@ class _Truncated(Law):
     def expectation(self, gamble: RealGamble) -> LowerUpperExpectation | None:
         found = self.law.expectation(CalledOff(gamble, 1, 0, self.condition))
         chance = Envelope(self.law, self.law).mass(self.condition, greatest=True)
-        return None if found is None else found / chance
+        return None if found is None else found / float(chance)
 
     def _beyond(self, levels: FloatArray) -> float:
         # Some scipy laws sum their masses up to the point asked for, so stay near.

@@ -64,7 +64,7 @@ class ContinuousLaw(ScipyLaw):
 
         def reached(points: FloatArray) -> BoolArray:
             cdf = self.scipy("cdf", points)
-            return cdf > flat if strictly else cdf >= flat
+            return np.asarray(cdf > flat if strictly else cdf >= flat)
 
         if len(gaps):
             _, ends = bisect_floats(reached, np.full(len(gaps), self.marks[0]), self.marks[-1])

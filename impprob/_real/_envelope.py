@@ -134,7 +134,7 @@ def _exact_mass(begins: Steps, ends: Steps, values: FloatArray, after: BoolArray
 
 def tails_at(law: Law, values: FloatArray, after: BoolArray) -> tuple[FloatArray, FloatArray]:
     """The mass before and the mass beyond cuts that lie just before, or just `after`, values."""
-    before, beyond = (values > 0) * 1.0, (values < 0) * 1.0  # right for the cuts at ±∞
+    before, beyond = np.array([values > 0, values < 0], np.float64)  # right for the cuts at ±∞
     for inclusive in (False, True):
         if np.count_nonzero(chosen := (after == inclusive) & np.isfinite(values)):
             before[chosen] = law.mass_below(values[chosen], inclusive=inclusive)

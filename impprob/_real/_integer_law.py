@@ -15,7 +15,7 @@ from impprob._real._masses import Masses
 from impprob._real._quadrature import NEGLIGIBLE, Estimate
 from impprob._real._scipy_law import AGREEMENT, ScipyLaw
 from impprob._real._tail import Tail, with_tails
-from impprob.toolkit import FloatArray
+from impprob.toolkit import FloatArray, IntArray
 from impprob.toolkit._errors import TooLargeError
 from impprob.toolkit._rounding import proportion_slack
 
@@ -146,21 +146,30 @@ class SummedLaw(IntegerLaw):
         rest = max(1 - math.fsum(masses), 0)
         return Steps.unchecked(values, Masses.from_weights(np.append(masses, rest)))
 
-    def _within_list(self, integers: FloatArray) -> FloatArray:
-        """The integers as they are, unless one lies among values whose mass is not listed."""
-        unlisted = (integers >= self._listed.values[-1]) & np.isfinite(integers)
-        if unlisted.any() and self._listed.masses.probabilities[-1] > 1e-15:
-            raise TooLargeError(
-                f"this cdf has no formula, and is summed over its first {MOST_TERMS:,} values "
-                "only; ask about smaller ones"
-            )
-        return integers
+    def _unlisted(self, integers: FloatArray) -> IntArray:
+        """The positions of those integers that lie beyond the list, where mass is still left."""
+        is_left = self._listed.masses.probabilities[-1] > 1e-15
+        return np.flatnonzero(is_left & (integers >= self._listed.values[-1]) & (integers < np.inf))
+
+    def _log_mass(self, points: FloatArray) -> FloatArray:
+        """log P(X = k), joined by straight lines between the integers."""
+        part, whole = np.modf(points)
+        return (1 - part) * self.scipy("logpmf", whole) + part * self.scipy("logpmf", whole + 1)
 
     def _up_to(self, integers: FloatArray) -> FloatArray:
-        return self._listed.mass_below(self._within_list(integers), inclusive=True)
+        masses, far = self._listed.mass_below(integers, inclusive=True), self._unlisted(integers)
+        masses[far] = 1 - self._beyond_each(integers[far])
+        return masses
 
     def _beyond_each(self, integers: FloatArray) -> FloatArray:
-        return self._listed.mass_above(self._within_list(integers), inclusive=False)
+        masses = self._listed.mass_above(integers, inclusive=False)
+        for i in self._unlisted(integers):
+            # So far out, the sum of the masses is their integral, to within rounding.
+            tail = Tail(self._log_mass, integers[i] + 0.5, np.inf, abs(integers[i]) / 8).integral()
+            if not tail.error < AGREEMENT:
+                raise _too_far()
+            masses[i] = tail.value
+        return masses
 
     def _inner_quantile(self, levels: FloatArray, strictly: bool) -> FloatArray:
         return self._within_list(self._listed.quantile(levels, strictly=strictly))
@@ -168,6 +177,18 @@ class SummedLaw(IntegerLaw):
     def upper_quantile(self, tails: FloatArray) -> FloatArray:
         return self._within_list(self._listed.upper_quantile(tails))
 
+    def _within_list(self, quantiles: FloatArray) -> FloatArray:
+        if len(self._unlisted(quantiles)):
+            raise _too_far()
+        return quantiles
+
     @property
     def _last_known(self) -> float:
         return self.support[0] + MOST_TERMS - 1
+
+
+def _too_far() -> TooLargeError:
+    return TooLargeError(
+        f"this cdf has no formula, and is summed over its first {MOST_TERMS:,} values only; "
+        "ask about smaller ones"
+    )

@@ -110,4 +110,6 @@ class ScipyLaw(Law):
             return LowerUpperExpectation(found.value, found.value, method="approximate", error=0)
         if abs(stated - found.value) <= AGREEMENT * found.size:
             return LowerUpperExpectation(stated, stated)
+        if (miss := abs(stated - found.value)) <= found.error:  # the formula is likely the closer
+            found = Estimate(stated, found.error + miss, found.size)
         return found.as_expectation()

@@ -295,8 +295,12 @@ def test_a_short_sum_is_exact():
 def test_a_cdf_that_must_be_summed():
     heavy = ip.Precise(stats.zipf(2))
     assert heavy.survival(1000).lower == pytest.approx(special.zeta(2, 1001) / special.zeta(2))
+    far = np.array([2**20 - 1, 2**20, 2**20 + 1, 2e6, 1e12])
+    tails = special.zeta(2, far + 1) / special.zeta(2)
+    assert heavy.survival(far).lower == pytest.approx(tails, rel=1e-7, abs=0)
+    assert heavy.cdf(far).lower == pytest.approx(1 - tails, rel=1e-13, abs=0)
     with pytest.raises(ip.TooLargeError, match="smaller"):
-        heavy.cdf(1e12)
+        heavy.quantile(1 - 1e-9)
     assert ip.Precise(stats.logser(0.5)).cdf(1e12).lower == 1
 
 
