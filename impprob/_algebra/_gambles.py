@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Generic, TypeVar
+from typing import Generic, Protocol, SupportsFloat, TypeVar
 
 import attrs
 import numpy as np
@@ -16,6 +16,13 @@ from impprob.toolkit._scalars import real_number, reciprocal
 from impprob.toolkit._values import Value
 
 T = TypeVar("T")
+T_co = TypeVar("T_co", covariant=True)
+
+
+class Weights(Protocol[T_co]):
+    """A mapping to numbers, or a pandas Series."""
+
+    def items(self) -> Iterable[tuple[T_co, SupportsFloat]]: ...
 
 
 class Gamble(Value, ABC, Generic[T]):
@@ -201,13 +208,13 @@ def indicator(event: Event[T]) -> Gamble[T]:
     return StepGamble.of([(1.0, require_event(event)), (0.0, ~event)])
 
 
-def table(payoffs: Mapping[T, float]) -> Gamble[T]:
+def table(payoffs: Mapping[T, SupportsFloat] | Weights[T]) -> Gamble[T]:
     """A pay-off for each outcome of a finite model.
 
     Parameters
     ----------
     payoffs
-        A mapping from every outcome to a number.
+        A mapping from every outcome to a number, or a pandas Series indexed by outcome.
 
     Returns
     -------

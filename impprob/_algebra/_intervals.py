@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Hashable
 from numbers import Real
-from typing import cast
+from typing import SupportsFloat, cast
 
 import attrs
 import numpy as np
@@ -269,7 +269,7 @@ def interval_ends(left: Data, right: Data) -> tuple[FloatArray, FloatArray]:
     return lefts, rights
 
 
-def between(a: float, b: float, closed: Closed = "both") -> IntervalSet:
+def between(a: SupportsFloat, b: SupportsFloat, closed: Closed = "both") -> IntervalSet:
     """The value lies between `a` and `b`; `closed` says which ends belong to the event.
 
     Parameters
@@ -296,7 +296,7 @@ def _interval(a: float, b: float, left_closed: bool, right_closed: bool) -> Inte
     return IntervalSet(Ends.listed(start, stop) if start < stop else Ends.listed())
 
 
-def above(c: float) -> IntervalSet:
+def above(c: SupportsFloat) -> IntervalSet:
     """The value is greater than `c`.
 
     Parameters
@@ -312,7 +312,7 @@ def above(c: float) -> IntervalSet:
     return _interval(real_number(c, "c", finite=False), math.inf, False, False)
 
 
-def at_least(c: float) -> IntervalSet:
+def at_least(c: SupportsFloat) -> IntervalSet:
     """The value is `c` or greater.
 
     Parameters
@@ -328,7 +328,7 @@ def at_least(c: float) -> IntervalSet:
     return _interval(real_number(c, "c", finite=False), math.inf, True, False)
 
 
-def below(c: float) -> IntervalSet:
+def below(c: SupportsFloat) -> IntervalSet:
     """The value is less than `c`.
 
     Parameters
@@ -344,7 +344,7 @@ def below(c: float) -> IntervalSet:
     return _interval(-math.inf, real_number(c, "c", finite=False), False, False)
 
 
-def at_most(c: float) -> IntervalSet:
+def at_most(c: SupportsFloat) -> IntervalSet:
     """The value is `c` or less.
 
     Parameters
@@ -360,7 +360,7 @@ def at_most(c: float) -> IntervalSet:
     return _interval(-math.inf, real_number(c, "c", finite=False), False, True)
 
 
-def equal_to(c: float) -> IntervalSet:
+def equal_to(c: SupportsFloat) -> IntervalSet:
     """The value is exactly `c`.
 
     Parameters

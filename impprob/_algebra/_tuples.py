@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from itertools import product
-from typing import Generic, TypeAlias, TypeVar, cast
+from typing import Generic, SupportsFloat, TypeAlias, TypeVar, cast
 
 import attrs
 import numpy as np
@@ -242,7 +242,7 @@ def each(*events: Event[A]) -> Event[tuple[A, ...]]:
     return TupleEvent(len(events), _box(*cast(Box, events)))
 
 
-def first_larger(margin: float = 0) -> Event[tuple[float, float]]:
+def first_larger(margin: SupportsFloat = 0) -> Event[tuple[float, float]]:
     """X > Y + `margin`.
 
     Parameters
@@ -263,7 +263,7 @@ def first_larger(margin: float = 0) -> Event[tuple[float, float]]:
     return TupleEvent(2, ((above(real_number(margin, "margin")), ANYTHING, ANYTHING),))
 
 
-def second_larger(margin: float = 0) -> Event[tuple[float, float]]:
+def second_larger(margin: SupportsFloat = 0) -> Event[tuple[float, float]]:
     """Y > X + `margin`.
 
     Parameters

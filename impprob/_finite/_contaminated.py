@@ -12,9 +12,10 @@ import attrs
 import numpy as np
 
 from impprob._algebra._events import Event
+from impprob._algebra._gambles import Weights
 from impprob._finite._model import BatchModel
 from impprob._finite._programmes import LinearConstraints
-from impprob._finite._reading import Weights, mapping_text, read_masses, read_outcomes
+from impprob._finite._reading import mapping_text, read_masses, read_outcomes
 from impprob.toolkit import (
     Data,
     FloatArray,

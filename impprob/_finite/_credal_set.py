@@ -10,12 +10,12 @@ import attrs
 import numpy as np
 
 from impprob._algebra._events import Event
-from impprob._algebra._gambles import Gamble
+from impprob._algebra._gambles import Gamble, Weights
 from impprob._finite._belief import BeliefFunction
 from impprob._finite._coherence import LowerPrevisions, SureLossError
 from impprob._finite._model import BatchModel, possible_members
 from impprob._finite._programmes import LinearConstraints, require_coefficients
-from impprob._finite._reading import Weights, listing, read_outcomes
+from impprob._finite._reading import listing, read_outcomes
 from impprob._finite._vectors import conditioned, in_chunks, matrix_of
 from impprob._real._masses import mass_functions
 from impprob.toolkit import FloatArray, IntArray, array_key, read_only, read_proportion

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from itertools import islice
-from typing import Protocol, SupportsFloat, TypeVar
+from typing import TypeVar
 
+from impprob._algebra._gambles import Weights
 from impprob._real._masses import mass_functions
 from impprob.toolkit import FloatArray
 from impprob.toolkit._counting import read_categories
@@ -13,15 +14,8 @@ from impprob.toolkit._errors import InvalidTypeError, InvalidValueError
 from impprob.toolkit._scalars import real_number
 
 T = TypeVar("T")
-T_co = TypeVar("T_co", covariant=True)
 
 _MOST_SHOWN = 8
-
-
-class Weights(Protocol[T_co]):
-    """A mapping to numbers, or a pandas Series."""
-
-    def items(self) -> Iterable[tuple[T_co, SupportsFloat]]: ...
 
 
 def read_outcomes(outcomes: Iterable[T], name: str = "outcomes") -> tuple[T, ...]:

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 Name = TypeVar("Name", bound=Hashable)
-Quantity: TypeAlias = RealModel | FiniteModel[int] | FiniteModel[float]
+Quantity: TypeAlias = RealModel | FiniteModel[bool] | FiniteModel[int] | FiniteModel[float]
 Models: TypeAlias = Quantity | NamedProduct | Mapping[Name, Quantity]
 Limits: TypeAlias = tuple[float, float] | None
 

@@ -112,9 +112,10 @@ def test_a_wrapper_gets_the_same_tolerances():
     assert decide.maximin(lottery, acts) == {"keep"}
 
 
-@pytest.mark.parametrize(
-    "base", [getattr(ip, name) for name in ip.__all__ if inspect.isabstract(getattr(ip, name))]
-)
+EXPORTED = [getattr(module, name) for module in (ip, npi) for name in module.__all__]
+
+
+@pytest.mark.parametrize("base", list(filter(inspect.isabstract, EXPORTED)))
 def test_no_public_base_asks_for_a_private_member(base):
     private = [name for name in base.__abstractmethods__ if name[0] == "_" and name[-1] != "_"]
     assert private == []

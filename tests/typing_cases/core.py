@@ -38,6 +38,8 @@ model.future(3).counts(ip.below(1), ip.above(2)).probability(ip.first_larger())
 model.expectation(ip.indicator(ip.above(1)) - ip.piecewise_linear([0], [1]))
 model.transform(2 * ip.increasing(np.exp) + 1)
 check_model(pair)
+ip.between(np.int64(1), np.float32(2)) | ip.above(Fraction(1, 3))
+ip.first_larger(np.int64(1))
 
 product.probability(ip.above(1))  # type: ignore[arg-type]
 ip.LinearVacuous({"red": 1.0}, 0.1).probability(ip.at_least(3))  # type: ignore[arg-type]
@@ -51,6 +53,7 @@ model.expectation(math.exp)  # type: ignore[arg-type]
 model.expectation(ip.indicator(colours))  # type: ignore[arg-type]
 mixed = ip.above(1) & colours  # type: ignore[operator]
 widened: ip.Event[object] = colours  # type: ignore[assignment]
+ip.above("3")  # type: ignore[arg-type]
 ip.between(0, 1, closed="open")  # type: ignore[arg-type]
 npi.RealValued(["1", "2"])  # type: ignore[list-item]
 model.probability(ip.above(1)).lower = 0  # type: ignore[misc]
