@@ -25,8 +25,9 @@ from impprob import (
 )
 from impprob.npi._categorical import Ordinal
 from impprob.npi._censored import FutureLifetimes, from_censored_data
+from impprob.npi._censored._grouped import by_label, stopped
 from impprob.npi._censored._reading import HALF_LINE, CensoredData, Labels, is_censored_data
-from impprob.npi._censored._right_censored import RightCensored, by_label, stopped
+from impprob.npi._censored._right_censored import RightCensored
 from impprob.npi._core._future import FutureValues
 from impprob.npi._core._real_valued import WHOLE_LINE, RealValued, from_argument
 from impprob.toolkit import Data, NanPolicy, Number, real_column

@@ -43,8 +43,8 @@ class Factors:
     @property
     def _chance(self) -> tuple[IntArray, IntArray]:
         """The chance that each factor applies, as a numerator and a denominator."""
-        q, new = self.falling_from, self.falling_from == 0
-        return np.where(new, 1, q - self.at_risk), np.where(new, 1, q)
+        q = self.falling_from  # (q - r)/q, or 1/1 where q is 0
+        return np.maximum(q - self.at_risk, q == 0), np.maximum(q, 1)
 
     def masses(self) -> Masses:
         """The probability that one unit fails at each factor."""
@@ -174,14 +174,16 @@ def lower_curve(cuts: FloatArray, observed: BoolArray, entry: FloatArray, nudge:
     tied = times[:-1] == times[1:]
     before_event = np.append(tied & observed, False)
     on_time = begins_gap | before_event  # the others lie just after their time
-    entered = entry.searchsorted(np.where(on_time, times, np.nextafter(times, np.inf)))
+    entered = entry.searchsorted(times)
+    after_entries = np.flatnonzero((np.append(entry, np.nan)[entered] == times) & ~on_time)
+    entered[after_entries] = entry.searchsorted(times[after_entries], "right")
     at_risk = n - len(entry) + entered - np.arange(n + 1)
 
     offsets = begins_gap.cumsum() * (n + 1)  # so that one running minimum restarts in each gap
     least = np.minimum.accumulate(at_risk - offsets) + offsets
     rows = np.flatnonzero(begins_gap | np.append(~tied | observed, True))  # tied censorings as one
     least = least[rows]
-    falling_from = np.where(begins_gap[rows], 0, np.roll(least, 1))
+    falling_from = np.roll(least, 1) * ~begins_gap[rows]
     kept = np.flatnonzero(begins_gap[rows] | (least < falling_from))
     kept = kept[: least[kept].argmin() + 1]  # nothing passes the first empty risk set
     rows = rows[kept]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import cast, overload
 
@@ -27,7 +27,6 @@ from impprob.npi._censored._masses import ProductLimit, focal_intervals
 from impprob.npi._censored._reading import (
     HALF_LINE,
     CensoredData,
-    Labels,
     Scalar,
     in_order,
     is_censored_data,
@@ -47,10 +46,8 @@ from impprob.toolkit import (
     array_key,
     read_only,
 )
-from impprob.toolkit._arrays import read_support, real_array, require_aligned
-from impprob.toolkit._counting import tally
+from impprob.toolkit._arrays import read_support, real_array
 from impprob.toolkit._frames import column_name
-from impprob.toolkit._labels import label_column, rows_of
 from impprob.toolkit._scalars import read_flag, real_number
 
 _NONE = read_only(np.empty(0))
@@ -417,48 +414,3 @@ def derived(
     entry = read_only(entry)
     model.__attrs_init__(cuts, flags, entry, maybe_before, before, discrete, name, sources)
     return model
-
-
-def stopped(
-    times: FloatArray,
-    observed: BoolArray,
-    time: float,
-    support: tuple[float, float],
-    discrete: bool,
-    sources: tuple[object, ...],
-    name: str | None = None,
-) -> RightCensored:
-    """The model of checked rows, with those after `time` censored at it."""
-    return derived(times, observed, support, discrete, sources, name=name).stopped_at(time)
-
-
-def by_label(
-    values: Data,
-    labels: Labels,
-    observed: Data | bool,
-    *,
-    entry: Data | None,
-    counts: Data | None,
-    support: tuple[float, float],
-    discrete: bool,
-    nan_policy: NanPolicy,
-) -> dict[Hashable, RightCensored]:
-    """A model for each label that has a row, from columns that are paired row by row."""
-    rows = read_rows(values, "values", observed, entry, counts, read_support(support), nan_policy)
-    names, codes = label_column(labels, "labels", nan_policy=nan_policy)
-    require_aligned({"values": values, "labels": labels}, [len(rows.times), len(codes)])
-    members = rows_of(rows.for_each_unit(codes), len(names))
-    times, flags = rows.for_each_unit(rows.times), rows.for_each_unit(rows.observed)
-    entered = None if rows.entry is None else rows.for_each_unit(rows.entry)
-    return {
-        label: RightCensored(
-            times[own],
-            flags[own],
-            entry=None if entered is None else entered[own],
-            support=support,
-            discrete=discrete,
-            name=column_name(values),
-        )
-        for label, own, used in zip(names, members, tally(codes, len(names)), strict=True)
-        if used
-    }
