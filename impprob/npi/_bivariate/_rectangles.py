@@ -62,6 +62,11 @@ class Axis(NamedTuple):
         outermost = [[_LEFT], [_RIGHT]], [edges[:-1], edges[1:] - 1]
         return Axis(self.ends[outermost], self.is_open[outermost])
 
+    def next_floats(self, points: FloatArray) -> FloatArray:
+        """A neighbour of each finite point: the float above it, or at the axis's top that below."""
+        towards = np.where(points < self.ends.max(initial=-np.inf), np.inf, -np.inf)
+        return np.where(np.isinf(points), points, np.nextafter(points, towards))
+
     def inwards(self, side: int, rows: IntArray, share: float) -> FloatArray:
         """Ends, moved into their intervals by a `share` of their size, and at most half way."""
         near, far = self.ends[side, rows], self.ends[1 - side, rows]
@@ -99,12 +104,11 @@ class Corners:
         """Those values as the decimals that they stand for."""
         x_side, y_side = self._sides(greatest)
         x, y = self.x.ends[x_side].take(i), self.y.ends[y_side].take(j)
-        # One step of each argument into the rectangle shows how far its rounding moves the value.
-        x_next = np.where(np.isinf(x), x, np.nextafter(x, self.x.ends[1 - x_side].take(i)))
-        y_next = np.where(np.isinf(y), y, np.nextafter(y, self.y.ends[1 - y_side].take(j)))
+        # A step of one float in each argument shows how far its rounding moves the value.
         values = self._at(x, y)
+        moved = self._at(self.x.next_floats(x), y), self._at(x, self.y.next_floats(y))
         with np.errstate(invalid="ignore"):
-            errors = np.abs(self._at(x_next, y_next) - values) + 2 * np.spacing(np.abs(values))
+            errors = sum((np.abs(m - values) for m in moved), 2 * np.spacing(np.abs(values)))
         return as_decimals(values, errors)
 
     def is_open(self, i: IntArray, j: IntArray, *, greatest: bool) -> BoolArray:
