@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import attrs
 import numpy as np
@@ -39,6 +40,7 @@ MOST_LISTED = 2001
 _ALWAYS_LISTED = 201
 _BLOCKS = 1000
 _CHECKED = 40
+_QUICK_COLUMNS = 2 * 10**6
 _MOST_COLUMNS = 2 * 10**8
 _BISECTIONS = 64
 _USUAL_CELLS = 2**14
@@ -159,6 +161,20 @@ class Combination(DerivedModel[float], RealModel):
         if self._size <= _ALWAYS_LISTED:
             return self._listed.envelope
         return Envelope(_ExtremeLaw(self, True), _ExtremeLaw(self, False))
+
+    def cdf(self, t: Any) -> Any:
+        return self._listed.cdf(t) if self._is_slow(t) else super().cdf(t)
+
+    def survival(self, t: Any) -> Any:
+        return self._listed.survival(t) if self._is_slow(t) else super().survival(t)
+
+    def quantile(self, q: Any) -> Any:
+        return self._listed.quantile(q) if self._is_slow(q, _BISECTIONS) else super().quantile(q)
+
+    def _is_slow(self, points: Any, events_each: int = 1) -> bool:
+        """Whether an array has so many points, as a picture's has, that blocks must answer it."""
+        count = len(points) if isinstance(points, list | tuple) else np.size(points)
+        return count > 1 and count * events_each * self._size > _QUICK_COLUMNS
 
     def real_expectation(self, gamble: RealGamble) -> LowerUpperExpectation:
         if not (gamble.is_linear and self.function in (np.add, np.subtract)):

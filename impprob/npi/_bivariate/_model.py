@@ -190,7 +190,8 @@ class Bivariate(PairModel[float, float]):
         -------
         RealModel
             Each rectangle's mass lies between the values of f at two of its corners. Beyond
-            2,000 pairs, expectations and comparisons with other models are `"outer"`.
+            2,000 pairs, expectations, comparisons with other models and long arrays of points are
+            `"outer"`.
         """
         if not callable(function):
             raise InvalidTypeError(f"function must be callable, not {function!r:.40}")

@@ -187,6 +187,19 @@ def test_decimals_add_as_they_print():
     assert found == whole
 
 
+@pytest.mark.parametrize("offset", [0, 1000, 1_700_000_000])
+@pytest.mark.parametrize("discrete", [False, True])
+def test_a_large_offset_changes_no_difference(offset, discrete):
+    tenths = np.array([[1, 1, 2, 3, 1], [2, 2, 1, 4, 3]])
+    whole = Bivariate(*tenths, discrete=discrete).difference()
+    pair = Bivariate(*(10 * offset + tenths) / 10, discrete=discrete)
+    for k in range(-3, 3):
+        truth = pytest.approx(ends(whole.probability(above(k))))
+        assert ends(pair.difference().probability(above(k / 10))) == truth
+        assert ends(pair.probability(first_larger(k / 10))) == truth
+        assert ends(pair.difference().cdf(k / 10)) == pytest.approx(ends(whole.cdf(k)))
+
+
 def test_the_mean_of_a_sum_is_that_of_all_rectangles():
     pair = Bivariate(X, Y, support=((0, 10), (0, 10)))
     for model in pair.sum(), pair.difference():
@@ -221,8 +234,13 @@ def test_large_samples_answer_without_listing_and_widen_where_they_must(monkeypa
     for found, truth in zip(coarse, listed, strict=True):
         assert found.method == "outer"
         assert truth.lower - 0.2 < found.lower < truth.lower < truth.upper < found.upper
+    monkeypatch.setattr(_combination, "_QUICK_COLUMNS", 0)
+    for ask in (total.cdf, total.survival, total.quantile):
+        curve, point = ask([0.3, 0.9]), ask(0.9)
+        assert (curve.method, point.method) == ("outer", "exact")
+        assert curve.lower[1] < point.lower < point.upper <= curve.upper[1] < point.upper + 0.3
     with pytest.raises(TooLargeError, match="fewer points"):
-        total.cdf(np.zeros(10**7))
+        total.envelope.lowest.mass_below(np.zeros(10**7), inclusive=True)
 
 
 PAIR = Bivariate(X, Y)
