@@ -98,7 +98,7 @@ class Markers(Value):
         Whether ``"higher"`` or ``"lower"`` values are diagnosed as diseased; or a mapping from
         names to those words, in which a marker that is left out is ``"higher"``.
     counts
-        How many people each row stands for; one, if left out.
+        How many people each row stands for, or the name of that column; one, if left out.
     nan_policy
         Whether a missing entry is an error (``"raise"``) or drops its whole row (``"omit"``).
 
@@ -139,17 +139,19 @@ class Markers(Value):
 
     def __init__(
         self,
-        frame: Mapping[Any, Data | Labels] | Column,
+        frame: Mapping[Name, Data | Labels] | Column,
         labels: Labels | str,
         *,
         positive: Hashable,
-        diseased_is: Direction | Mapping[Any, Direction] = "higher",
-        counts: Data | None = None,
+        diseased_is: Direction | Mapping[Name, Direction] = "higher",
+        counts: Data | str | None = None,
         nan_policy: NanPolicy = "raise",
     ) -> None:
         columns = _marker_columns(frame)
         if isinstance(labels, str):
             labels = columns.pop(list(columns)[_position(labels, list(columns), "labels")])
+        if isinstance(counts, str):
+            counts = columns.pop(list(columns)[_position(counts, list(columns), "counts")])
         if not (names := tuple(columns)):
             raise InvalidValueError("frame has no marker; give it a column for each")
         named = {f"frame[{name!r}]": column for name, column in columns.items()}

@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import attrs
 import numpy as np
-from numpy.typing import NDArray
 
 from impprob import (
     InvalidValueError,
@@ -22,7 +21,7 @@ from impprob import (
 )
 from impprob.npi._diagnostic._counts import observed_sizes, one_or_each
 from impprob.npi._diagnostic._pooled import pool
-from impprob.toolkit import BoolArray, FloatArray, Number, array_key, read_proportion
+from impprob.toolkit import BoolArray, FloatArray, IntArray, Number, array_key, read_proportion
 from impprob.toolkit._reports import Table
 
 RateRange = Iterable[Number]
@@ -39,8 +38,8 @@ class RocCurve(Result):
         there are such, keep areas exact.
     """
 
-    _across: NDArray[Any] = attrs.field(eq=array_key)
-    _up: NDArray[Any] = attrs.field(eq=array_key)
+    _across: IntArray | FloatArray = attrs.field(eq=array_key)
+    _up: IntArray | FloatArray = attrs.field(eq=array_key)
 
     @property
     def false_positive_rate(self) -> FloatArray:

@@ -8,7 +8,7 @@ import numpy as np
 
 from impprob import InvalidTypeError
 from impprob.npi._core._real_valued import RealValued
-from impprob.npi._diagnostic import BestThreshold, Diagnostic, RocCurve
+from impprob.npi._diagnostic import BestThreshold, Diagnostic, Markers, RocCurve
 from impprob.npi._diagnostic._optima import criterion_text, event_text
 from impprob.plot import axes, padded_limits, plain_text
 from impprob.toolkit import FloatArray, IntArray
@@ -22,26 +22,32 @@ _MOST_MARKED_OPTIMA = 20
 _LONGEST_LABEL = 36
 
 
-def roc(test: Diagnostic, *, ax: Axes | None = None, label: str | None = None) -> Axes:
+def roc(test: Diagnostic | Markers, *, ax: Axes | None = None, label: str | None = None) -> Axes:
     """The band between the lower and the upper ROC curve, around the empirical curve (dashed).
 
     Parameters
     ----------
     test
-        The marker.
+        One marker, or several on the same people.
     ax
         Where to draw; pass the same axes for each marker to compare them.
     label
-        The marker's name in the legend; that of its column, if left out.
+        The marker's name in the legend; that of its column, if left out. For several markers it
+        goes before each one's name.
 
     Returns
     -------
     matplotlib.axes.Axes
         The axes drawn on.
     """
-    if not isinstance(test, Diagnostic):
-        raise InvalidTypeError(f"test must be a Diagnostic, not {type(test).__name__}")
-    ax, band = axes(ax, height=5.5), test.roc()
+    if not isinstance(test, Diagnostic | Markers):
+        raise InvalidTypeError(f"test must be a Diagnostic or Markers, not {type(test).__name__}")
+    ax = axes(ax, height=5.5)
+    if isinstance(test, Markers):
+        for marker in test:
+            roc(test[marker], ax=ax, label=None if label is None else f"{label}, {marker}")
+        return ax
+    band = test.roc()
     lower, upper = _vertices(band.lower), _vertices(band.upper)
     (line,) = ax.plot(*lower, linewidth=1.2)
     colour = line.get_color()

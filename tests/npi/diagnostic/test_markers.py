@@ -53,6 +53,8 @@ def test_frames_of_every_kind():
     gaps = {"a": [*FRAME["a"], None], "b": [*FRAME["b"], 9]}
     assert Markers(gaps, [*LABELS, 1], positive=1, nan_policy="omit") == MARKERS
     assert Markers(FRAME, LABELS, positive=1, counts=[2] * 8)["a"].healthy.n == 8
+    doubled = Markers(FRAME | {"n": [2] * 8}, LABELS, positive=1, counts="n")
+    assert doubled == Markers(FRAME, LABELS, positive=1, counts=[2] * 8)
 
 
 def test_all_their_models_share_the_people():

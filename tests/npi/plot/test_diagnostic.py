@@ -21,6 +21,14 @@ def test_the_shaded_area_is_the_imprecision_of_the_auc(n):
     assert r"_cost in \$ or \$: AUC" in ax.get_legend().get_texts()[0].get_text()
 
 
+def test_several_markers_get_a_band_each():
+    markers = npi.Markers({"a": [1, 2, 3, 4], "b": [1, 3, 2, 4]}, [0, 0, 1, 1], positive=1)
+    assert [text.get_text() for text in npi.plot.roc(markers).get_legend().get_texts()] == [
+        "a: AUC [0.444, 1.000]",
+        "b: AUC [0.333, 0.889]",
+    ]
+
+
 @pytest.mark.parametrize(("direction", "sign"), [("higher", 1), ("lower", -1)])
 def test_the_profile_the_optima_and_the_data_are_drawn(direction, sign):
     healthy, diseased = sign * np.array([1, 4]), sign * np.array([2, 3, 5, 6, 7])
