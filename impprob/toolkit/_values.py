@@ -23,7 +23,7 @@ def read_only(array: NDArray[Scalar]) -> NDArray[Scalar]:
     numpy.ndarray
         The same array.
     """
-    array.setflags(False)  # write=False, which takes twice as long by keyword
+    array.setflags(write=False)
     return array
 
 

@@ -115,7 +115,7 @@ class Factors:
         """For each factor: P(i are alive after it), and P(one of i fails at it), i from m down."""
         alive, numbers = start, m - np.arange(len(start), dtype=np.float64)
         for r, chance in zip(self.at_risk.tolist(), np.divide(*self._chance).tolist(), strict=True):
-            fails, passes = _odds(numbers, r) if r else (1.0 * (numbers > 0), 1.0 * (numbers == 0))
+            fails, passes = _odds(numbers, r) if r else (np.sign(numbers), 1 - np.sign(numbers))
             reached = _recurrence(fails[:-1], chance * alive)
             alive = reached * passes if chance == 1 else reached * passes + (1 - chance) * alive
             yield alive, reached * fails

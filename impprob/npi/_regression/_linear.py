@@ -1,5 +1,8 @@
 """NPI regression by least squares or ridge."""
 
+# Text is iterable, so to mypy one level looks like a table of points too.
+# mypy: disable-error-code="overload-overlap"
+
 from typing import overload
 
 import attrs

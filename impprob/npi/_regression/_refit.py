@@ -1,5 +1,8 @@
 """NPI regression for any model and loss, by refitting."""
 
+# Text is iterable, so to mypy one level looks like a table of points too.
+# mypy: disable-error-code="overload-overlap"
+
 from __future__ import annotations
 
 import operator

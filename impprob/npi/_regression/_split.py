@@ -1,5 +1,8 @@
 """NPI regression for a model that is already fitted."""
 
+# Text is iterable, so to mypy one level looks like a table of points too.
+# mypy: disable-error-code="overload-overlap"
+
 from typing import Any, overload
 
 import attrs
