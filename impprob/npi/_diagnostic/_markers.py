@@ -158,7 +158,7 @@ class Markers(Value):
         (diseased, healthy), scales = split_by_label(
             named, labels, {"positive": positive}, 2, counts, nan_policy
         )
-        sides = (
+        sides: Mapping[Any, Direction] = (
             diseased_is if isinstance(diseased_is, Mapping) else dict.fromkeys(names, diseased_is)
         )
         for name in sides:
