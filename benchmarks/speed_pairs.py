@@ -89,13 +89,17 @@ def scaling():
         "first_larger": lambda model: model.probability(first_larger()),
         "a rectangle": lambda model: model.probability(both(above(0), above(1))),
         "sum, one event": lambda model: model.sum().probability(above(1)),
-        "sum, the median": lambda model: model.sum().quantile(0.5),
     }.items():
         yield Scaling(f"Bivariate: {work}", built(pair, ask), SIZES)
     yield Scaling(
+        "Bivariate: sum, the median",
+        built(pair, lambda model: model.sum().quantile(0.5)),
+        (20, 1000, 10_000),
+    )
+    yield Scaling(
         "Bivariate: the mean of a maximum, from all rectangles",
         built(pair, lambda model: model.combine(np.maximum).expectation()),
-        (20, 200, 2000),
+        (20, 200, 1000),
     )
 
     yield Scaling("Markers", lambda n: partial(npi.Markers, *people(n), positive=1), SIZES)
@@ -108,7 +112,7 @@ def scaling():
     yield Scaling(
         "Markers.best_weights of 10",
         built(partial(markers, count=10), npi.Markers.best_weights),
-        (20, 200, 2000),
+        (20, 100, 500),
     )
     yield Scaling(
         "Markers.combined by a copula, auc",
