@@ -77,6 +77,10 @@ class Atoms:
     def with_weights(self, weights: Weights) -> Atoms:
         return Atoms(self.values, weights, self.nudges)
 
+    def normalised(self) -> Atoms:
+        """The same law, with probabilities as its weights."""
+        return self.with_weights(np.asarray(self.weights / self.weights.sum(), np.float64))
+
     def as_steps(self) -> Steps:
         values, weights = np.ascontiguousarray(self.values), np.ascontiguousarray(self.weights)
         return Steps.unchecked(values, Masses.from_weights(weights), compact(self.nudges.copy()))
@@ -89,8 +93,7 @@ def with_common_weights(x: Atoms, y: Atoms, *, exact: bool) -> tuple[Atoms, Atom
         if fits or len(x) * len(y) <= _MOST_BIG_PRODUCTS:
             kind = np.int64 if fits else object
             return x.with_weights(x.weights.astype(kind)), y.with_weights(y.weights.astype(kind))
-    first, second = (np.asarray(law.weights / law.weights.sum(), np.float64) for law in (x, y))
-    return x.with_weights(first), y.with_weights(second)
+    return x.normalised(), y.normalised()
 
 
 def exact_sum(x: Atoms, y: Atoms, most_pairs: int, most_cells: int) -> Atoms | None:

@@ -66,7 +66,10 @@ def has_steps(envelope: Envelope) -> bool:
 
 
 def for_comparing(envelope: Envelope, real_ties: bool) -> Envelope:
-    """The envelope as another quantity sees it, with only the nudges that decide a tie."""
+    """The envelope with just those ends left open that decide a tie with another quantity.
+
+    Censored ends always do. Other open ends do only where ties are real.
+    """
 
     def seen(law: Law) -> Law:
         if not isinstance(law, Steps):
@@ -117,6 +120,7 @@ def _can_be_exact(masses: Sequence[Masses]) -> bool:
 
 
 def _exact_weights(masses: Sequence[Masses], order: IntArray) -> Weights:
+    """The jumps of the product of the cdfs at the pooled values, as whole numbers."""
     sums = [m.before(np.arange(m.size + 1)).tolist() for m in masses]
     steps = [step for running in sums for step in pairwise(running)]
     product = total = math.prod(m.total for m in masses)
@@ -130,6 +134,7 @@ def _exact_weights(masses: Sequence[Masses], order: IntArray) -> Weights:
 
 
 def _float_weights(masses: Sequence[Masses], order: IntArray) -> Weights:
+    """The same jumps as floats: each law's reversed hazard, times the product of the cdfs."""
     on, below = (np.concatenate(c)[order] for c in zip(*map(_on_or_below, masses), strict=True))
     none_above = below[:0:-1]
     np.cumprod(none_above, out=none_above)

@@ -169,6 +169,7 @@ class Pair(DerivedModel[tuple[A, B]], PairModel[A, B]):
         return FinitePair(x, y) if both_finite else None  # type: ignore[arg-type]
 
     def _find(self, event: Event[tuple[A, B]]) -> Bracket:
+        """The bounds by the event's form, sharpened by the vertices of finite models."""
         event = TupleEvent.of(event, 2)
         found = self._by_form(event)
         if found.sharp or (finite := self._finite) is None:

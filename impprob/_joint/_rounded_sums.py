@@ -1,9 +1,11 @@
 """The law of a sum of any size, rounded down by no more than a given probability.
 
-Two laws are rounded down to an even grid and convolved. Each mass has then moved down by less
-than two cells, so the cdf is too high by at most the mass of two neighbouring cells. One grid
-cannot serve a long tail, an outlier or an atom. So the pairs of values are split into blocks,
-each with its own grid or else listed, and the worst block is refined until the errors are small.
+The k terms are rounded down to one even grid and convolved. Each mass has then moved down by less
+than k cells, so the cdf is too high by at most the mass of k neighbouring cells.
+
+One grid cannot serve a long tail, an outlier or an atom. The terms are then added two at a time.
+Their pairs of values are split into blocks, each with its own grid or else listed, and the worst
+block is refined until the errors are small.
 """
 
 from __future__ import annotations
@@ -11,16 +13,12 @@ from __future__ import annotations
 import math
 from collections import deque
 from collections.abc import Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
-from impprob._joint._exact_sums import (
-    Atoms,
-    exact_sum,
-    listed_sum,
-    with_common_weights,
-)
+from impprob._joint._exact_sums import Atoms, exact_sum, listed_sum, with_common_weights
 from impprob.toolkit import FloatArray, require_size
 from impprob.toolkit._fourier import convolved_down, filled_places
 
@@ -30,6 +28,7 @@ MOST_GRID_CELLS = 2**20
 MOST_ROUNDED_TERMS = 500
 
 _FIRST_CELLS = 2**11
+_MOST_CELLS_PER_TERM, _MOST_CELLS = 2**16, 2**22  # of one grid; beyond, blocks are quicker
 _MOST_PEAKED = 32  # a block's greatest density over its mean density
 
 
@@ -40,8 +39,10 @@ class RoundedSum(NamedTuple):
     error: float
 
 
-def sum_rounded_down(terms: Sequence[Atoms], tolerance: float, *, exact: bool) -> RoundedSum:
-    """Add the terms in pairs, each addition within `tolerance`; the errors add up.
+def sum_rounded_down(
+    terms: Sequence[Atoms], overall: float, tolerance: float, *, exact: bool
+) -> RoundedSum:
+    """The sum within `overall` on one grid; or else in pairs, each addition within `tolerance`.
 
     While the terms are `exact` and nothing has been rounded, more work is spent to stay so.
     """
@@ -59,6 +60,8 @@ def sum_rounded_down(terms: Sequence[Atoms], tolerance: float, *, exact: bool) -
                 "terms that lie on no short decimal grid",
                 "round the data to fewer decimals, or add fewer terms",
             )
+            if waiting and not error and (found := _all_at_once([x, y, *waiting], overall)):
+                return found
             x, y = with_common_weights(x, y, exact=False)
             finite, lost = _in_blocks(_finite(x), _finite(y), 7 / 8 * tolerance)
             if waiting and len(finite) > 24 / tolerance:
@@ -67,6 +70,18 @@ def sum_rounded_down(terms: Sequence[Atoms], tolerance: float, *, exact: bool) -
             total, error = _with_infinities(finite, x, y), error + lost
         waiting.append(total)
     return RoundedSum(waiting[0], error)
+
+
+def _all_at_once(terms: Sequence[Atoms], tolerance: float) -> RoundedSum | None:
+    """The sum on one grid; `None` where that would take too many cells."""
+    terms = [term.normalised() for term in terms]
+    finite, cells = list(map(_finite, terms)), 256 * len(terms)
+    while all(map(len, finite)) and cells <= min(_MOST_CELLS_PER_TERM * len(terms), _MOST_CELLS):
+        grid = _Convolution.of(finite, cells)
+        if (error := float(grid.errors.max())) <= tolerance:
+            return RoundedSum(_with_infinities(grid.law(), *terms), error)
+        cells = math.ceil(cells * max(1.1 * error / tolerance, 1.5))
+    return None
 
 
 def _lossless(x: Atoms, y: Atoms, most_pairs: int, exact: bool) -> Atoms | None:
@@ -83,20 +98,22 @@ def _lossless(x: Atoms, y: Atoms, most_pairs: int, exact: bool) -> Atoms | None:
 
 
 def _finite(law: Atoms) -> Atoms:
+    """The atoms on the real line."""
     return law[law.values.searchsorted(-np.inf, "right") : law.values.searchsorted(np.inf)]
 
 
-def _with_infinities(finite: Atoms, x: Atoms, y: Atoms) -> Atoms:
+def _with_infinities(finite: Atoms, *terms: Atoms) -> Atoms:
     """The finite sums between the masses at ±∞. Rounding down, ∞ - ∞ is -∞."""
-    if len(_finite(x)) == len(x) and len(_finite(y)) == len(y):
-        return finite
-    (x_low, x_mid, x_high), (y_low, y_mid, y_high) = _three_weights(x), _three_weights(y)
-    low = x_low * (y_low + y_mid + y_high) + (x_mid + x_high) * y_low
-    high = x_high * (y_mid + y_high) + x_mid * y_high
-    has_low = min(x.values[0], y.values[0]) == -np.inf
-    tops = x.values[-1], y.values[-1]
+    tops = [term.values[-1] for term in terms]
+    has_low = min(term.values[0] for term in terms) == -np.inf
     has_high = max(tops) == np.inf and min(tops) > -np.inf
-    nudges = finite.nudges if len(finite) else x.nudges
+    if not (has_low or has_high):
+        return finite
+    low, middle, high = _three_weights(terms[0])
+    for below, on_line, above in map(_three_weights, terms[1:]):
+        low = low * (below + on_line + above) + (middle + high) * below
+        middle, high = middle * on_line, high * (on_line + above) + middle * above
+    nudges = finite.nudges if len(finite) else terms[0].nudges
     whole = Atoms(
         np.concatenate([[-np.inf], finite.values, [np.inf]]),
         np.concatenate([[low], finite.weights, [high]], dtype=finite.weights.dtype),
@@ -107,8 +124,8 @@ def _with_infinities(finite: Atoms, x: Atoms, y: Atoms) -> Atoms:
 
 def _three_weights(law: Atoms) -> list[float]:
     """The weight at -∞, on the real line, and at ∞."""
-    places = law.values == -np.inf, np.isfinite(law.values), law.values == np.inf
-    return [law.weights[place].sum() for place in places]
+    start, stop = law.values.searchsorted(-np.inf, "right"), law.values.searchsorted(np.inf)
+    return [law.weights[:start].sum(), law.weights[start:stop].sum(), law.weights[stop:].sum()]
 
 
 def _thinned(law: Atoms, tolerance: float) -> RoundedSum:
@@ -136,6 +153,7 @@ class _Block(NamedTuple):
 
 
 def _in_blocks(x: Atoms, y: Atoms, tolerance: float) -> RoundedSum:
+    """The sum of two finite laws. Errors add up only among blocks that overlap on the line."""
     marks = np.unique(np.sort(np.add.outer(_spread_out(x), _spread_out(y)), axis=None)[::5])
     blocks = [_block(x, y, _FIRST_CELLS, marks)]
     while (errors := np.sum([block.errors for block in blocks], axis=0)).max() > tolerance:
@@ -187,30 +205,53 @@ def _best_cut(own: Atoms, other: Atoms, power: float) -> tuple[float, int]:
 
 
 def _block(x: Atoms, y: Atoms, cells: int, marks: FloatArray) -> _Block:
-    errors = np.zeros(len(marks) + 1)
+    """The block, listed if it has no more pairs than `cells`, and else on a grid."""
     if (law := exact_sum(x, y, cells, 2 * cells)) is not None:
-        return _Block(x, y, cells, law, errors)
-    least = listed_sum(x[:1], y[:1])
-    step = (x.width + y.width) / (cells - math.sqrt(2))  # so that decimals miss the grid's points
-    # The grid is lowered by the most that floats may err in placing a value on it.
-    margin = 8 * float(sum(np.spacing(np.abs(part.values[[0, -1]]).max()) for part in (x, y)))
-    step = max(step, margin)
-    weights = convolved_down(_binned(x, step), _binned(y, step))
-    values = np.maximum(least.values + (np.arange(len(weights) + 4) * step - margin), least.values)
+        return _Block(x, y, cells, law, np.zeros(len(marks) + 1))
+    grid = _Convolution.of([x, y], cells)
+    starts = np.append(0, grid.points.searchsorted(marks, "right"))
+    on_line = np.concatenate([[0], grid.errors])  # nothing is wrong below the first point
+    errors = np.maximum.reduceat(on_line, starts)
+    errors[:-1] = np.maximum(errors[:-1], on_line[starts[1:]])
+    return _Block(x, y, cells, grid.law(), errors)
 
-    # Between a point of the grid and the next, the error is the mass of the last `reach` cells.
-    reach = 2 if step > 100 * margin else 4
-    moved = np.convolve(weights, np.ones(reach))
-    starts = np.append(0, values[: len(moved) + 1].searchsorted(marks, "right"))
-    moved = np.concatenate([[0], moved, [0]])
-    errors = np.maximum.reduceat(moved, starts)
-    errors[:-1] = np.maximum(errors[:-1], moved[starts[1:]])
 
-    places = filled_places(weights)
-    law = Atoms(values[places], weights[places], np.broadcast_to(least.nudges, len(places)))
-    return _Block(x, y, cells, law, errors)
+class _Convolution(NamedTuple):
+    """Finite laws, rounded down to one even grid and added.
+
+    From each of the `points` to the next, the cdf is too high by at most that point's error.
+    """
+
+    least: Atoms
+    points: FloatArray
+    weights: FloatArray
+    errors: FloatArray
+
+    @staticmethod
+    def of(laws: Sequence[Atoms], cells: int) -> _Convolution:
+        least = reduce(listed_sum, (law[:1] for law in laws))
+        # The grid is lowered by the most that floats may err in placing a value on it.
+        largest = [max(-law.values[0], law.values[-1]) for law in laws]
+        margin = 4 * len(laws) * float(np.spacing(np.abs(largest)).sum())
+        # An irrational step keeps decimals off the grid's points.
+        step = max(sum(law.width for law in laws) / (cells - math.sqrt(2)), margin)
+        rows = deque(sorted((_binned(law, step) for law in laws), key=len))
+        while len(rows) > 1:
+            rows.append(convolved_down(rows.popleft(), rows.popleft()))
+
+        reach = len(laws) if step > 100 * margin else len(laws) + 2  # the most cells moved down
+        reached = np.concatenate([np.zeros(reach), rows[0], np.zeros(reach)]).cumsum()
+        errors = reached[reach:] - reached[:-reach]
+        points = np.maximum(least.values + (np.arange(len(errors)) * step - margin), least.values)
+        return _Convolution(least, points, rows[0], errors)
+
+    def law(self) -> Atoms:
+        places = filled_places(self.weights)
+        nudges = np.broadcast_to(self.least.nudges, len(places))
+        return Atoms(self.points[places], self.weights[places], nudges)
 
 
 def _binned(law: Atoms, step: float) -> FloatArray:
+    """The mass in each cell of a grid that starts at the law's least value."""
     places = ((law.values - law.values[0]) / step).astype(np.int64)
     return np.asarray(np.bincount(places, law.weights), np.float64)

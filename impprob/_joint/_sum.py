@@ -191,12 +191,10 @@ class _Total:
 def _total(laws: Sequence[Law], signs: Sequence[int], direction: int) -> _Total:
     """The sum within `MOST_ERROR`.
 
-    The errors of the additions add up to a bound that is good for a few terms. Among many,
+    The errors of the roundings add up to a bound that is good for a few terms. Among many,
     later additions smooth an error out, so the sum is rounded both ways and the gap is measured.
     """
-    curves = sum(not isinstance(law, Steps) for law in laws)
-    shares = max(len(laws) - 1 + curves / 4, 4) if len(laws) <= 8 else 2.7 * math.sqrt(len(laws))
-    tolerance = MOST_ERROR / shares
+    tolerance = MOST_ERROR
     for _ in range(4):
         outwards, inwards = _rounded(laws, signs, direction, tolerance), None
         if outwards.error <= MOST_ERROR:
@@ -212,14 +210,19 @@ def _rounded(
     laws: Sequence[Law], signs: Sequence[int], direction: int, tolerance: float
 ) -> _Rounded:
     """The sum rounded down (-1), or up (1): which is to round down the mirrored terms."""
+    curves = sum(not isinstance(law, Steps) for law in laws)
+    # Among many terms, the errors of single additions were found to add up like a square root.
+    shares = max(len(laws) - 1 + curves / 4, 4) if len(laws) <= 8 else 2.7 * math.sqrt(len(laws))
+    cells = max(math.ceil(4 * shares / tolerance), _LEAST_CELLS)
     terms, errors = [], []
     for law, sign in zip(laws, signs, strict=True):
-        steps, exact = law.rounded(direction * sign, max(math.ceil(4 / tolerance), _LEAST_CELLS))
+        steps, exact = law.rounded(direction * sign, cells)
         atoms = Atoms.of(steps)
         terms.append(atoms if sign * direction < 0 else -atoms)
         if not exact:  # a cell's mass is moved to its end; one that underflowed still counts
             errors.append(max(atoms.weights[atoms.nudges != 0].max(), np.finfo(float).tiny))
-    total, error = sum_rounded_down(terms, tolerance, exact=not errors)
+    left = max(tolerance - sum(errors), 0.7 * tolerance)
+    total, error = sum_rounded_down(terms, left, tolerance / shares, exact=not errors)
     return _Rounded((total if direction < 0 else -total).as_steps(), error + float(sum(errors)))
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy import stats
+from scipy import signal, stats
 
 import impprob as ip
 from impprob import npi
@@ -98,6 +98,17 @@ def test_five_large_samples_are_closer_than_a_million_draws(shape):
     found = total(ip.RandomIntervals(x, x) for x in samples).cdf(points)
     error = np.abs([found.lower - truth, found.upper - truth]).max()
     assert error < stats.kstwobign.median() / math.sqrt(10**6)  # a typical simulation's
+
+
+def test_fifty_terms_on_no_decimal_grid():
+    # Multiples of π/1000 add up as whole numbers do.
+    whole = np.random.default_rng(7).integers(0, 2000, size=(50, 60))
+    truth = reduce(signal.convolve, (np.bincount(row) / 60 for row in whole)).cumsum()
+    model = total(ip.RandomIntervals(x, x) for x in whole * math.pi / 1000)
+    found = model.cdf((np.arange(len(truth)) + 0.5) * math.pi / 1000)
+    gaps = np.r_[truth - found.lower, found.upper - truth]
+    assert found.method == "outer"
+    assert -1e-12 <= gaps.min() <= gaps.max() <= 1e-3
 
 
 def test_infinite_ends_keep_their_masses():

@@ -22,7 +22,7 @@ from impprob._joint._named._logic import equivalent, possible
 
 @attrs.frozen
 class Combiner:
-    """Exact where a claim amounts to one comparison among `everyone`, and else by Fréchet."""
+    """Bounds on claims: exact if one amounts to a single comparison, and else Fréchet's."""
 
     everyone: Names
     can_tie: bool
@@ -42,6 +42,7 @@ class Combiner:
         return self._frechet(claim)
 
     def _candidates(self, claim: Junction) -> Iterator[Claim]:
+        """The single comparisons to which the claim might be equivalent."""
         for at_top in (True, False):
             chosen = winners(claim, self.everyone, at_top=at_top)
             yield self._among(chosen, at_top)
@@ -52,12 +53,16 @@ class Combiner:
                 yield ~comparison
 
     def _among(self, names: Names, at_top: bool) -> Claim:
+        """The claim that the greatest, or the least, is one of the names."""
         if not names or names == self.everyone:
             return Junction(every=bool(names), parts=())
         return Comparison(names, at_top, all_of_them=False)
 
     def _without_ties(self, claim: Junction) -> Claim:
-        """Where one name stands alone at each end, all that is said of that end is one set."""
+        """The claim, with its parts on who is the greatest joined into one; likewise the least.
+
+        Without ties just one name is the greatest, so such parts only say which set it is in.
+        """
         for at_top in () if self.can_tie else (True, False):
             about = {part: self._only_about(part, at_top) for part in claim.parts}
             if sum(about.values()) > 1:
@@ -69,7 +74,7 @@ class Combiner:
         return claim
 
     def _only_about(self, claim: Claim, at_top: bool) -> bool:
-        """Whether the claim depends only on who is at that end."""
+        """Whether the claim depends only on who is the greatest, or on who is the least."""
         return all(
             not c.all_of_them
             if c.at_top == at_top

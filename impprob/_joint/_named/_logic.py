@@ -61,6 +61,7 @@ def possible(claim: Claim, everyone: Names) -> bool:
 
 
 def _given(claim: Claim, fact: Comparison, denial: Comparison) -> Claim:
+    """What is left of the claim once `fact` is true, and so its `denial` false."""
     if not isinstance(claim, Comparison):
         return join((_given(part, fact, denial) for part in claim.parts), every=claim.every)
     if claim.names != fact.names:
@@ -88,7 +89,7 @@ def _consistent(facts: Iterable[Comparison], everyone: Names) -> bool:
     room[False] -= chain[-2]
 
     def can_grow(top: Names, bottom: Names) -> bool:
-        """Add to those who share the top or the bottom, meeting the hardest need first."""
+        """Whether names can join those tied for the top or the bottom until all facts hold."""
         needs = []
         for at_top, end, cut in ((True, top, top), (False, bottom, everyone - bottom)):
             limits = must_exceed[at_top] + [end] * (cut in not_cuts)

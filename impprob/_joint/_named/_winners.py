@@ -32,7 +32,8 @@ def each_best(
 ) -> dict[int, Bracket]:
     """By position, the chances to be the greatest, or the least.
 
-    Quantities are left out where they are so few that asking for each is as quick.
+    Step laws are worked out together, and so are curves. Where there are only one or two of a
+    kind they get no entry, since a question for each is as quick.
     """
     seen = dict(enumerate(for_comparing(envelope, real_ties) for envelope in envelopes))
     stepped = {i: envelope for i, envelope in seen.items() if has_steps(envelope)}
@@ -81,9 +82,10 @@ def _each_of_steps(
 
 @attrs.frozen
 class _CutAt(Law):
-    """A law, or else its mirror image, that is `rounded` at the values of its rivals.
+    """A distribution whose `rounded` cuts it at the values of the step laws in `rivals`.
 
-    Rounding there changes no comparison with them.
+    Mass that moves between two neighbouring such values passes none of them, so every comparison
+    with the rivals stays as it was. Unless `at_top`, it is the law of minus the quantity.
     """
 
     law: Law
@@ -202,9 +204,10 @@ class _PooledLaws:
 
     @cached_property
     def _latest(self) -> int:
-        """The last law whose cdf leaves zero. Until it has, no other quantity can be greatest.
+        """The position of the law whose cdf is the last to rise from zero.
 
-        So only for this one does it matter that a cdf near zero cannot be divided out.
+        A cdf of zero cannot be divided out of the product. For any other law that does no harm,
+        since this one's cdf is then zero too, and so is the product of the others.
         """
 
         def start(law: Steps) -> tuple[float, int]:

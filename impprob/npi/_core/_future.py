@@ -154,8 +154,8 @@ class FutureValues(Value):
         """The sum of the future values.
 
         Its cdfs are exact where the orderings are few or the data lie on a short decimal grid,
-        and else `"outer"` by at most 0.001. Where that is too much work, as it is for more than
-        about 50 values of unrounded data, orderings are sampled.
+        and else `"outer"` by at most 0.001. Where that is too much work, orderings are sampled:
+        from about 40 values of unrounded data, and from fewer if they have a long tail.
 
         Parameters
         ----------

@@ -171,6 +171,7 @@ class JointCounts(PredictiveModel[T]):
 
 
 def _after_one_more(wins: BoolArray, place: int) -> BoolArray:
+    """The table of counts in the event, once one more value has gone to event number `place`."""
     return wins[tuple(slice(1, None) if axis == place else slice(-1) for axis in range(wins.ndim))]
 
 
