@@ -91,6 +91,7 @@ REAL = {
     "sum of normals": lambda: ip.independent({k: ip.Precise(stats.norm(1)) for k in "abc"}).sum(),
     "minimum": lambda: ip.independent(sample(), npi.RealValued(Y, (0, 8))).minimum(),
     "maximum": lambda: ip.independent(sample(), ip.Precise(stats.gamma(3))).maximum(),
+    "convolved sum": lambda: npi.RealValued(np.sqrt(range(1, 40)) / 8, (0, 1)).future(6).sum(),
     "future sum": lambda: npi.RealValued([0.5, 1.2, 2.6], (0, 4)).future(2).sum(),
     "late entry": lambda: npi.RightCensored(X, [1, 0, 1, 0, 1], entry=[0, 0, 1, 2, 0]),
     "censored count": lambda: npi.RightCensored(X, [1, 0, 1, 0, 1]).future(6).count(ip.above(3)),
