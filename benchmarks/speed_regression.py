@@ -90,6 +90,13 @@ def races():
         )
         other = "crepes (split method, other intervals)"
         yield Race(work, lambda d=data: ours(*d), other, lambda d=data: with_crepes(*d))
+    x, y, xs = data = rows(30, 1, 1)
+    yield Race(
+        "Regression: fit to 30 × 1, one interval with its exact lower and upper probability",
+        partial(ours, x, y, xs.item()),
+        "online-cp",
+        partial(with_online_cp, *data),
+    )
     yield from split_races()
 
 

@@ -91,7 +91,6 @@ class SplitRegression(RegressionBase):
     model: Any = attrs.field(eq=settings)
     """The fitted model."""
     _fitted: FloatArray = attrs.field(eq=array_key)
-    _residuals: FloatArray = attrs.field(eq=False)
     _form: Form
     _only_column: Rows = attrs.field(eq=False)
 
@@ -119,7 +118,6 @@ class SplitRegression(RegressionBase):
             form.covariates,
             _detached(model),
             fitted,
-            read_only(responses - fitted),
             form,
             form.copy(rows) if rows.shape[1:] == (1,) else None,
         )
@@ -127,7 +125,7 @@ class SplitRegression(RegressionBase):
     @property
     def residuals(self) -> FloatArray:
         """Each response minus the model's prediction of it."""
-        return self._residuals
+        return read_only(self.y - self._fitted)
 
     @property
     def covariate(self) -> FloatArray:
@@ -243,24 +241,35 @@ class SplitRegression(RegressionBase):
         if is_single(xs):
             return self.at(xs).prediction_interval(level, side)
         ranks = Ranks.of(self.n, level, side)
-        fitted = _predict(self.model, self._form, self._points(xs, "xs"), "xs")
-        ends, sizes, may_recur = ranks.unfilled(len(fitted)), [0.0, 0.0], False
-        ranked = self._residuals.copy()
-        for end, rank, _ in ranks.wanted:
+        ends, outer = self._limits(self._points(xs, "xs"), ranks, *self._ranked_rows(ranks))
+        return PredictionIntervals(ends[0], ends[1], ranks.lower_probability, outer)
+
+    def _ranked_rows(self, ranks: Ranks) -> tuple[list[int], bool]:
+        """A row whose residual has each wanted rank, and whether a new one may well equal one."""
+        residuals, rows, may_recur = self.y - self._fitted, [], False
+        ranked = residuals.copy()
+        for _, rank, _ in ranks.wanted:
             ranked.partition(rank)
-            row = (self._residuals == ranked[rank]).argmax()
+            rows.append(row := int((residuals == ranked[rank]).argmax()))
+            error = ROUNDING * (abs(self.y.item(row)) + abs(self._fitted.item(row)))
+            may_recur = may_recur or _may_recur(ranked, rank, error)
+        return rows, may_recur
+
+    def _limits(
+        self, points: Rows, ranks: Ranks, rows: list[int], may_recur: bool
+    ) -> tuple[FloatArray, BoolArray]:
+        """The cut points of these rows, as lower and upper ends, and which intervals are outer."""
+        fitted = _predict(self.model, self._form, points, "xs")
+        ends, sizes, outer = ranks.unfilled(len(fitted)), [0.0, 0.0], np.zeros(len(fitted), bool)
+        for (end, _, _), row in zip(ranks.wanted, rows, strict=True):
             response, its_fit = self.y.item(row), self._fitted.item(row)
             # In this order, the prediction of row i gives back exactly its response.
             cuts = np.subtract(fitted, its_fit, out=ends[end])
             cuts += response
             sizes[end] = abs(response) + abs(its_fit)
-            may_recur = may_recur or _may_recur(ranked, rank, ROUNDING * sizes[end])
-        outer = np.zeros(len(fitted), dtype=bool)
         if may_recur:
-            errors = self._errors(np.add.outer(sizes, np.abs(fitted)))
-            ends, outer = self._ends(ends, *errors, outer)
-        ends = self._in_support(ends)
-        return PredictionIntervals(ends[0], ends[1], ranks.lower_probability, outer)
+            return self._ends(ends, *self._errors(np.add.outer(sizes, np.abs(fitted))), outer)
+        return self._in_support(ends), outer
 
     def _cuts(self, x0: Point) -> Cuts:
         require_one(point := self._points(x0, "x0"))
@@ -272,7 +281,7 @@ class SplitRegression(RegressionBase):
 
     def _errors(self, sizes: FloatArray) -> tuple[FloatArray, FloatArray | None]:
         """The rounding of cuts that are sums of terms of these sizes, and a perfect fit's blur."""
-        errors, misses = ROUNDING * sizes, np.abs(self._residuals)
+        errors, misses = ROUNDING * sizes, np.abs(self.residuals)
         if (misses <= ROUNDING / 2 * (np.abs(self.y).mean() + np.abs(self.y))).all():
             errors = errors + misses.max()
             return np.minimum(errors, NEGLIGIBLE * spread_of(self.y)), errors
