@@ -120,24 +120,38 @@ class _Staircase(NamedTuple):
     @staticmethod
     def of(healthy: Steps, diseased: Steps, *, ties_above: bool) -> _Staircase:
         """The ROC curve of two laws. Each step is as high as the diseased mass above its value."""
-        # A diseased value that equals a healthy one is of unknown order, unless one is censored.
-        side = np.sign(healthy.nudges) * (np.abs(healthy.nudges) == Steps.CENSORED)
-        nudges = np.array([-Steps.CENSORED - 1, -Steps.CENSORED, Steps.OPEN, Steps.CENSORED])
-        below, not_above = (diseased.rank(healthy.values, nudges[side + i]) for i in (1, 2))
-        heights = diseased.masses.after(np.r_[below if ties_above else not_above, 0][::-1])
-        edges = healthy.masses.after(np.arange(len(healthy.values) + 1)[::-1])
-        across, up = np.repeat(edges, 2), np.r_[0, np.repeat(heights[1:], 2), heights[0]]
+        below, not_above = _ranks_among(diseased, healthy)
+        heights = diseased.masses.after(np.append(0, below if ties_above else not_above))
+        edges = healthy.masses.after(np.arange(len(healthy.values), -1, -1))
+        across, up = np.empty(2 * len(edges), edges.dtype), np.zeros(2 * len(edges), heights.dtype)
+        across[::2] = across[1::2] = edges
+        up[1::2], up[2::2] = heights[::-1], heights[:0:-1]
         whole = healthy.masses.exact and diseased.masses.exact
         if whole and healthy.masses.total * diseased.masses.total < 2**62:
-            curve = RocCurve(across.astype(np.int64), up.astype(np.int64))
+            curve = RocCurve(np.asarray(across, np.int64), np.asarray(up, np.int64))
         else:
             curve = RocCurve(healthy.masses.as_floats(across), diseased.masses.as_floats(up))
         return _Staircase(curve, (below != not_above)[::-1])
 
     def tied_ranges(self) -> tuple[FloatArray, FloatArray]:
         """The false-positive rates at which the tied steps start and stop."""
-        edges = self.curve.false_positive_rate[::2]
-        return edges[:-1][self.tied], edges[1:][self.tied]
+        across, starts = self.curve._across, 2 * np.flatnonzero(self.tied)
+        return across[starts] / across[-1], across[starts + 2] / across[-1]
+
+
+def _ranks_among(diseased: Steps, healthy: Steps) -> tuple[IntArray, IntArray]:
+    """How many diseased values lie surely below each healthy one, and how many may.
+
+    Two equal values are of unknown order, unless one is censored.
+    """
+    side = np.sign(healthy.nudges) * (np.abs(healthy.nudges) == Steps.CENSORED)
+    nudges = np.array([-Steps.CENSORED - 1, -Steps.CENSORED, Steps.OPEN, Steps.CENSORED])
+    surely, possibly = nudges[side + 1], np.broadcast_to(nudges[side + 2], healthy.values.shape)
+    below = diseased.rank(healthy.values, surely if surely.ndim else int(surely))
+    tied = np.flatnonzero(diseased.values.take(below, mode="clip") == healthy.values)
+    not_above = below.copy()
+    not_above[tied] = diseased.rank(healthy.values[tied], possibly[tied])
+    return below, not_above
 
 
 @attrs.frozen(repr=False)
