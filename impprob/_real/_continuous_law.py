@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 
 from impprob._algebra._real_gambles import RealGamble
-from impprob._real._quadrature import Estimate, over_levels
+from impprob._real._quadrature import MOST_PIECES, Estimate, over_levels
 from impprob._real._scipy_law import AGREEMENT, ScipyLaw, has_formula
 from impprob._real._search import bisect_floats
 from impprob._real._tail import Tail, with_tails
@@ -16,6 +16,7 @@ from impprob.toolkit import BoolArray, FloatArray
 from impprob.toolkit._rounding import as_decimals, proportion_slack
 
 _TAIL = 1e-7  # the mass beyond which a continuous law is known by its density
+_FEW_PIECES = 12  # for a density that is itself a numerical integral, and so costly and rough
 
 
 @attrs.frozen(repr=False)
@@ -95,19 +96,25 @@ class ContinuousLaw(ScipyLaw):
             t if abs(m - _TAIL) < AGREEMENT else None for t, m in zip(tails, masses, strict=True)
         ]
 
+    def _halves(self, most_pieces: int) -> list[Tail]:
+        """The whole law as two tails."""
+        middle = self.marks[1:3].mean()
+        return [attrs.evolve(self._tail(middle, side), most_pieces=most_pieces) for side in (0, 1)]
+
     @cached_property
-    def _halves(self) -> list[Tail]:
-        """The whole law as two tails, if its quantiles are slow and its density sums to 1."""
-        if has_formula(self.distribution, "_ppf"):
-            return []
-        halves = [self._tail(self.marks[1:3].mean(), side) for side in (0, 1)]
-        mass = with_tails(Estimate(), halves).value
-        return halves if abs(mass - 1) < AGREEMENT else []
+    def _missed_mass(self) -> float:
+        """How far the density's integral lies from 1."""
+        return abs(with_tails(Estimate(), self._halves(_FEW_PIECES)).value - 1)
 
     def _estimate(self, gamble: RealGamble) -> Estimate:
-        """∫ g(Q(u)) du over the levels between the tails, and ∫ g(x) f(x) dx over each tail."""
-        if self._halves:
-            return with_tails(Estimate(), self._halves, gamble.evaluate, gamble.breaks)
+        """∫ g(Q(u)) du over the levels between the tails, and ∫ g(x) f(x) dx over each tail.
+
+        Where scipy must search for each quantile, the second integral covers the whole line.
+        """
+        if not has_formula(self.distribution, "_ppf") and self._missed_mass < _TAIL:
+            pieces = MOST_PIECES if self._missed_mass < AGREEMENT else _FEW_PIECES
+            found = with_tails(Estimate(), self._halves(pieces), gamble.evaluate, gamble.breaks)
+            return found + Estimate(error=self._missed_mass * found.size)
 
         def half(mass: str, quantile: str, tail: Tail | None) -> Estimate:
             def at_level(levels: FloatArray) -> FloatArray:

@@ -24,7 +24,7 @@ NEGLIGIBLE = 1e-13
 _NOISE = 1e-9  # an integrand this rough is taken to show rounding, which no splitting removes
 _USELESS = 1e-3  # with a greater relative error, outer bounds say more
 _NODES, _LAST_TERMS = 33, 6
-_MOST_ROUNDS, _MOST_PIECES = 30, 1024
+_MOST_ROUNDS, MOST_PIECES = 30, 1024
 _LEAST_LEVEL = 1e-14  # many laws find an upper quantile from 1 - level
 
 
@@ -68,11 +68,13 @@ def _rule() -> tuple[FloatArray, FloatArray, FloatArray]:
     )
 
 
-def integrate(f: Function, edges: FloatArray, rest: float = 0.0) -> Estimate:
+def integrate(
+    f: Function, edges: FloatArray, rest: float = 0.0, most_pieces: int = MOST_PIECES
+) -> Estimate:
     """The integral from the first edge to the last, as part of a whole whose `rest` has that size.
 
-    A piece is split until a polynomial fits it. The nodes include its ends, so that no kink or
-    jump can hide there, as it can from scipy's rules.
+    A piece is split until a polynomial fits it, or over `most_pieces` need splitting. The nodes
+    include its ends, so that no kink or jump can hide there, as it can from scipy's rules.
     """
     nodes, weights, to_last_terms = _rule()
     starts, widths, total = edges[:-1], np.diff(edges), Estimate()
@@ -85,7 +87,7 @@ def integrate(f: Function, edges: FloatArray, rest: float = 0.0) -> Estimate:
         rough = errors > NEGLIGIBLE * (rest + total.size + sizes.sum())
         if done:
             rough &= errors > _NOISE * sizes
-        if done == _MOST_ROUNDS - 1 or rough.sum() > _MOST_PIECES:
+        if done == _MOST_ROUNDS - 1 or rough.sum() > most_pieces:
             rough[:] = False
         parts = widths * (values @ weights), errors, sizes
         total += Estimate(*(float(part[~rough].sum()) for part in parts))

@@ -8,6 +8,7 @@ import attrs
 import numpy as np
 
 from impprob._real._quadrature import (
+    MOST_PIECES,
     NEGLIGIBLE,
     UNSETTLED,
     Estimate,
@@ -39,6 +40,7 @@ class Tail:
     start: float
     end: float
     unit: float
+    most_pieces: int = MOST_PIECES
 
     def integral(
         self, payoff: Function = np.ones_like, breaks: FloatArray = _NO_BREAKS, rest: float = 0
@@ -80,7 +82,9 @@ class Tail:
         if not stop:
             return Estimate()
         edges = np.union1d(np.linspace(0, stop, stop // 3 + 2), cuts[cuts < stop])
-        found = integrate(lambda steps: self._integrand(payoff, steps), edges, rest)
+        found = integrate(
+            lambda steps: self._integrand(payoff, steps), edges, rest, self.most_pieces
+        )
         last = np.copysign(terms[:seen], payoffs)[-3:]
         return found + remainder(last, rest + found.size) if stop == seen - 1 else found
 

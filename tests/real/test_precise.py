@@ -271,6 +271,7 @@ def test_a_tail_that_diverges_gives_true_outer_bounds(distribution, gamble):
         (stats.norm(), ip.piecewise_monotone(lambda x: np.exp(x * x / 4), [0]), math.sqrt(2)),
         (stats.norm(), ip.increasing(lambda x: 1e30 * (x > 11)), 1e30 * stats.norm.sf(11)),
         (stats.norm(0.5, 3), ip.increasing(np.ceil), 1),
+        (stats.exponnorm(1.5), ip.increasing(np.ceil), 2.000000000089),
         (stats.expon(), ip.increasing(lambda x: np.exp(0.9 * x)), 10),
         (stats.expon(), ip.increasing(np.log), -np.euler_gamma),
         (stats.t(2.1), ip.piecewise_monotone(np.square, [0]), 21),
