@@ -38,25 +38,26 @@ plugins:
             docstring_section_style: list
 nav:
   - Overview: index.md
-  - Basics: [start.md, bounds.md, events.md, rules.md]
-  - NPI:
-      - real-values.md
-      - groups.md
-      - reproducibility.md
-      - bootstrap.md
-      - diagnostic.md
-      - three-groups.md
-      - regression.md
-      - refit-regression.md
-      - categories.md
-      - censored.md
-      - competing-risks.md
-      - systems.md
-  - Any model: [composing.md, credal-sets.md, decisions.md, extending.md]
+  - Basics: [start.md, bounds.md, events.md, columns.md, rules.md]
+  - Real values: [real-values.md, groups.md, bivariate.md]
+  - Tests: [reproducibility.md, reproducibility-method.md, bootstrap.md]
+  - Diagnostics: [diagnostic.md, three-groups.md, markers.md]
+  - Regression: [regression.md, refit-regression.md, split-regression.md, scikit-learn.md]
+  - Categories and lifetimes: [categories.md, censored.md, competing-risks.md, systems.md]
+  - Any model: [composing.md, distributions.md, credal-sets.md, decisions.md, extending.md]
+  - Applications:
+      - applications-trial.md
+      - applications-warranty.md
+      - applications-replacement.md
+      - applications-acceptance.md
+      - applications-accelerated.md
+      - applications-markers.md
   - Evidence: [calibration.md, speed.md, comparison.md, limits.md]
+  - Background: [glossary.md, sources.md, architecture.md]
   - Reference:
       - impprob: reference/core.md
       - impprob.npi: reference/npi.md
+      - impprob.npi.estimators: reference/estimators.md
       - impprob.decide: reference/decide.md
       - impprob.plot and npi.plot: reference/plot.md
       - impprob.testing: reference/testing.md

@@ -21,6 +21,7 @@ CHAPTERS = {
     "groups": "Many groups and terminated tails",
     "lifetimes": "Lifetimes, fleets and competing risks",
     "categorical": "Categories and systems",
+    "sums": "A stack of tolerances",
     "decisions": "Credal sets and decisions",
 }
 
