@@ -154,7 +154,8 @@ class SummedLaw(IntegerLaw):
     def _log_mass(self, points: FloatArray) -> FloatArray:
         """log P(X = k), joined by straight lines between the integers."""
         part, whole = np.modf(points)
-        return (1 - part) * self.scipy("logpmf", whole) + part * self.scipy("logpmf", whole + 1)
+        left, right = self.scipy("logpmf", whole), self.scipy("logpmf", whole + 1)
+        return np.asarray((1 - part) * left + part * right)
 
     def _up_to(self, integers: FloatArray) -> FloatArray:
         masses, far = self._listed.mass_below(integers, inclusive=True), self._unlisted(integers)
