@@ -51,6 +51,8 @@ def _sampled_interval(
         lower = -math.inf
     if not ranks[1] and _was_only_drawn(envelope.highest, upper):
         upper = math.inf
+    # No draw can fall beyond an infinite end.
+    ranks = [rank * math.isfinite(end) for rank, end in zip(ranks, (lower, upper), strict=True)]
     drawn = model.probability(between(lower, upper))
     least = (drawn.lower * draws + 1 - sum(rank > 0 for rank in ranks)) / (draws + 1)
     least = max(least, 1 - sum(ranks) / (draws + 1))  # which the two tails alone guarantee

@@ -103,3 +103,9 @@ def test_a_condition_that_no_mass_can_cross_keeps_the_model_two_monotone():
 
 def test_a_condition_keeps_the_name():
     assert RandomIntervals([0], [2], name="depth").given(above(1)).name == "depth"
+
+
+def test_the_whole_line_is_sure_even_if_sampled():
+    found = npi.RealValued(range(100)).future(50).mean().prediction_interval(0.999)
+    assert (found.method, found.upper - found.lower) == ("sampled", float("inf"))
+    assert found.lower_probability == 1
