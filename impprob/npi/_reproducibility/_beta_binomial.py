@@ -1,5 +1,7 @@
 """Sums over the beta-binomial law: the number of m future values in a of a + b intervals."""
 
+import math
+
 import numpy as np
 import scipy
 
@@ -32,9 +34,25 @@ def masses(m: int, a: int, b: int) -> FloatArray:
 
 def likely(m: int, a: int, b: int) -> tuple[IntArray, FloatArray]:
     """The counts and their masses, but for two tails that are together far below `NEGLIGIBLE`."""
-    every = masses(m, a, b)
-    first, skipped = (np.cumsum(every[::way]).searchsorted(NEGLIGIBLE / 16) for way in (1, -1))
-    return np.arange(first, m + 1 - skipped), every[first : m + 1 - skipped]
+    if not (a and b):
+        return np.array([m if a else 0]), np.ones(1)
+    # The law is log-concave, so its tails fall at least as fast as an exponential's.
+    mean = m * a / (a + b)
+    width = 45 * (1 + math.sqrt(mean * b * (a + b + m) / ((a + b) * (a + b + 1))))
+    counts = np.arange(max(0, int(mean - width)), min(m, int(mean + width)) + 1)
+    c = counts[:-1].astype(np.float64)
+    logs = np.append(0, np.log((a + c) * (m - c) / ((c + 1) * (b + m - c - 1)))).cumsum()
+    near = np.exp(logs - logs.max())
+    near /= near.sum()
+    first, skipped = (np.cumsum(near[::way]).searchsorted(NEGLIGIBLE / 16) for way in (1, -1))
+    return counts[first : len(near) - skipped], near[first : len(near) - skipped]
+
+
+def at_least(law: tuple[IntArray, FloatArray], least: IntArray) -> FloatArray:
+    """P(the count is at least each of `least`), for a law as `likely` gives it."""
+    counts, weights = law
+    from_each = np.append(weights[::-1].cumsum()[::-1], 0)
+    return np.asarray(from_each[(least - counts[0]).clip(0, len(counts))])
 
 
 def tails(least: IntArray, first_m: int, a: int, b: int) -> FloatArray:

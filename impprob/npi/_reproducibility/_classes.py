@@ -93,6 +93,8 @@ class Counts:
         running = np.zeros((*other.counts.shape[:-1], other.counts.shape[-1] + 1), np.int64)
         np.cumsum(other.counts, axis=-1, out=running[..., 1:])
         below = sum(running.take(reach, axis=-1) for reach in reaches)
+        if self.counts.shape[:-1] != other.counts.shape[:-1]:  # a column against a row of them
+            return np.asarray(self.counts[:, 0] @ np.asarray(below, np.float64)[0].T)
         return np.asarray(np.einsum("...i,...i->...", self.counts, below))
 
 
@@ -229,14 +231,19 @@ class ByClass(Experiment):
             _weighted_counts(atoms, k, whole=whole, pruned=not whole)
             for atoms, k in zip(self._atoms(high), m, strict=True)
         )
-        across = [Counts(counts[None], m[1]) for counts, _ in others]
-        across_weights = others[0][1] if others else np.ones(1)
-        size = max(1, 8 * CELLS_PER_CHUNK // len(across_weights))
+        across, across_weights = others[0] if others else (first, np.ones(1))
+        size = max(1, 2 * CELLS_PER_CHUNK // len(across_weights))
+        least = 0 if whole else NEGLIGIBLE / 16 / len(first) / len(across_weights)
 
         def terms(start: int) -> tuple[FloatArray, FloatArray]:
             rows = slice(start, start + size)
-            values = self.extreme(high, Counts(first[rows, None], m[0]), *across)
-            weights = np.outer(first_weights[rows], across_weights)
+            # Both tables have their heaviest rows first, so the light pairs are at the end.
+            columns = slice(
+                1 + np.count_nonzero(across_weights[1:] * first_weights[start] >= least)
+            )
+            second = [Counts(across[None, columns], m[1])] if others else []
+            values = self.extreme(high, Counts(first[rows, None], m[0]), *second)
+            weights = np.outer(first_weights[rows], across_weights[columns])
             return self._gathered(values.ravel(), weights.ravel(), m)
 
         parts = list(run_chunks(terms, range(0, len(first), size), progress=progress))
@@ -278,7 +285,8 @@ def _weighted_counts(
 ) -> tuple[IntArray, FloatArray]:
     """The ways to share m values among classes of these sizes, and the weight of each.
 
-    A weight is the number of orderings if that is `whole`, and otherwise the probability.
+    A weight is the number of orderings if that is `whole`. Otherwise it is the probability, and
+    the heaviest come first.
     """
     total, filled = int(sizes.sum()), np.flatnonzero(sizes)
     *free, last = filled[sizes[filled].argsort()].tolist()
@@ -299,5 +307,6 @@ def _weighted_counts(
         ways = [np.array([orderings(a, k) for k in range(m + 1)])[taken] for a, taken in columns]
         return counts, np.prod(ways, axis=0)
     weights = np.exp(sum(log_ways(a, taken) for a, taken in columns) - log_ways(total, m))
-    kept = weights > (NEGLIGIBLE / 16 / len(weights) if pruned else -1)
+    kept = np.flatnonzero(weights > (NEGLIGIBLE / 16 / len(weights) if pruned else -1))
+    kept = kept[(-weights[kept]).argsort()]
     return counts[kept], weights[kept]

@@ -17,6 +17,7 @@ from impprob import (
     RealModel,
     UnsupportedError,
 )
+from impprob.npi._reproducibility._cost import Cost
 from impprob.npi._reproducibility._experiment import Experiment, Sizes
 from impprob.npi._reproducibility._marginals import Marginals, on_lattice
 from impprob.npi._reproducibility._monotone._two_passes import TwoPasses
@@ -31,8 +32,8 @@ if TYPE_CHECKING:
 
 Route: TypeAlias = Literal["auto", "exact", "series", "sample"]
 
-MOST_ERROR = 1e-3
-"""Unless it is asked for, a series is used only where its error is no larger."""
+MOST_ERROR = 2e-3
+"""A series with no larger an error is preferred to a count that takes seconds."""
 
 _DRAWS = 10_000
 _FEWEST_DRAWS, _MOST_DRAWS = 1_000, 250_000
@@ -57,10 +58,22 @@ class RepeatLaw(Value):
         """Count if that is prompt; else a trusted series; else count if quick; else sample."""
         if self.asked != "auto":
             return self.asked
-        cost = self.experiment.cost(self.m)
-        if not cost.is_prompt and self._series and (self._series.error or 0) <= MOST_ERROR:
+        if not self._cost.is_prompt and self._trusts(self._series):
             return "series"
-        return "exact" if cost.is_quick else "sample"
+        return "exact" if self._cost.is_quick else "sample"
+
+    @cached_property
+    def _cost(self) -> Cost:
+        return self.experiment.cost(self.m)
+
+    @property
+    def _tolerance(self) -> float:
+        """The most error in a series; where counting is out of reach, that of the sample."""
+        two_standard_errors = self.sample_size**-0.5
+        return MOST_ERROR if self._cost.is_quick else max(MOST_ERROR, two_standard_errors)
+
+    def _trusts(self, series: Marginals | LowerUpperProbability | None) -> bool:
+        return series is not None and (series.error or 0) <= self._tolerance
 
     @property
     def method(self) -> Method:
@@ -88,7 +101,7 @@ class RepeatLaw(Value):
         if self.route == "sample":
             return self.experiment.sampled(self.m, self.sample_size, self.seed, executor, progress)
         if self.route == "exact":
-            self.experiment.cost(self.m).require()
+            self._cost.require()
             return self.experiment.exact(self.m, executor, progress)
         if self._series is None:
             raise UnsupportedError('only the two rank tests have a series; use method="auto"')
@@ -121,11 +134,10 @@ class RepeatLaw(Value):
             return LowerUpperProbability(Fraction(event.is_sure), Fraction(event.is_sure))
         if not concludes or self.asked != "auto":
             return self._of_model(event, concludes)
-        # Far from the critical values, it does not matter if the series is poor.
-        if self.route != "series" and not self.experiment.cost(self.m).is_prompt:
-            found = self.by_series(event)
-            if found is not None and (found.error or 0) <= MOST_ERROR / 10:
-                return found
+        # What counts is the error at the critical values, where the series may be good enough.
+        if not self._cost.is_prompt and self._trusts(found := self.by_series(event)):
+            assert found is not None
+            return found
         return self._with_spanning(event, self._of_model(event, concludes))
 
     def by_series(
@@ -184,7 +196,7 @@ class RepeatLaw(Value):
         model, points = self.model, _finite_boundaries(event)
         if not isinstance(model, Marginals) or found.method == "exact" or len(points) < 2:
             return found
-        if model.spanning(points) <= MOST_ERROR / 2 or (self.route == "exact" and self._joint):
+        if model.spanning(points) <= MOST_ERROR / 4 or (self.route == "exact" and self._joint):
             return found
         draws = self.sample_size if self.route == "series" else _PILOT_DRAWS
         pilot = self.experiment.sampled(self.m, draws, self.seed, None, False)
@@ -193,7 +205,7 @@ class RepeatLaw(Value):
         if self.route == "exact" and lost <= self.sample_size**-0.5 / 2:
             return found
         error = model.error_at(points) + lost + 3 * np.sqrt(lost * draws + 1) / draws
-        if self.route == "series" and error <= MOST_ERROR:
+        if self.route == "series" and error <= self._tolerance:
             return LowerUpperProbability(*found.ends, method="approximate", error=error)
         if draws < self.sample_size:
             pilot = self.experiment.sampled(self.m, self.sample_size, self.seed, None, False)

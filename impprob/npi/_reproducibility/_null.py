@@ -23,6 +23,7 @@ _SMALL_GROUP, _MOST_BESIDE_A_SMALL_GROUP = 39, 25_000
 _FEWEST_RANKS_INVERTED = 4
 _FEWEST_RANKS_EXPANDED = 1000
 _NODES_AT_ONCE = 16
+_EQUAL_MASSES = 10 * LEVEL_TOLERANCE
 _DEEPEST = 8.0  # standard deviations, beyond which a tail is under 1e-15
 
 
@@ -62,19 +63,21 @@ def likely_width(variance: float, level: float) -> int:
     return math.ceil(math.sqrt(2 * exponent * variance) + 2 * exponent / 3)
 
 
-def accepted(masses: FloatArray, alternative: str, alpha: float) -> tuple[IntArray, IntArray]:
+def accepted(
+    masses: FloatArray, alternative: str, alpha: float, beyond: FloatArray | float = 0
+) -> tuple[IntArray, IntArray]:
     """For each row of a unimodal law, the first and the last position that does not reject.
 
     Two-sided, the p-value is the mass of all the values that are no likelier, as in scipy.
+    `beyond` is the mass of values that are left out, and are known to reject.
     """
-    masses = masses / masses.sum(axis=1, keepdims=True)
     if alternative == "two-sided":
         rising = np.sort(masses, axis=1)
-        rejecting = attains(rising.cumsum(axis=1), alpha).sum(axis=1, keepdims=True)
-        kept = masses >= np.take_along_axis(rising, rejecting, axis=1) * (1 - 10 * LEVEL_TOLERANCE)
+        rejecting = attains(beyond + rising.cumsum(axis=1), alpha).sum(axis=1, keepdims=True)
+        kept = masses >= np.take_along_axis(rising, rejecting, axis=1) * (1 - _EQUAL_MASSES)
     else:
         way = 1 if alternative == "less" else -1
-        kept = ~attains(masses[:, ::way].cumsum(axis=1)[:, ::way], alpha)
+        kept = ~attains(beyond + masses[:, ::way].cumsum(axis=1)[:, ::way], alpha)
     return kept.argmax(axis=1), masses.shape[1] - 1 - kept[:, ::-1].argmax(axis=1)
 
 

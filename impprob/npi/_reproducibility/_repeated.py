@@ -351,10 +351,14 @@ class RepeatedTest(RealModel, Report):
         (410, 410)
         """
         share = float(read_proportion(target, "target", ends=False))
+        if isinstance(self.test, PrecedenceTest):
+            raise InvalidValueError(
+                "no size stays at the target: the r-th x of a large repeat falls below all the "
+                "data, so the lower probability of rejecting is 0 in the limit; "
+                "compare some sizes with resized(m)"
+            )
         analysis = attrs.evolve(self._plan.analysis, leaning=self.side)
-        rank = self.test.r if isinstance(self.test, PrecedenceTest) else 1
-        smallest = -(-rank * min(self.m) // self.m[0])
-        sizes = SizeSearch(analysis, self.m, share, smallest).least()
+        sizes = SizeSearch(analysis, self.m, share).least()
         return sizes if len(sizes) > 1 else sizes[0]
 
     @property

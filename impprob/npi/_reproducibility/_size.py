@@ -32,7 +32,6 @@ class SizeSearch:
     analysis: Analysis
     like: Sizes
     target: float
-    smallest: int = 1
     _found: dict[int, LowerUpperProbability] = attrs.field(factory=dict, init=False)
 
     def sizes(self, size: int) -> Sizes:
@@ -71,18 +70,17 @@ class SizeSearch:
         most = MOST_FUTURE_VALUES * min(self.like) // max(self.like)
         if limit is None:
             most = min(most, _MOST_GROWTH_WITHOUT_A_LIMIT * min(experiment.sizes))
-        short, enough = self.smallest - 1, most + 1
-        size, widths = min(max(min(experiment.sizes), self.smallest), most), []
+        short, enough = 0, most + 1
+        size, widths = min(*experiment.sizes, most), []
         while enough - short > 1:
             if self._lower(size) >= self.target:
                 enough = size
             else:
                 short = size
-            widths.append(enough - short)
-            stalls = (
-                short > 0 and enough <= most and len(widths) > 3 and 2 * widths[-1] > widths[-4]
-            )
-            guess = math.sqrt(short * enough) if stalls else self._guess(size, limit)
+            widths.append(math.log(enough / max(short, 0.5)))
+            stalls = short > 0 and len(widths) > 4 and 2 * widths[-1] > widths[-5]
+            halfway = math.sqrt(short * enough) if enough <= most else 2 * short
+            guess = halfway if stalls else self._guess(size, limit)
             size = min(max(math.ceil(guess), short + 1), enough - 1)
         if enough > most:
             raise self._out_of_reach(self._lower(most), f"at m = {most:,}")
@@ -113,18 +111,19 @@ class SizeSearch:
     def _last_fall(self, first: int) -> int:
         """The last size that misses the target, as far as the roughness of the curve allows one."""
         steps = np.unique(np.r_[-1, 0, 1, np.ceil(_PROBES * math.sqrt(first))]).astype(np.int64)
-        steps = steps[first + steps >= self.smallest]
+        steps = steps[first + steps >= 1]
         steps = steps[[max(self.sizes(first + step)) <= MOST_FUTURE_VALUES for step in steps]]
-        values = np.array([self._lower(first + step) for step in steps.tolist()])
         # Sampling noise would pass for roughness, and no scan can see through it.
-        if len(steps) > 3 and all(self._found[first + s].method != "sampled" for s in steps):
+        if len(steps) > 3 and self._found[first].method != "sampled":
+            values = np.array([self._lower(first + step) for step in steps.tolist()])
+            is_quiet = all(self._found[first + step].method != "sampled" for step in steps)
             trend = np.polynomial.Polynomial.fit(steps, values, 2)
             roughness = 2 * np.ptp(values - trend(steps))
-            for step in range(1, _MOST_SIZES_SCANNED):
+            for step in range(1, _MOST_SIZES_SCANNED * is_quiet):
                 if self._lower(first + step) - roughness >= self.target:
                     break
         short = [m for m, found in self._found.items() if found.lower < self.target]
-        last = max(short, default=self.smallest - 1)
+        last = max(short, default=0)
         while self._lower(last + 1) < self.target:
             last += 1
         return last

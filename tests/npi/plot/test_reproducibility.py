@@ -62,3 +62,33 @@ def test_the_band_does_not_depend_on_the_unit():
     assert [line.get_xydata().tolist() for line in small.lines] == [
         line.get_xydata().tolist() for line in large.lines
     ]
+
+
+SCORES = [np.arange(5).repeat(counts) for counts in ([6, 14, 30, 32, 18], [10, 22, 34, 24, 10])]
+
+
+@pytest.mark.parametrize(
+    "repeat",
+    [
+        npi.RepeatedTest(npi.RankSumTest(), *SCORES),
+        npi.RepeatedTest(npi.SignTest(), np.repeat([1, -1, 0], [25, 10, 165])),
+        npi.RepeatedTest(npi.FisherTest(), [[45, 255], [22, 278]]),
+    ],
+    ids=repr,
+)
+def test_tied_data_get_a_whole_band_that_passes_through_them(repeat):
+    ax = npi.plot.reproducibility(repeat)
+    ((place, lower, _),) = bars(ax, "these data")
+    low, none, high = (line.get_xydata() for line in ax.lines[:6:2])
+    assert min(map(len, (low, none, high))) >= 5
+    assert np.interp(place, *high.T) == pytest.approx(lower, abs=0.01)
+    assert dashed(ax) == pytest.approx([-1.96, 1.96], abs=0.001)
+
+
+def test_the_picture_against_m_marks_the_size_for_a_target():
+    repeat = npi.RepeatedTest(npi.FisherTest(), [[45, 255], [22, 278]])
+    lines = {line.get_label(): line for line in npi.plot.replication(repeat, 0.8).lines}
+    assert lines["0.8 from 410 + 410"].get_xydata()[1].tolist() == [410, 0.8]
+    for end in ("lower", "upper"):
+        m, drawn = lines[f"{end} probability"].get_xydata()[12]
+        assert drawn == getattr(repeat.resized(int(m)).reproducibility(), end)

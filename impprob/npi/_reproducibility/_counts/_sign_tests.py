@@ -321,6 +321,7 @@ class BinomialTest(CountTest):
             counts = np.maximum((n * self.p).astype(np.int64) - width, 0) + np.arange(2 * width + 2)
             ratios = np.maximum(n - counts, 0) / (counts + 1) * (self.p / (1 - self.p))
             masses = np.column_stack([np.ones(len(n)), ratios.cumprod(axis=1)])
+            masses /= masses.sum(axis=1, keepdims=True)
             first, last = counts[:, 0] + accepted(masses, self.alternative, self.alpha)
             needed.append(last + 1 if side == "high" else part - first + 1)
         return np.concatenate(needed)

@@ -10,6 +10,7 @@ import numpy as np
 
 from impprob import RandomIntervals
 from impprob.npi._reproducibility._beta_binomial import (
+    at_least,
     likely,
     mass,
     masses,
@@ -86,7 +87,7 @@ class TableConclusions(Successes):
         variances = shares * (1 - shares) * m * (1 + np.divide(m, np.add(self.sizes, 2)))
         totals = min(sum(m), 18 * np.sqrt(variances).sum() + 50)
         terms = totals * self.test._terms_per_total(float(shares @ m), m)
-        return Cost((terms + sum(m)) * _STEPS_PER_TERM)
+        return Cost(terms * _STEPS_PER_TERM)
 
     def _region(self, m: Sizes) -> _Region:
         """The rejection region for the likely totals. The last one is kept, for `joint`."""
@@ -103,7 +104,7 @@ class TableConclusions(Successes):
     def exact(self, m: Sizes, executor: Executor | None, progress: bool) -> Marginals:
         region = self._region(m)
         laws = [
-            (*likely(m[0], *self._intervals(0, high)), masses(m[1], *self._intervals(1, not high)))
+            (*likely(m[0], *self._intervals(0, high)), likely(m[1], *self._intervals(1, not high)))
             for high in (False, True)
         ]
 
@@ -111,8 +112,9 @@ class TableConclusions(Successes):
             """Of each side, under each law; where the region is `raised`, it favours "high"."""
             chances = []
             for (of_x, weights, of_y), up in zip(laws, raised, strict=True):
-                low = _at_least(of_y, region.fewest_for_low(of_x, widened=not up))
-                high = _at_least(of_y[::-1], m[1] - region.most_for_high(of_x, widened=up))
+                low = at_least(of_y, region.fewest_for_low(of_x, widened=not up))
+                negated = -of_y[0][::-1], of_y[1][::-1]
+                high = at_least(negated, -region.most_for_high(of_x, widened=up))
                 chances.append([weights @ low, weights @ high])
             return np.array(chances).T
 
@@ -134,15 +136,15 @@ class TableConclusions(Successes):
         sure, weights = likely(m[0], inside, rest)
         if len(sure) * len(undecided[0]) > _MOST_JOINT_TERMS:
             return None
-        of_y, chance = masses(m[1], *self._intervals(1, False)), 0.0
+        of_y, chance = likely(m[1], *self._intervals(1, False)), 0.0
         y_inside, y_outside = self.successes[1], self.sizes[1] - self.successes[1]
         least = region.fewest_for_low(sure, widened=True)
-        from_least = _at_least(of_y, least)
+        from_least = at_least(of_y, least)
         for extra in np.array_split(
             undecided[0][:, None], 1 + len(sure) * len(undecided[0]) // 2**18
         ):
             most = np.minimum(region.most_for_high(sure + extra, widened=True), m[1])
-            between = np.maximum(from_least - _at_least(of_y, most + 1), 0)
+            between = np.maximum(from_least - at_least(of_y, most + 1), 0)
             chances = spanning(m[1], y_inside, y_outside, most, least) + between
             chance += float((mass(extra, m[0] - sure, 1, rest - 1) * chances).sum(axis=0) @ weights)
         return marginals.joined(chance)
@@ -175,8 +177,3 @@ class _Region:
         """The most with which they reject on the high side."""
         high = (staircase_below if widened else staircase_above)(self.high)
         return np.asarray(self.first + high.searchsorted(of_x, "right") - 1 - of_x)
-
-
-def _at_least(law: FloatArray, counts: IntArray) -> FloatArray:
-    tails = np.append(law[::-1].cumsum()[::-1], 0)
-    return np.asarray(tails[counts.clip(0, len(law))])

@@ -11,10 +11,11 @@ import scipy
 
 from impprob import UnsupportedError
 from impprob.npi._reproducibility._conclusions import CriticalValues
+from impprob.npi._reproducibility._counts._hypergeometric import Hypergeometric
 from impprob.npi._reproducibility._counts._successes import read_table, require_successes
 from impprob.npi._reproducibility._counts._table_laws import Successes, TableConclusions
 from impprob.npi._reproducibility._experiment import Sizes
-from impprob.npi._reproducibility._null import accepted, first_true, likely_width
+from impprob.npi._reproducibility._null import first_true
 from impprob.npi._reproducibility._test import Analysis, LevelTest, TestData
 from impprob.npi._samples import Sample, SampleData, Support
 from impprob.toolkit import FloatArray, IntArray, NanPolicy
@@ -22,8 +23,6 @@ from impprob.toolkit._scalars import read_flag
 
 if TYPE_CHECKING:
     pass
-
-_CELLS_PER_CHUNK = 2**16
 
 
 @attrs.frozen
@@ -118,23 +117,11 @@ class FisherTest(TableTest):
         return np.asarray((of_x * sizes[1] - of_y * sizes[0]) / (sizes[0] * sizes[1]))
 
     def _terms_per_total(self, total: float, sizes: Sizes) -> int:
-        variance = float(_null_variance(total, sizes)) * (1 + 1 / (sum(sizes) - 1))
-        return 2 * min(likely_width(variance, self.alpha), min(sizes)) + 2
+        return Hypergeometric(sizes, self.alternative, self.alpha).terms(total)
 
     def _accepted(self, totals: IntArray, sizes: Sizes) -> tuple[IntArray, IntArray]:
-        (nx, ny), (least, most), parts = sizes, _possible(totals, sizes), []
-        chunks = 1 + len(totals) * self._terms_per_total(totals.mean(), sizes) // _CELLS_PER_CHUNK
-        for rows in np.array_split(np.arange(len(totals)), min(chunks, len(totals))):
-            t = totals[rows, None]
-            terms = self._terms_per_total(np.clip((nx + ny) / 2, t.min(), t.max()), sizes)
-            start = np.maximum(t * nx // (nx + ny) - terms // 2, least[rows, None])
-            a = start + np.arange(terms, dtype=np.float64)
-            # Each hypergeometric mass over the one before; the first zero ends the support.
-            masses = np.ones((len(rows), terms + 1))
-            ratios = (nx - a) * (t - a) / ((a + 1) * (a + (ny + 1 - t)))
-            np.cumprod(ratios, axis=1, out=masses[:, 1:])
-            parts.append(start[:, 0] + accepted(masses, self.alternative, self.alpha))
-        first, last = np.hstack(parts)
+        first, last = Hypergeometric(sizes, self.alternative, self.alpha).accepted(totals)
+        least, most = _possible(totals, sizes)
         return (
             least if self.alternative == "greater" else first,
             most if self.alternative == "less" else last,

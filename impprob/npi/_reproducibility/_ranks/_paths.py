@@ -146,11 +146,16 @@ class Lattice(ABC):
         )
         rows = np.arange(len(first_ways))
         ways = np.tril(first_ways[np.abs(rows[:, None] - rows)])
+        most = self._likely(np.array([0, second_kind]))[1]
         for i, sources, targets in self.tied_moves(old, tables):
+            while sources and not sources[-1][0].any():
+                sources.pop()
+            if not sources or i > most:
+                continue
             block = np.zeros((len(sources), max(len(row) + at for row, at in sources)), dtype)
             for line, (row, shift) in zip(block, sources, strict=True):
                 line[shift : shift + len(row)] = row
-            block = (second_ways[i] * ways[: len(sources), : len(sources)]) @ block
+            block = (second_ways[i] * ways[: len(targets), : len(sources)]) @ block
             for line, (row, shift) in zip(block, targets, strict=True):
                 row = row[shift : shift + len(line)]
                 row += line[: len(row)]

@@ -230,8 +230,9 @@ class _PairLattice(Lattice):
         if not is_open:
             return [tables[-1][0]]
         lowest, highest = np.zeros((2, tables[-1].shape[1]), tables[-1].dtype)
-        for kx in range(self.m[0] + 1):
-            for row in self._rows(tables, kx):
-                lowest[: len(row)] += row
-                highest[-len(row) :] += row
+        for k, table in enumerate(tables):
+            lowest[: table.shape[1]] += table.sum(axis=0)
+            for kx, row in zip(self._splits(k), table, strict=False):
+                length = self.parts * kx * (k - kx) + 1
+                np.add(highest[-length:], row[:length], highest[-length:])
         return [lowest, highest]

@@ -32,7 +32,6 @@ _ORDERS = {8: 1.5e5, 6: 6e5}
 _BLOCKS = 48
 _MOST_LEVELS_SUMMED = 12
 _NOT_WORTH_BEATING = Cost(1e7)
-_MOST_ERROR_OF_A_LIMIT = 2e-3
 _DRAWS_FOR_A_LIMIT = 10_000
 
 
@@ -129,15 +128,19 @@ class RankStatistic(ByPaths):
         moments = [repeats.moments(*each) for each in zip(walks, bounds, strict=True)]
         return [each for part in moments for each in part], is_coarse
 
-    def series_law(self, m: Sizes, high: bool) -> SeriesLaw:
-        """One extreme law as a series."""
+    def series_law(self, m: Sizes, high: bool, *, with_error: bool = True) -> SeriesLaw:
+        """One extreme law as a series. Estimating its error is most of the work."""
         moments, is_coarse = self._moments
-        cumulants, spread = moments[high].cumulants(m), self.spread(m, high)
-        unseen = spread.lattice_error(self.step)
+        cumulants, unseen = moments[high].cumulants(m), 0.0
+        if not (with_error or is_coarse):
+            return SeriesLaw(cumulants, self.step, self.largest(m), unseen)
+        spread = self.spread(m, high)
         deviation = math.sqrt(max(spread.variance, self.step**2))
+        if with_error:
+            unseen = spread.lattice_error(self.step)
         if self.step < 1:  # with few ties, whole ranks are likelier than half ranks
             imbalance = np.prod(1 - 2 * self.odd_ties(m).prod(axis=0))
-            unseen += 0.15 * float(imbalance) / deviation
+            unseen += 0.2 * float(imbalance) / deviation
         if is_coarse:
             # The mean and variance are known exactly. How far the coarse ones are off shows how
             # far the higher cumulants may be, whose terms are of order 1/√size.
@@ -155,7 +158,7 @@ class RankStatistic(ByPaths):
         m = (MOST_FUTURE_VALUES,) * len(self.sizes)
         middle, series = self.largest(m) / 2, self.series(m)
         event = above(middle) if side == "high" else below(middle)
-        if series.error_at(np.array([middle])) <= _MOST_ERROR_OF_A_LIMIT:
+        if series.error_at(np.array([middle])) <= _DRAWS_FOR_A_LIMIT**-0.5:
             return float(series.lower_probability(event))
         return float(self.sampled(m, _DRAWS_FOR_A_LIMIT, 0, None, False).lower_probability(event))
 

@@ -90,7 +90,10 @@ class SeriesLaw(Law):
 
     def errors(self, edges: FloatArray) -> FloatArray:
         """The error of the tails at points between those of the lattice."""
-        errors = np.minimum(self.error, self._markov(edges) + _ROUNDING)
+        # A hidden lattice matters in proportion to the density; this falls more slowly than that.
+        z = (edges - self._smooth[0]) / math.sqrt(self._smooth[1])
+        faded = self.unseen * (1 - np.exp((1 - z**2).clip(max=0) / 6)) * (self.error < 1)
+        errors = np.minimum(self.error - faded, self._markov(edges) + _ROUNDING)
         return np.where((edges < 0) | (edges > self.largest), 0.0, errors)
 
     def _tail(self, edges: FloatArray, *, above: bool) -> FloatArray:

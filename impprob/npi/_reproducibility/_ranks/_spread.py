@@ -13,8 +13,9 @@ from impprob.toolkit import FloatArray, IntArray
 LEVELS_FOR_CURVATURES = 12
 
 # A sawtooth of frequency ω moves a normal cdf by up to √(π/2)/(ωσ).
-_SAFETY = 2 * math.sqrt(math.pi / 2)
+_SAFETY = 2.6 * math.sqrt(math.pi / 2)
 _HARMONICS = 12
+_MANY_LEVELS = 100
 _MOST_PHASES = 3e5
 _NOT_WORTH_REFINING = 2e-5
 
@@ -34,8 +35,11 @@ class Scores:
 
     @staticmethod
     def of(scores: FloatArray, atoms: IntArray) -> Scores:
-        scores = scores[atoms > 0]
-        return Scores(scores, atoms[atoms > 0], float(np.abs(np.diff(scores)).max(initial=0)))
+        scores, atoms = scores[atoms > 0], atoms[atoms > 0]
+        gaps = np.abs(np.diff(scores))
+        if len(gaps) >= _MANY_LEVELS:  # among which one outlying atom makes no lattice
+            gaps[[0, -1]] *= atoms[[0, -1]] > 1
+        return Scores(scores, atoms, float(gaps.max(initial=0)))
 
     def scaled(self, scale: float, m: int) -> Scores:
         return attrs.evolve(self, scale=scale, m=m)

@@ -30,7 +30,9 @@ from impprob.npi._reproducibility._ranks._signed_rank_law import (
 )
 from impprob.toolkit import FloatArray, IntArray
 
-_MOST_SERIES = 64
+_MOST_SERIES = 41
+_SERIES_PER_ERROR = 4
+_SMALL = 30
 
 
 @attrs.frozen(eq=False)
@@ -153,23 +155,27 @@ class ConclusionsWithZeros(_Mixture):
         """A series for each k or, where they are many, for some, with straight lines between."""
         sizes, weights = self._likely(m)
         nodes = np.unique(np.linspace(sizes[0], sizes[-1], _MOST_SERIES).round().astype(np.int64))
+        # But for small k the error is smooth, so it is estimated at fewer nodes still.
+        checked = np.unique(np.r_[nodes[nodes < _SMALL], nodes[::_SERIES_PER_ERROR], nodes[-1]])
         chances, errors = np.zeros((2, 2, 2, len(nodes)))  # by side, bound and node
-        for i, (k, *critical) in enumerate(zip(nodes, *self._critical(m[0], nodes), strict=True)):
-            low, high = critical
-            for bound in (0, 1) if low >= 0 or high <= rank_total(int(k)) else ():
-                law = self.nonzero.series_law((int(k),), bool(bound))
+        for i, (k, low, high) in enumerate(zip(nodes, *self._critical(m[0], nodes), strict=True)):
+            for bound in (False, True) if low >= 0 or high <= rank_total(int(k)) else ():
+                law = self.nonzero.series_law((int(k),), bound, with_error=k in checked)
                 edges = np.array([low + law.step / 2, high - law.step / 2])
-                chances[0, bound, i] = law.mass_below(edges[:1], inclusive=True)[0]
-                chances[1, bound, i] = law.mass_above(edges[1:], inclusive=True)[0]
-                errors[:, bound, i] = law.errors(edges)
-        if len(nodes) < len(sizes):
-            errors[..., 1:-1] += np.abs(np.diff(chances, 2))
-        low_side, high_side, low_error, high_error = (
-            np.array([weights @ np.interp(sizes, nodes, row) for row in rows])
-            for rows in (*chances, *errors)
-        )
+                below = law.mass_below(edges - law.step / 2, inclusive=True)
+                chances[:, int(bound), i] = below[0], 1 - below[1]
+                errors[:, int(bound), i] = law.errors(edges) if k in checked else 0
+        between = np.zeros_like(chances)
+        if len(nodes) < len(sizes):  # a chord is off by an eighth of the second difference
+            between[..., 1:-1] = np.abs(np.diff(chances, 2)) / 2
+
+        def mixed(at: IntArray, values: FloatArray) -> FloatArray:
+            return np.apply_along_axis(lambda row: weights @ np.interp(sizes, at, row), -1, values)
+
+        low_side, high_side = mixed(nodes, chances)
+        errors = mixed(checked, errors[..., np.isin(nodes, checked)]) + mixed(nodes, between)
         marginals = Marginals.of_conclusions(low_side, high_side, pruned=False)
-        error = float(low_error.max() + high_error.max())
+        error = float(errors.max(axis=1).sum())
         return attrs.evolve(marginals, method="approximate", error=error)
 
     def limit(self, side: Side) -> float:
