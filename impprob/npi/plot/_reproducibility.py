@@ -143,7 +143,7 @@ def replication(
 
 
 def _remark(method: Method) -> str:
-    return f" (some points {method})" * (method != "exact")
+    return f"\n(some points {method})" * (method != "exact")
 
 
 def _ends(results: list[LowerUpperProbability]) -> FloatArray:

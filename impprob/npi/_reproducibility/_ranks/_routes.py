@@ -137,7 +137,8 @@ class RankStatistic(ByPaths):
         spread = self.spread(m, high)
         deviation = math.sqrt(max(spread.variance, self.step**2))
         if with_error:
-            unseen = spread.lattice_error(self.step)
+            # The law of a sum of a few bounded terms has corners.
+            unseen = spread.lattice_error(self.step) + 20 / min(m) ** 3
         if self.step < 1:  # with few ties, whole ranks are likelier than half ranks
             imbalance = np.prod(1 - 2 * self.odd_ties(m).prod(axis=0))
             unseen += 0.2 * float(imbalance) / deviation
