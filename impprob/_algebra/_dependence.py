@@ -56,16 +56,21 @@ class DerivedModel(PredictiveModel[T]):
         return pooled_sources(self.parents)
 
 
+def require_model(model: object, name: str) -> None:
+    """Refuse anything but a model, and say how to get one."""
+    if not isinstance(model, PredictiveModel):
+        raise InvalidTypeError(
+            f"{name} must be a model, not {type(model).__name__}; npi.RealValued(data) makes one "
+            "from data, and of future(m) choose a quantity, such as .count(event)"
+        )
+
+
 def require_independent(models: Mapping[str, Part], *, assume_independent: bool) -> None:
     """Refuse anything but models, and two that share a source. The keys name them in errors."""
     read_flag(assume_independent, "assume_independent")
     owners: dict[int, str] = {}
     for name, model in models.items():
-        if not isinstance(model, PredictiveModel):
-            raise InvalidTypeError(
-                f"{name} must be a model, not {type(model).__name__}; "
-                "npi.RealValued(data) makes one from data"
-            )
+        require_model(model, name)
         for source in () if assume_independent else model.sources:
             if owners.setdefault(id(source), name) != name:
                 raise DependenceError(

@@ -8,6 +8,7 @@ from typing import TypeAlias, TypeVar, cast
 
 import numpy as np
 
+from impprob._algebra._dependence import require_model
 from impprob._algebra._events import one_of
 from impprob._algebra._gambles import Gamble, indicator
 from impprob._algebra._model import PredictiveModel
@@ -44,7 +45,7 @@ def read_problem(model: Models[Name, T], acts: Acts[Name, T]) -> tuple[list[Name
     """The names of the acts, and the problem of choosing among them."""
     if isinstance(model, Mapping):
         return list(model), _with_own_models(model, acts)
-    _require_model(model, "model")
+    require_model(model, "model")
     if not isinstance(acts, Mapping):
         raise InvalidTypeError(
             f"acts must map each name to its gamble, not be a {type(acts).__name__}; for a frame "
@@ -57,19 +58,11 @@ def read_problem(model: Models[Name, T], acts: Acts[Name, T]) -> tuple[list[Name
     return list(named), _on_one_model(model, named)
 
 
-def _require_model(model: object, name: str) -> None:
-    if not isinstance(model, PredictiveModel):
-        raise InvalidTypeError(
-            f"{name} must be a model, not {type(model).__name__}; "
-            "npi.RealValued(data) makes one from data"
-        )
-
-
 def _with_own_models(models: Mapping[Name, PredictiveModel[T]], acts: Acts[Name, T]) -> Problem:
     if not models:
         raise InvalidValueError("model is empty; give at least one")
     for name, model in models.items():
-        _require_model(model, f"model[{name!r}]")
+        require_model(model, f"model[{name!r}]")
     gambles = dict.fromkeys(models, cast(Act[T], IDENTITY if acts is None else acts))
     # A mapping to numbers alone is one table of pay-offs. Any other has a gamble for each act.
     if isinstance(acts, Mapping) and not all(isinstance(x, Number) for x in acts.values()):

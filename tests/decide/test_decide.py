@@ -293,6 +293,13 @@ def test_the_remedy_for_a_frame_of_payoffs_works():
     assert decide.maximin(market, frame.to_dict()) == {"wait"}
 
 
+def test_the_remedy_for_future_values_works():
+    future = npi.Bernoulli(successes=3, trials=4).future(5)
+    with pytest.raises(InvalidTypeError, match=r"\.count\(event\)"):
+        decide.maximin({"new": future})
+    assert decide.maximin({"new": future.count(one_of(True))}) == {"new"}
+
+
 def test_models_that_share_a_source_give_outer_maximality():
     model = npi.RealValued([1, 2, 3], (0, 4))
     more = model.transform(piecewise_linear([0], [0.1], slopes=(1, 1)))  # surely the better
