@@ -24,6 +24,7 @@ from impprob.toolkit._scalars import read_option, real_number
 from impprob.toolkit._types import Closed
 
 _LINE_START, _LINE_END = Ends.listed((-math.inf, 1)), Ends.listed((math.inf, 0))
+_WHOLE_LINE = Ends.joined([_LINE_START, _LINE_END])
 
 
 @attrs.frozen(repr=False)
@@ -103,6 +104,8 @@ class IntervalSet(Event[float]):
         """
         if isinstance(event, IntervalSet):
             return event
+        if isinstance(event, LabelSet) and not event.labels:
+            return IntervalSet(_WHOLE_LINE if event.complemented else _WHOLE_LINE[:0])
         if isinstance(event, LabelSet) and all(
             isinstance(x, Real | np.bool_) for x in event.labels
         ):
@@ -242,6 +245,14 @@ class IntervalSet(Event[float]):
     @property
     def is_empty(self) -> bool:
         return not len(self._cuts)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, IntervalSet):
+            return super().__eq__(other)
+        # No interval is empty or touches the next, so a set has only one row of cuts.
+        return all(map(np.array_equal, self.boundaries, other.boundaries))
+
+    __hash__ = Event.__hash__
 
     def _landmarks(self) -> frozenset[Hashable]:
         return frozenset(filter(math.isfinite, self._cuts.values.tolist()))

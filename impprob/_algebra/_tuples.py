@@ -165,7 +165,8 @@ def _merged(boxes: Iterable[Box]) -> tuple[Box, ...]:
     while waiting:
         box = waiting.pop()
         for position, other in enumerate(kept):
-            differing = [i for i, (a, b) in enumerate(zip(box, other, strict=True)) if a != b]
+            sides = enumerate(zip(box, other, strict=True))
+            differing = [i for i, (a, b) in sides if a is not b and a != b]
             if len(differing) == 1:
                 (i,) = differing
                 del kept[position]

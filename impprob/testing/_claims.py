@@ -7,7 +7,7 @@ law yields a counterexample wherever it fails.
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import reduce
+from functools import cache, reduce
 from itertools import combinations, pairwise
 from numbers import Real
 from operator import or_
@@ -114,12 +114,13 @@ def two_monotone(trial: Trial[T]) -> Iterator[str]:
 def _supermodular(trial: Trial[T], cells: Sequence[Event[T]]) -> Iterator[str]:
     """Try unions of the cells that differ in one cell each, which is enough for all unions."""
 
-    def union(chosen: set[int]) -> Event[T]:
+    @cache
+    def union(chosen: frozenset[int]) -> Event[T]:
         return reduce(or_, (cells[i] for i in sorted(chosen)))
 
     everything = range(len(cells))
     for size in range(1, len(cells) - 1):
-        for shared in map(set, combinations(everything, size)):
+        for shared in map(frozenset, combinations(everything, size)):
             for i, j in combinations(sorted(set(everything) - shared), 2):
                 a, b, either, common = (union(shared | more) for more in ({i}, {j}, {i, j}, set()))
                 if trial.exceeds(
