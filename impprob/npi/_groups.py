@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar, cast, overload
 
 import attrs
-import numpy as np
 
 from impprob import (
     Event,
@@ -25,7 +24,7 @@ from impprob import (
 )
 from impprob.npi._categorical import Ordinal
 from impprob.npi._censored import FutureLifetimes, from_censored_data
-from impprob.npi._censored._grouped import by_label, stopped
+from impprob.npi._censored._grouped import as_lifetimes, by_label
 from impprob.npi._censored._reading import HALF_LINE, CensoredData, Labels, is_censored_data
 from impprob.npi._censored._right_censored import RightCensored
 from impprob.npi._core._future import FutureValues
@@ -391,27 +390,29 @@ class Groups(NamedProduct):  # type: ignore[override]  # it has one more field
         Groups
             The same groups, each as `RightCensored`.
         """
-        _require_numbers(self.levels, "stopping at a time")
-        models = {}
-        for name, model in self.models.items():
-            if isinstance(model, RightCensored):
-                models[name] = model.stopped_at(time)
-            elif isinstance(model, RealValued):
-                events = np.ones(model.n, bool)
-                models[name] = stopped(
-                    model.data,
-                    events,
-                    time,
-                    model.support,
-                    model.discrete,
-                    model.sources,
-                    model.name,
-                )
-            else:
-                raise UnsupportedError(
-                    f"group {name!r} is a {type(model).__name__}, which has no times to censor; "
-                    "give it as data, RealValued or RightCensored"
-                )
+        return self._each_lifetime(lambda model: model.stopped_at(time))
+
+    def started_at(self, time: float) -> GroupsOf[RightCensored]:
+        """The groups for units that are alive at `time`, from those that lived beyond it.
+
+        Parameters
+        ----------
+        time
+            The units' present age, such as a trial's landmark.
+
+        Returns
+        -------
+        Groups
+            The same groups, each as `RightCensored`.
+        """
+        return self._each_lifetime(lambda model: model.started_at(time))
+
+    def _each_lifetime(
+        self, change: Callable[[RightCensored], RightCensored]
+    ) -> GroupsOf[RightCensored]:
+        """The groups after one change to each, with complete data read as lifetimes."""
+        _require_numbers(self.levels, "starting or stopping at a time")
+        models = {name: change(as_lifetimes(model, name)) for name, model in self.models.items()}
         # Their sources have been checked.
         return cast("GroupsOf[RightCensored]", Groups(models, assume_independent=True))
 

@@ -73,6 +73,14 @@ def test_published_two_censored_groups():
         assert_row(groups.stopped_at(row["T0_days"]).probability(largest("treatment")), row)
 
 
+def test_groups_start_at_a_landmark_as_each_model_does():
+    late = npi.RightCensored([70, 75, 80, 90], [1, 0, 1, 1], entry=[60, 61, 62, 63])
+    groups = npi.Groups({"late": late, "complete": [64, 72, 85]}).started_at(65)
+    expected = npi.RightCensored([72, 85], True, support=(65, np.inf))
+    assert groups.models == {"late": late.started_at(65), "complete": expected}
+    assert groups.probability(largest("late")).lower > 0
+
+
 def test_large_groups_equal_the_direct_sum_of_counts():
     rng = np.random.default_rng(0)
     data = {i: np.sort(rng.normal(i / 10, size=3000).round(3)) for i in range(6)}

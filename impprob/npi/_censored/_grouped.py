@@ -1,27 +1,33 @@
-"""Lifetimes of several groups: a model for each label, and a group whose study was stopped."""
+"""Lifetimes of several groups: a model for each label, and complete data as lifetimes."""
 
 from collections.abc import Hashable
 
+import numpy as np
+
+from impprob import RealModel, UnsupportedError
 from impprob.npi._censored._reading import Labels, read_rows
 from impprob.npi._censored._right_censored import RightCensored, derived
-from impprob.toolkit import BoolArray, Data, FloatArray, NanPolicy
+from impprob.npi._core._real_valued import RealValued
+from impprob.toolkit import Data, NanPolicy
 from impprob.toolkit._arrays import read_support, require_aligned
 from impprob.toolkit._counting import tally
 from impprob.toolkit._frames import column_name
 from impprob.toolkit._labels import label_column, rows_of
 
 
-def stopped(
-    times: FloatArray,
-    observed: BoolArray,
-    time: float,
-    support: tuple[float, float],
-    discrete: bool,
-    sources: tuple[object, ...],
-    name: str | None = None,
-) -> RightCensored:
-    """The model of checked rows, with those after `time` censored at it."""
-    return derived(times, observed, support, discrete, sources, name=name).stopped_at(time)
+def as_lifetimes(model: RealModel, group: Hashable) -> RightCensored:
+    """A group's model as one that can be censored. Complete data are all events."""
+    if isinstance(model, RightCensored):
+        return model
+    if not isinstance(model, RealValued):
+        raise UnsupportedError(
+            f"group {group!r} is a {type(model).__name__}, which has no times to censor; "
+            "give it as data, RealValued or RightCensored"
+        )
+    events = np.ones(model.n, bool)
+    return derived(
+        model.data, events, model.support, model.discrete, model.sources, name=model.name
+    )
 
 
 def by_label(
