@@ -28,7 +28,6 @@ LINE = npi.Regression([1, 3, 5, 7], [1, 4, 3, 6])
 FITTED = FrozenEstimator(LinearRegression().fit(COLUMN, FLAGS))
 ONE_PART = npi.SurvivalSignature({"a": 1}, [0, 1])
 LEFT_CENSORED = stats.CensoredData(OTHER, left=[0.05])
-LATE = npi.RightCensored([2, 3, 4, 5], True, entry=[0, 0, 1, 1])
 TRIALS = npi.Bernoulli.from_labels(FLAGS)
 
 
@@ -118,11 +117,6 @@ BY_CALL = [
         "write inf",
         lambda: npi.IntervalCensored([0] * 8, GAPPED),
         lambda: npi.IntervalCensored([0] * 8, [*OTHER[:-1], math.inf]),
-    ),
-    (
-        "after started_at",
-        lambda: LATE.future(3).count(ip.between(2.5, 4.5)),
-        lambda: LATE.started_at(2.5).future(3).count(ip.at_most(4.5)),
     ),
     (
         "use SystemOnDemand",

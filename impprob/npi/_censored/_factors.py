@@ -20,7 +20,7 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
-from impprob import Masses, Steps
+from impprob import IntervalSet, Masses, Steps
 from impprob.toolkit import BoolArray, FloatArray, IntArray, require_size
 
 _MOST_EXACT_FACTORS = 200
@@ -36,6 +36,11 @@ class Factors:
 
     at_risk: IntArray
     falling_from: IntArray
+
+    @staticmethod
+    def beta(r: float) -> Factors:
+        """A single Beta(r, 1) factor."""
+        return Factors(np.array([r]), np.array([0]))
 
     def __len__(self) -> int:
         return len(self.at_risk)
@@ -146,6 +151,35 @@ class Curve:
         """The distribution that has these masses at the curve's times."""
         return Steps.unchecked(self.times, masses, self.nudges)
 
+    def until_empty(self) -> Curve:
+        """The curve up to its first empty risk set, which no unit passes."""
+        kept, factors = slice(self.factors.at_risk.argmin() + 1), self.factors
+        nudges = self.nudges if isinstance(self.nudges, int) else self.nudges[kept]
+        first = Factors(factors.at_risk[kept], factors.falling_from[kept])
+        return Curve(self.times[kept], nudges, first)
+
+    def place_in(self, event: IntervalSet) -> IntArray:
+        """How many of the event's ends lie before each time: an odd number, if it is inside."""
+        return event.passed(self.law(Masses(len(self.times))).points)
+
+
+def least_favourable(lower: Curve, upper: Curve, event: IntervalSet) -> tuple[BoolArray, Factors]:
+    """The factors that put the fewest units in the event, and which of them lie inside it.
+
+    A lower factor acts from its time to the end of its gap, and is kept where that is not inside
+    the event. What is left of a gap inside it takes only as many units as the upper factor must.
+    """
+    begins = lower.factors.falling_from == 0
+    gaps, start = begins.cumsum() - 1, lower.place_in(event)
+    outside = np.flatnonzero((start % 2 == 0) | (start != upper.place_in(event)[gaps]))
+    q, r = np.full(len(upper.times), -1), upper.factors.at_risk
+    q[gaps[outside]] = lower.factors.at_risk[outside]  # the last one of each gap stays
+    rest = np.flatnonzero((q < 0) | (r < q))
+    order = np.argsort(np.append(gaps[outside], rest), kind="stable")
+    at_risk = np.append(lower.factors.at_risk[outside], r[rest])
+    falling_from = np.append(lower.factors.falling_from[outside], q[rest].clip(0))
+    return order >= len(outside), Factors(at_risk[order], falling_from[order])
+
 
 def number_at_risk(times: FloatArray, entry: FloatArray, points: FloatArray) -> IntArray:
     """How many units have entry < t ≤ time at each t. `entry` holds only the late entries."""
@@ -154,16 +188,19 @@ def number_at_risk(times: FloatArray, entry: FloatArray, points: FloatArray) -> 
     )
 
 
-def upper_curve(cuts: FloatArray, observed: BoolArray, entry: FloatArray, nudge: int) -> Curve:
-    """A factor at each event, and one at the end of the support that lets no unit pass."""
+def upper_curve(cuts: FloatArray, observed: BoolArray, entered: IntArray, nudge: int) -> Curve:
+    """A factor at each event, and one at the end of the support that lets no unit pass.
+
+    `entered` holds the number of units that entered before each of the cuts.
+    """
     rows = np.flatnonzero(observed)
-    times = cuts[1:][np.append(rows, -1)]
-    entered = len(observed) - len(entry) + entry.searchsorted(times[:-1])
-    at_risk = np.append(entered - rows, 0)
-    return Curve(times, -nudge, Factors(at_risk, np.zeros_like(at_risk)))
+    at_risk = np.append(entered[1:][rows] - rows, 0)
+    return Curve(cuts[1:][np.append(rows, -1)], -nudge, Factors(at_risk, np.zeros_like(at_risk)))
 
 
-def lower_curve(cuts: FloatArray, observed: BoolArray, entry: FloatArray, nudge: int) -> Curve:
+def lower_curve(
+    cuts: FloatArray, observed: BoolArray, entered: IntArray, entry: FloatArray, nudge: int
+) -> Curve:
     """A factor at the start of each gap, and wherever its least number at risk then falls.
 
     A gap begins at its event, before any unit enters at that same time; were such units counted,
@@ -174,10 +211,9 @@ def lower_curve(cuts: FloatArray, observed: BoolArray, entry: FloatArray, nudge:
     tied = times[:-1] == times[1:]
     before_event = np.append(tied & observed, False)
     on_time = begins_gap | before_event  # the others lie just after their time
-    entered = entry.searchsorted(times)
-    after_entries = np.flatnonzero((np.append(entry, np.nan)[entered] == times) & ~on_time)
-    entered[after_entries] = entry.searchsorted(times[after_entries], "right")
-    at_risk = n - len(entry) + entered - np.arange(n + 1)
+    at_risk = entered[:-1] - np.arange(n + 1)
+    censored = np.flatnonzero(~on_time)
+    at_risk[censored] = n - len(entry) + entry.searchsorted(times[censored], "right") - censored
 
     offsets = begins_gap.cumsum() * (n + 1)  # so that one running minimum restarts in each gap
     least = np.minimum.accumulate(at_risk - offsets) + offsets
@@ -185,7 +221,6 @@ def lower_curve(cuts: FloatArray, observed: BoolArray, entry: FloatArray, nudge:
     least = least[rows]
     falling_from = np.roll(least, 1) * ~begins_gap[rows]
     kept = np.flatnonzero(begins_gap[rows] | (least < falling_from))
-    kept = kept[: least[kept].argmin() + 1]  # nothing passes the first empty risk set
     rows = rows[kept]
     nudges = np.where(on_time[rows], np.int8(nudge), np.int8(Steps.CENSORED))
     return Curve(times[rows], nudges, Factors(least[kept], falling_from[kept]))

@@ -15,10 +15,9 @@ from impprob import (
     RandomIntervals,
     RealModel,
     Steps,
-    UnsupportedError,
     between,
 )
-from impprob.npi._censored._factors import Curve, Factors
+from impprob.npi._censored._factors import Factors, least_favourable
 from impprob.npi._censored._quantities import SurvivorCount, TwoCurves, count_law
 from impprob.npi._core._allocations import count_masses
 from impprob.toolkit import BoolArray, FloatArray
@@ -70,51 +69,54 @@ class FutureLifetimes(Value):
 
         For survivors of a time, or failures by it, every set of counts has exact bounds. For
         any other event, such as a window of time, so have "at least" and "at most" a count;
-        other sets are then `"outer"`.
+        other sets are then `"outer"`. With late entry, only "at least" and "at most" a number
+        of survivors or failures are exact.
 
         Parameters
         ----------
         event
-            A set of times, such as ``above(12)`` or ``at_most(12)``. With late entry it must be
-            one of these two kinds.
+            A set of times, such as ``above(12)``, ``at_most(12)`` or ``between(12, 24)``.
 
         Returns
         -------
         RealModel
-            A model on the whole numbers from 0 to m.
+            A model on the whole numbers from 0 to m. Its mean is m times the event's probability.
         """
-        event = IntervalSet.of(event)
-        if not self.model._is_rc_an:
-            return self._count_on_each_curve(event)
+        event, model = IntervalSet.of(event), self.model
+        if not model._is_rc_an:
+            fewest, most = self._fewest_in(event), self._fewest_in(~event)[::-1]
+            envelope = Envelope(count_law(fewest), count_law(most))
+            return TwoCurves(model, envelope, of_counts=True, attained=self._is_one_sided(event))
         # Each of the lower curve's factors belongs to one interval of rc-A(n).
-        factors = self.model._curves[0].factors
-        inside, meeting = self.model.intervals.classify(event)
+        factors = model._curves[0].factors
+        inside, meeting = model.intervals.classify(event)
         for failed, sure, possible in ((False, inside, meeting), (True, ~meeting, ~inside)):
             first, last = np.count_nonzero(~possible), np.count_nonzero(~sure)
             undecided = factors.between(int(first), int(last))
             if possible[first:].all() and sure[last:].all() and len(undecided) == 1:
                 passing = _survivors(factors.between(0, int(first)), self.m)
-                return SurvivorCount(self.model, passing, int(undecided.at_risk[0]), failed)
-        fewest = count_law(_number_in(inside, factors, self.m))
-        same = np.array_equal(inside, meeting)
-        most = fewest if same else count_law(_number_in(meeting, factors, self.m))
-        return TwoCurves(self.model, Envelope(fewest, most), of_counts=True)
+                return SurvivorCount(model, passing, int(undecided.at_risk[0]), failed)
+        fewest = _number_in(inside, factors, self.m)
+        most = fewest if np.array_equal(inside, meeting) else _number_in(meeting, factors, self.m)
+        return TwoCurves(model, Envelope(count_law(fewest), count_law(most)), of_counts=True)
 
-    def _count_on_each_curve(self, event: IntervalSet) -> RealModel:
-        def number(curve: Curve) -> FloatArray:
-            points = curve.law(curve.factors.masses()).points
-            return _number_in(event.passed(points) % 2 == 1, curve.factors, self.m)
-
+    def _is_one_sided(self, event: IntervalSet) -> bool:
+        """Whether the event is survival of a time, or failure by it."""
         support = between(*self.model.support)
-        if len((event & support).intervals) + len((~event & support).intervals) > 2:
-            raise UnsupportedError(
-                "with late entry or tied causes only the survivors of a time, or the failures by "
-                "it, can be counted; use above(t) or at_most(t), after started_at(s) for units "
-                "that are alive at s"
-            )
-        laws = map(number, self.model._curves)
-        fewest, most = sorted(laws, key=lambda law: float(law @ np.arange(len(law))))
-        return TwoCurves(self.model, Envelope(count_law(fewest), count_law(most)), of_counts=True)
+        return len((event & support).intervals) + len((~event & support).intervals) <= 2
+
+    def _fewest_in(self, event: IntervalSet) -> FloatArray:
+        """The law of the least number in the event, where the two curves have their own factors.
+
+        One unit may have any law between the curves, which allows more than their factors do. So
+        for a window, one more Beta(r, 1) factor takes the mean down to m times its probability.
+        """
+        law = _number_in(*least_favourable(*self.model._all_factors, event), self.m)
+        mean = float(law @ np.arange(self.m + 1))
+        least = self.m * float(self.model.lower_probability(event))
+        if self._is_one_sided(event) or mean <= least:
+            return law
+        return Factors.beta(least / (mean - least)).thin(law)
 
     def order_statistic(self, r: int) -> RealModel:
         """The time of the r-th failure, which is after t when at least m - r + 1 survive t.

@@ -22,7 +22,7 @@ from impprob import (
     Steps,
 )
 from impprob.npi._censored._factors import Factors
-from impprob.toolkit import BoolArray, FloatArray, IntArray, Number, array_key, require_size
+from impprob.toolkit import BoolArray, FloatArray, IntArray, Method, Number, array_key, require_size
 
 _MOST_TERMS = 10**9
 
@@ -36,15 +36,20 @@ def count_law(masses: FloatArray) -> Steps:
 
 @attrs.frozen(repr=False)
 class TwoCurves(DerivedModel[float], RealModel):
-    """A quantity whose lower and upper cdf are known. One-sided events have exact bounds."""
+    """A quantity known by its two cdfs. If they are `attained`, one-sided events are exact."""
 
     model: RealModel
     envelope: Envelope
     of_counts: bool
+    attained: bool = True
 
     @property
     def parents(self) -> Sequence[RealModel]:
         return (self.model,)
+
+    @property
+    def method(self) -> Method:
+        return self.model.method if self.attained else "outer"
 
     @property
     def name(self) -> str | None:
@@ -126,7 +131,7 @@ class SurvivorCount(DerivedModel[float], RealModel):
 
     @cached_property
     def envelope(self) -> Envelope:
-        fewest = Factors(np.array([self.at_risk]), np.array([0])).thin(self.most)
+        fewest = Factors.beta(self.at_risk).thin(self.most)
         low, high = (self.most[::-1], fewest[::-1]) if self.failed else (fewest, self.most)
         return Envelope(count_law(low), count_law(high))
 

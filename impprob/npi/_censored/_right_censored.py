@@ -305,9 +305,17 @@ class RightCensored(CensoredModel, IntervalModel):
     @cached_property
     def _curves(self) -> tuple[Curve, Curve]:
         """The lower and the upper survival curve, as products of factors."""
+        lower, upper = self._all_factors
+        return lower.until_empty(), upper
+
+    @cached_property
+    def _all_factors(self) -> tuple[Curve, Curve]:
+        """`_curves` with the factors of every gap, even those after the lower curve is 0."""
+        cuts, entry = self._cuts, self._entry
+        entered = self.n - len(entry) + entry.searchsorted(cuts)
         return (
-            lower_curve(self._cuts, self._after(self._maybe_before), self._entry, self._nudge),
-            upper_curve(self._cuts, self._after(self._before), self._entry, self._nudge),
+            lower_curve(cuts, self._after(self._maybe_before), entered, entry, self._nudge),
+            upper_curve(cuts, self._after(self._before), entered, self._nudge),
         )
 
     def _after(self, rivals: FloatArray) -> BoolArray:

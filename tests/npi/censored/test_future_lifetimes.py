@@ -21,6 +21,13 @@ ROW = st.tuples(st.integers(1, 6), st.booleans())
 ROWS = st.lists(ROW, max_size=8).map(columns)
 UNTIED = st.lists(ROW, max_size=5, unique_by=lambda row: row[0]).map(columns)
 HALVES = st.integers(0, 6).map(lambda t: t + 0.5)
+EVENTS = st.builds(
+    lambda a, b, c, flipped: ~(between(a, b) | above(c)) if flipped else between(a, b) | above(c),
+    st.sampled_from([0.5, 1.5, 2.5]),
+    st.sampled_from([2.5, 3.5, 4.5]),
+    HALVES | st.just(math.inf),
+    st.booleans(),
+)
 MODEL = npi.RightCensored([1, 2, 3, 4, 5, 6], [1, 0, 1, 0, 0, 1])
 LATE = npi.RightCensored([1, 2, 3, 4, 5, 6], [1, 0, 1, 0, 0, 1], entry=[0, 0, 0, 2.5, 0, 1.5])
 
@@ -145,10 +152,37 @@ def test_many_units_from_few_rows_keep_the_mean():
     assert (mean.lower, mean.upper) == ends(MODEL.cdf(4.5))
 
 
-def test_late_entry_counts_survivors_but_not_windows():
-    with pytest.raises(ip.UnsupportedError, match="started_at"):
-        LATE.future(3).count(between(2, 4))
-    assert LATE.started_at(2).future(3).count(at_most(4)).expectation().upper < 3
+@given(st.lists(st.tuples(st.integers(0, 4), st.integers(1, 4), st.booleans()), max_size=8), EVENTS)
+def test_with_late_entry_the_mean_count_is_m_times_the_probability(units, event):
+    entry, span, seen = np.reshape(units, (-1, 3)).T
+    model = npi.RightCensored(entry + span, seen, entry=entry * (entry % 2 == 0))
+    for m in (1, 4):
+        found, expected = model.future(m).count(event).expectation() / m, model.probability(event)
+        assert (found.lower, found.upper) == ends(expected)
+
+
+@settings(max_examples=60)
+@given(st.lists(st.tuples(st.integers(1, 4), st.booleans()), max_size=5), EVENTS)
+def test_with_tied_causes_a_count_holds_that_of_every_order(rows, event):
+    times, own = columns([(2, True), (2, False), *rows])
+    lifetime = npi.CompetingRisks(times, np.where(own, "a", "b"), censored=None).time_to("a")
+    found = lifetime.future(3).count(event).cdf([0, 1, 2])
+    assert found.method == "outer"
+    for shifts in np.random.default_rng(0).uniform(-0.1, 0.1, (6, len(times))):
+        untied = npi.RightCensored(times + shifts, own).future(3).count(event).cdf([0, 1, 2])
+        assert (found.lower <= untied.lower + 1e-12).all()
+        assert (untied.upper <= found.upper + 1e-12).all()
+
+
+def test_with_late_entry_a_window_is_outer_and_nearly_as_sharp_as_without():
+    times = np.arange(1, 201)
+    whole = npi.RightCensored(times, times % 3 > 0)
+    late = npi.RightCensored(times, times % 3 > 0, entry=np.where(times == 200, 10, 0))
+    counts = [model.future(100).count(between(50.5, 120.5)) for model in (whole, late)]
+    exact, outer = (count.prediction_interval(0.9) for count in counts)
+    assert [count.method for count in counts] == ["exact", "outer"]
+    assert exact.lower - 1 <= outer.lower <= exact.lower < exact.upper <= outer.upper
+    assert outer.upper <= exact.upper + 1
     assert LATE.future(3).count(above(3.5)).probability(equal_to(1)).method == "outer"
 
 
@@ -176,6 +210,7 @@ def test_bad_requests_are_refused():
         MODEL.future(5).count(above(3)),
         MODEL.future(5).order_statistic(2),
         LATE.future(5).count(at_most(3.5)),
+        LATE.future(5).count(between(1.2, 4.5)),
         LATE.future(5).order_statistic(2),
     ],
     ids=repr,
