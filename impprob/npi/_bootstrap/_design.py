@@ -71,7 +71,7 @@ def read_design(
     given = {name: _with_shape(data, name) for name, data in samples.items()}
     if paired:
         urn = _urn_of_rows(given, supports, discrete, nan_policy)
-        return Design(urn.samples, [urn], ("rows",) * len(given))
+        return Design(urn.samples, [urn], tuple("rows" for _ in given))
     columns = {
         name: read_sample(cast(SampleData, data), name, supports[name], nan_policy, order_only=True)
         for name, data in given.items()
