@@ -2,7 +2,8 @@
 
 Without this library one would run scipy's vectorised test on 10,000 resampled data sets for each
 of the two bounds, which is good to about ±0.01. The baseline gets scipy's fastest, asymptotic,
-p-values and the cheapest resampling.
+p-values and the cheapest resampling. Where all of it would take many seconds, a stated part is
+timed: to be 100 times as fast as the baseline is to be as fast as a hundredth of it.
 """
 
 from functools import partial
@@ -26,40 +27,142 @@ def samples(n, groups, *, tied=False):
     return data.round(1) + 0.05 if tied else data
 
 
+def scores(n):
+    return np.digitize(samples(n, 2), [-1.3, -0.5, 0.4, 1.2])
+
+
 def reproducibility(test, data, method="auto", **options):
     return npi.RepeatedTest(test, *data).reproducibility(method, **options)
 
 
-def resampled_tests(test, data):
+def within(error, test, data):
+    """The default answer, which counts only if it is this accurate."""
+    result = reproducibility(test, data)
+    if result.method == "sampled" or (result.error or 0) > error:
+        raise AssertionError(f"the error must be at most {error}, but the result is {result:.6f}")
+
+
+def resampled_tests(test, data, draws=DRAWS):
     rng = np.random.default_rng(0)
     for _bound in ("lower", "upper"):
-        resamples = (rng.choice(sample, (DRAWS, len(sample))) for sample in data)
+        resamples = (rng.choice(sample, (draws, len(sample))) for sample in data)
         result = test(*resamples, axis=1, alternative="greater", method="asymptotic")
         np.mean(result.pvalue <= 0.05)
 
 
-def races():
+def resampled_tables(test, data, draws):
+    n = data.shape[1]
+    for x, y in np.random.default_rng(0).binomial(n, data.mean(axis=1), (2 * draws, 2)):
+        test([[x, n - x], [y, n - y]])
+
+
+def sized(n, groups):
+    return " + ".join([f"{n:,}"] * groups)
+
+
+def exact_races():
     for name, test, peer, groups, goals in (
         ("signed-rank", SIGNED_RANK, stats.wilcoxon, 1, {10: None, 30: 10, 200: 2}),
-        ("rank-sum", RANK_SUM, stats.mannwhitneyu, 2, {10: None, 30: 2, 50: 0.5}),
+        ("rank-sum", RANK_SUM, stats.mannwhitneyu, 2, {10: None, 30: 2, 50: 2}),
     ):
-        # Ties cost a second pass, so the largest size is also run with them.
-        for n, tied in [*((n, False) for n in goals), (max(goals), True)]:
-            data = samples(n, groups, tied=tied)
+        for n, goal in goals.items():
+            data = samples(n, groups)
             yield Race(
-                f"Exact {name} reproducibility, n = {' + '.join([str(n)] * groups)}"
-                + ", with ties" * tied,
-                partial(reproducibility, test, data, "exact"),
+                f"Exact {name} reproducibility, n = {sized(n, groups)}",
+                partial(within, 0, test, data),
                 f"scipy {peer.__name__} on 2 × 10,000 resamples",
                 partial(resampled_tests, peer, data),
-                goals[n],
+                goal,
             )
+
+
+def large_races():
+    signed_rank, rank_sum = npi.SignedRankTest(), npi.RankSumTest()
+    one, two, trials = samples(5000, 1), samples(5000, 2), 1 * (samples(5000, 2) > 1)
+    for work, error, test, data, peer, times in (
+        ("Signed-rank, n = 5,000", 1e-6, signed_rank, one, stats.wilcoxon, 100),
+        ("Rank-sum, 5,000 + 5,000", 1e-6, rank_sum, two, stats.mannwhitneyu, 50),
+        ("Rank-sum, 300 + 300 on five levels", 1e-3, rank_sum, scores(300), stats.mannwhitneyu, 10),
+        ("Fisher, 5,000 per arm", 0, npi.FisherTest(), trials, stats.fisher_exact, 100),
+        (
+            "Chi-squared, 5,000 per arm",
+            0,
+            npi.ChiSquaredTest(),
+            trials,
+            stats.chi2_contingency,
+            100,
+        ),
+    ):
+        yield Race(
+            f"{work}, " + (f"error under {error:g}" if error else "exact"),
+            partial(within, error, test, data),
+            f"scipy {peer.__name__}, 1/{times} of 2 × 10,000 resamples",
+            partial(resampled_tests if error else resampled_tables, peer, data, DRAWS // times),
+            1,
+        )
+    for name, test, peer, groups in (
+        ("Signed-rank", signed_rank, stats.wilcoxon, 1),
+        ("Rank-sum", rank_sum, stats.mannwhitneyu, 2),
+    ):
+        data = samples(10**6, groups)
+        yield Race(
+            f"{name}, 1,000,000 per sample, error under 0.0001",
+            partial(within, 1e-4, test, data),
+            f"one scipy {peer.__name__} on the data",
+            partial(peer, *data),
+            0.2,
+        )
+    lopsided = data[0, :3], data[1]
+    yield Race(
+        "Rank-sum, 3 against 1,000,000",
+        partial(reproducibility, rank_sum, lopsided),
+        "one scipy mannwhitneyu on the data",
+        partial(stats.mannwhitneyu, *lopsided, method="asymptotic"),
+    )
+
+
+def planning_races():
+    for name, test, data in (
+        ("signed-rank, n = 200", npi.SignedRankTest(), samples(200, 1)),
+        ("rank-sum, 300 + 300 on five levels", npi.RankSumTest(), scores(300)),
+        ("Fisher, 300 per arm", npi.FisherTest(), [[[45, 255], [22, 278]]]),
+    ):
+        yield Race(
+            f"size_for(0.8), {name}",
+            partial(size_for, test, data),
+            "one answer at the size found",
+            partial(rejecting, test, data, size_for(test, data)),
+            0.1,
+        )
+
+
+def size_for(test, data):
+    return npi.RepeatedTest(test, *data).size_for(0.8)
+
+
+def rejecting(test, data, m):
+    repeat = npi.RepeatedTest(test, *data, m=m)
+    return repeat.probability(repeat.concludes(repeat.side))
+
+
+def races():
+    yield from exact_races()
+    yield from large_races()
+    yield from planning_races()
 
 
 def timed(work, call, groups, sizes, most_megabytes=None, *, tied=False):
     return Scaling(
         work, lambda n: partial(call, samples(n, groups, tied=tied)), sizes, most_megabytes
     )
+
+
+def lopsided_repeat(x, y):
+    npi.RepeatedTest(RANK_SUM, x[:3], y, m=3).reproducibility()
+
+
+def fisher(data):
+    reproducibility(npi.FisherTest(), data > 1)
 
 
 def picture(data):
@@ -76,9 +179,24 @@ def scaling():
         return partial(reproducibility, test, method="sample", draws=200, rng=0)
 
     large = (20, 10_000, 100_000)
-    yield timed("Signed-rank, exact", exact(SIGNED_RANK), 1, (20, 200, 500), 2000)
+    yield timed("Signed-rank, exact", exact(SIGNED_RANK), 1, (20, 200, 400), 2000)
     yield timed("Rank-sum, exact, size of each group", exact(RANK_SUM), 2, (8, 40, 80), 2000)
     yield timed("Signed-rank, two-sided, exact", exact(npi.SignedRankTest(1)), 1, (10, 100))
+    for name, test, groups in (("Signed-rank", SIGNED_RANK, 1), ("Rank-sum", RANK_SUM, 2)):
+        auto, sizes = partial(reproducibility, test), (50, 5000, 1_000_000)
+        yield timed(f"{name}, by default", auto, groups, sizes, 1000)
+        yield timed(f"{name}, by default, on rounded data", auto, groups, sizes, 1000, tied=True)
+    yield Scaling(
+        "Signed-rank, pairs of scores",
+        lambda n: partial(reproducibility, SIGNED_RANK, scores(n)),
+        (50, 150, 5000),
+    )
+    yield Scaling(
+        "Rank-sum, 3 against n, a repeat of 3 + 3",
+        lambda n: partial(lopsided_repeat, *samples(n, 2)),
+        (100, 1_000_000),
+    )
+    yield timed("Fisher, size of each group", fisher, 2, (50, 5000, 1_000_000))
     yield timed("Sign test", exact(npi.SignTest()), 1, (20, 100_000, 1_000_000))
     yield timed("Quantile test", exact(npi.QuantileTest(1, 0.84)), 1, (20, 100_000, 1_000_000))
     yield timed("Precedence test, r = 5", exact(npi.PrecedenceTest(5)), 2, large)

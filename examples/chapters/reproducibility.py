@@ -1,4 +1,4 @@
-"""Test reproducibility: the table of Coolen's talk, then an exact answer far beyond listing."""
+"""Test reproducibility: the table of Coolen's talk, then the replication of two studies."""
 
 from pathlib import Path
 
@@ -28,9 +28,23 @@ def show(figures: Path) -> None:
     data = np.random.default_rng(1).normal(0.25, 1, 200)
     repeat = npi.RepeatedTest(npi.SignedRankTest(), data)
     print(repeat.reproducibility())
-    larger = npi.RepeatedTest(npi.SignedRankTest(), data, m=300)
-    print(f"A repeat of 300: {larger.reproducibility():.3f}")
     npi.plot.reproducibility(repeat).figure.savefig(figures / "reproducibility.png")
 
     print("\nA t-test of the same data:")
     print(npi.bootstrap_reproducibility(t_test_rejects, data, rng=1))
+
+    print("\nA made-up survey: 100 people in each group score a service from 1 to 5.")
+    new = npi.Ordinal({1: 6, 2: 14, 3: 30, 4: 32, 5: 18})
+    old = npi.Ordinal({1: 10, 2: 22, 3: 34, 4: 24, 5: 10})
+    plan_replication(npi.RepeatedTest(npi.RankSumTest(), new, old), figures / "likert.png")
+
+    print("\nA made-up A/B test: 580 and 500 of 5,000 visitors buy.")
+    b, a = (npi.Bernoulli(successes=buyers, trials=5000) for buyers in (580, 500))
+    plan_replication(npi.RepeatedTest(npi.FisherTest(), b, a), figures / "ab-test.png")
+
+
+def plan_replication(repeat: npi.RepeatedTest, figure: Path) -> None:
+    print(repeat.reproducibility())
+    size = repeat.size_for(0.8)
+    print(f"A lower probability of 0.8 takes {size}: {repeat.resized(size).reproducibility():.3f}")
+    npi.plot.replication(repeat, 0.8).figure.savefig(figure)

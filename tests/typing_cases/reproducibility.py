@@ -14,6 +14,10 @@ assert_type(repeat.probability(repeat.rejection & at_least(3)), LowerUpperProbab
 assert_type(repeat.critical_values.high, float | None)
 npi.RepeatedTest(npi.PrecedenceTest(r=2, alpha=0.1), [1, 2], np.array([3.0]), m=(5, 6))
 npi.RepeatedTest(npi.MonotoneTest(np.median, high=lambda n: n**-0.5), [1, 2])
+trials = npi.RepeatedTest(npi.FisherTest(alternative="greater"), [[45, 255], [22, 278]])
+assert_type(trials.resized(trials.size_for(0.8)).pvalue, float | None)
+npi.RepeatedTest(npi.BinomialTest(0.3), npi.Bernoulli(successes=3, trials=9)).using("exact")
+tests: list[npi.StatisticalTest] = [npi.ChiSquaredTest(correction=False), npi.McNemarTest()]
 assert_type(npi.bootstrap([1, 2], m=3, support=(0, 5)), FloatArray)
 assert_type(npi.bootstrap_reproducibility(lambda x: x.mean() > 0, [1, 2]).estimate, float)
 

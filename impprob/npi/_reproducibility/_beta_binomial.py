@@ -29,7 +29,7 @@ def masses(m: int, a: int, b: int) -> FloatArray:
     """`mass` for each count from 0 to m."""
     if a and b:
         return np.exp(log_count_masses(m, a, b))
-    return (np.arange(m + 1) == (m if a else 0)).astype(np.float64)
+    return np.asarray(np.arange(m + 1) == (m if a else 0), np.float64)
 
 
 def likely(m: int, a: int, b: int) -> tuple[IntArray, FloatArray]:

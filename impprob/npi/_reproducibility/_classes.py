@@ -34,7 +34,7 @@ from impprob.npi._reproducibility._experiment import (
     combinations_in_chunks,
 )
 from impprob.npi._reproducibility._marginals import NEGLIGIBLE, Marginals
-from impprob.toolkit import FloatArray, IntArray
+from impprob.toolkit import BoolArray, FloatArray, IntArray
 from impprob.toolkit._runner import run_chunks
 
 if TYPE_CHECKING:
@@ -83,7 +83,7 @@ class Counts:
     counts: IntArray
     m: int
 
-    def total(self, values: IntArray) -> IntArray:
+    def total(self, values: IntArray | BoolArray) -> IntArray:
         """The sum over the future values of the entry for each one's class."""
         return np.asarray(self.counts @ values.astype(np.int64))
 
@@ -109,7 +109,7 @@ class Picks:
     def m(self) -> int:
         return int(self.rows.shape[1])
 
-    def total(self, values: IntArray) -> IntArray:
+    def total(self, values: IntArray | BoolArray) -> IntArray:
         return np.asarray(values[self.rows].sum(axis=1))
 
     def pairs(self, other: Placed, reaches: Sequence[IntArray]) -> IntArray:
@@ -152,7 +152,7 @@ class ByClass(Experiment):
         return self._ranges([Counts(allocations(p.rows, p.classes), p.m) for p in picks])
 
     def _ranges(self, placed: Sequence[Placed]) -> Ranges:
-        return Ranges(np.array([self.extreme(high, *placed) for high in (False, True)]))
+        return Ranges(np.array([self.extreme(high, *placed) for high in (False, True)], float))
 
     def _of_draws(self, m: Sizes, draws: int, rng: np.random.Generator) -> Ranges:
         if _CELLS_PER_DRAWN_COUNT * sum(map(len, self.classes)) > self.cells(m):
@@ -265,7 +265,7 @@ class ByClass(Experiment):
             return distinct.astype(np.float64), np.bincount(position, weights).astype(np.float64)
         totals = np.bincount((values / self.step).astype(np.int64), weights).astype(np.float64)
         filled = np.flatnonzero(totals)
-        return filled * float(self.step), totals[filled]
+        return np.asarray(filled * self.step, np.float64), totals[filled]
 
 
 def _likely_rows(sizes: IntArray, m: int) -> float:

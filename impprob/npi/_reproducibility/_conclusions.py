@@ -58,6 +58,16 @@ class CriticalValues(Value):
         """Whether any value of the statistic would reject."""
         return self.low is not None or self.high is not None
 
+    def to_dict(self) -> dict[str, float | None]:
+        """Plain values, ready for JSON.
+
+        Returns
+        -------
+        dict
+            With `low` and `high`.
+        """
+        return attrs.asdict(self)
+
     def conclusion(self, statistic: float) -> Conclusion:
         """What the test concludes from a value of its statistic.
 

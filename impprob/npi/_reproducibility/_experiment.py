@@ -38,16 +38,15 @@ _MOST_SAMPLED_CELLS = 10**10
 class Ranges:
     """The least and the greatest statistic that each of some orderings allows, as two rows."""
 
-    ends: FloatArray | IntArray
+    ends: FloatArray
     is_limit: BoolArray | None = None
     """Marks the ends that the statistic comes near, but does not reach."""
 
     @staticmethod
     def joined(parts: Sequence[Ranges]) -> Ranges:
         limits = [part.is_limit for part in parts if part.is_limit is not None]
-        return Ranges(
-            np.hstack([part.ends for part in parts]), np.hstack(limits) if limits else None
-        )
+        ends = np.hstack([part.ends for part in parts], dtype=np.float64)
+        return Ranges(ends, np.hstack(limits) if limits else None)
 
 
 @attrs.frozen(eq=False)
@@ -159,7 +158,7 @@ class Experiment(Value, ABC):
         ends = np.meshgrid(*([0, n] for n in self.sizes))
         return self.extremes(*(np.tile(e.reshape(-1, 1), k) for e, k in zip(ends, m, strict=True)))
 
-    def _paired(self, ends: FloatArray | IntArray) -> FloatArray | IntArray:
+    def _paired(self, ends: FloatArray) -> FloatArray:
         """The ends of each range in order, even if the statistic is not quite monotone."""
         return np.array([ends.min(axis=0), ends.max(axis=0)])
 

@@ -124,4 +124,6 @@ def _steps(weights: FloatArray, step: float, far_end: int) -> Steps:
     filled = weights > 0
     filled[far_end] |= weights.dtype.kind == "f"  # its mass may have underflowed
     positions = np.flatnonzero(filled)
-    return Steps.unchecked(positions * float(step), Masses.from_weights(weights[positions]))
+    return Steps.unchecked(
+        np.asarray(positions * step, np.float64), Masses.from_weights(weights[positions])
+    )

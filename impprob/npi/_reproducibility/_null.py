@@ -183,7 +183,7 @@ class _Inverted(SymmetricNull):
         nodes = terms = np.empty(0, np.complex128)
         while not len(terms) or np.abs(terms[-_NODES_AT_ONCE // 2 :]).max() > 1e-17 * abs(terms[0]):
             turns = len(nodes) + np.arange(max(_NODES_AT_ONCE, len(nodes) // 4))
-            more = -depth / self._deviation + 2j * math.pi * turns / period
+            more = (2j * math.pi * turns / period - depth / self._deviation).astype(np.complex128)
             weights = np.where(turns, 2, 1) / period
             nodes = np.append(nodes, more)
             terms = np.append(terms, self._centred(more) / -np.expm1(more) * weights)

@@ -233,3 +233,27 @@ def test_float32_values_are_the_decimals_that_they_print_as():
 def test_bad_input(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+@pytest.mark.parametrize(
+    ("x", "y", "most"),
+    [
+        ([6, 14, 30, 32, 18], [10, 22, 34, 24, 10], 0.01),
+        ([70, 15, 10, 5], [85, 9, 4, 2], 0.015),
+        ([255, 45], [278, 22], 0.015),
+        ([92, 8], [99, 1], 0.06),
+        ([59, 1], [59, 1], 0.19),
+    ],
+)
+def test_the_observed_share_of_ties_stands_in_for_the_repeats_own(x, y, most):
+    rng, n, own = np.random.default_rng(0), sum(x), []
+    for high in (0, 1):  # a level below all the data and one above hold the outermost atoms
+        i, j = (
+            rng.multinomial(n, rng.dirichlet(np.r_[1 - above, counts, above] + 1e-12, 40_000))
+            for counts, above in ((x, high), (y, 1 - high))
+        )
+        u, ties = (i * (j.cumsum(axis=1) - j / 2)).sum(axis=1), ((i + j) ** 3 - i - j).sum(axis=1)
+        variance = n**2 * (2 * n + 1) / 12 * (1 - ties / (8 * n**3 - 2 * n))
+        own.append(np.mean(u - n**2 / 2 - 0.5 >= stats.norm.isf(0.025) * np.sqrt(variance)))
+    repeat = R(npi.RankSumTest(), scores(x), scores(y))
+    assert repeat.probability(repeat.concludes("high")).ends == pytest.approx(own, abs=most)

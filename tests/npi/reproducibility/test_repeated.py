@@ -103,6 +103,7 @@ def test_the_result_has_what_the_test_found():
     assert (result.statistic, result.pvalue, result.rejected) == (20, 1 / 32, True)
     found = {"statistic": 20, "pvalue": 1 / 32, "rejected": True, "conclusion": "high"}
     assert found.items() <= result.to_dict().items()
+    assert GREATER.critical_values(6).to_dict() == {"low": None, "high": 19}
 
 
 def test_a_sample_too_small_to_reject_says_so():

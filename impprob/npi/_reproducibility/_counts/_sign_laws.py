@@ -61,7 +61,8 @@ class Exceedances(Signs):
 
     def extreme(self, high: bool, *placed: Placed) -> IntArray:
         (values,), signs = placed, self._signs(high)
-        return np.clip(self.mildest(values.m), values.total(signs > 0), values.total(signs >= 0))
+        without_ties, with_ties = values.total(signs > 0), values.total(signs >= 0)
+        return np.asarray(np.clip(self.mildest(values.m), without_ties, with_ties))
 
     def cost(self, m: Sizes) -> Cost:
         return Cost(steps=m[0])

@@ -134,7 +134,7 @@ class FisherTest(TableTest):
         (first, last), (least, most) = self._accepted(total, sizes), _possible(total, sizes)
         counts = np.concatenate([[a], first - 1, last + 1])
         statistic, low, high = self._statistic(counts, total - counts, sizes).tolist()
-        table = [[a, sizes[0] - a], [c, sizes[1] - c]]
+        table = np.array([[a, sizes[0] - a], [c, sizes[1] - c]])
         odds_ratio, pvalue = scipy.stats.fisher_exact(table, self.alternative)
         return Analysis(
             statistic=statistic,

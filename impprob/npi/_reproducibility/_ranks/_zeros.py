@@ -99,7 +99,7 @@ class RanksWithZeros(_Mixture):
     def extreme(self, high: bool, *placed: Placed) -> FloatArray:
         return self._levels.ranks(high, *placed)[0]
 
-    def _paired(self, ends: FloatArray | IntArray) -> FloatArray | IntArray:
+    def _paired(self, ends: FloatArray) -> FloatArray:
         return super()._paired(np.sort(ends, axis=1))
 
     def joint(self, m: Sizes, marginals: Marginals) -> RandomIntervals | None:
