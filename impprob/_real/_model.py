@@ -29,6 +29,7 @@ from impprob._real._envelope import Envelope, mean_extremes, queried_envelope
 from impprob._real._laws import Steps
 from impprob._real._monotone_map import Composed, MonotoneMap
 from impprob._real._prediction import interval_between_tails
+from impprob._real._restricted_mean import by_expectation, mean_up_to
 from impprob._real._transformed_laws import image_of
 from impprob.toolkit import Data, FloatArray, Method, Number, read_only
 from impprob.toolkit._arrays import real_array
@@ -250,6 +251,38 @@ class RealModel(PredictiveModel[float]):
         [2, 7] with lower probability 0.5
         """
         return interval_between_tails(self, self.envelope, tail_shares(level, side))
+
+    @overload
+    def restricted_mean(self, t: Scalar) -> LowerUpperExpectation: ...
+    @overload
+    def restricted_mean(self, t: Data) -> ArrayBounds: ...
+    def restricted_mean(self, t: Scalar | Data) -> LowerUpperExpectation | ArrayBounds:
+        """Bounds on E[min(X, t)]: for a lifetime, the area under the survival curve up to `t`.
+
+        Parameters
+        ----------
+        t
+            The horizon, or an array of them.
+
+        Returns
+        -------
+        LowerUpperExpectation or ArrayBounds
+            The bounds, in the shape of `t`. The lower is -∞ if the support has no lower end.
+
+        Examples
+        --------
+        >>> from impprob import npi
+        >>> npi.RightCensored([1, 2, 3, 4, 5], [1, 1, 0, 0, 1]).restricted_mean(4)
+        [2.44444, 3.16667]
+        """
+        horizons, laws = real_array(t, "t"), (self.envelope.lowest, self.envelope.highest)
+        steps = [law for law in laws if isinstance(law, Steps)]
+        if len(steps) < 2 or not self.attains_envelope or self.method not in ("exact", "outer"):
+            return by_expectation(self, horizons)
+        lower, upper = (mean_up_to(law, horizons) for law in steps)
+        if horizons.ndim == 0:
+            return LowerUpperExpectation(float(lower), float(upper), method=self.method)
+        return ArrayBounds(np.minimum(lower, upper), upper, method=self.method)
 
     def given(self, event: Event[float]) -> RealModel:
         """The model once the event is known to happen, by the generalised Bayes rule.

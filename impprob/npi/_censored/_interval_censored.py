@@ -20,6 +20,7 @@ from impprob import (
     Masses,
     RandomIntervals,
     RealGamble,
+    RealModel,
     Steps,
 )
 from impprob.npi._censored._reading import (
@@ -29,7 +30,6 @@ from impprob.npi._censored._reading import (
     is_censored_data,
     is_right_censored,
 )
-from impprob.npi._censored._restricted_mean import CensoredModel
 from impprob.npi._censored._right_censored import RightCensored
 from impprob.npi._core._real_valued import WHOLE_LINE
 from impprob.toolkit import (
@@ -55,7 +55,7 @@ def _in_any_order(ends: FloatArray) -> Hashable:
 
 
 @attrs.frozen(init=False, repr=False)
-class IntervalCensored(CensoredModel):
+class IntervalCensored(RealModel):
     """A(n) where each value is known only to lie between `left` and `right`.
 
     Parameters

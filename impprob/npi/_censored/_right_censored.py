@@ -33,7 +33,6 @@ from impprob.npi._censored._reading import (
     read_rows,
     unpack,
 )
-from impprob.npi._censored._restricted_mean import CensoredModel
 from impprob.npi._core._count import future_size
 from impprob.toolkit import (
     BoolArray,
@@ -54,7 +53,7 @@ _NONE = read_only(np.empty(0))
 
 
 @attrs.frozen(init=False, repr=False)
-class RightCensored(CensoredModel, IntervalModel):
+class RightCensored(IntervalModel):
     """rc-A(n): the lifetime of the next unit, from units of which some were last seen alive.
 
     Parameters

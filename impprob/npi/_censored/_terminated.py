@@ -10,7 +10,6 @@ import numpy as np
 
 from impprob import IntervalModel, InvalidValueError, RandomIntervals
 from impprob.npi._censored._interval_censored import between_neighbours
-from impprob.npi._censored._restricted_mean import CensoredModel
 from impprob.npi._core._real_valued import WHOLE_LINE, RealValued
 from impprob.toolkit import Data, NanPolicy
 from impprob.toolkit._scalars import real_number, whole_number
@@ -19,7 +18,7 @@ _MOST_COUNTED = 2**53
 
 
 @attrs.frozen(init=False, repr=False)
-class TerminatedTails(CensoredModel, IntervalModel):
+class TerminatedTails(IntervalModel):
     """A(n) where values below `lower`, or above `upper`, are known only to lie there.
 
     Parameters

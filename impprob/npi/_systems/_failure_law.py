@@ -49,7 +49,7 @@ def _terms(signature: SurvivalSignature, tested: Sequence[int]) -> int:
 
 def lifetime_envelope(signature: SurvivalSignature, models: Sequence[RealModel]) -> Envelope:
     """The system's lifetime with all components at left ends, and with all at right ends."""
-    lowest, highest, _ = zip(*(model.envelope.steps for model in models), strict=True)
+    lowest, highest = zip(*map(_ends, models), strict=True)
     tested, sizes = [law.masses.size - 1 for law in lowest], _sizes(signature)
     exact = (
         all(law.masses.weights is None for law in lowest)
@@ -67,6 +67,21 @@ def lifetime_envelope(signature: SurvivalSignature, models: Sequence[RealModel])
     table = whole_table(signature) if exact else signature.table
     at_left, at_right = zip(*map(at_both_ends, models, tested, sizes), strict=True)
     return Envelope(_System(table, at_left).law(lowest), _System(table, at_right).law(highest))
+
+
+def _ends(model: RealModel) -> Sequence[Steps]:
+    """A type's left ends and its right ends. Under A(n), each of the n + 1 is listed."""
+    laws = model.envelope.steps[:2]
+    return laws if isinstance(model, RightCensored) else list(map(_one_by_one, laws))
+
+
+def _one_by_one(law: Steps) -> Steps:
+    """The law with each value repeated as often as its weight says, as a terminated tail's is."""
+    if law.masses.weights is None:
+        return law
+    rows = np.arange(law.masses.size).repeat(law.masses.weights.astype(np.int64))
+    nudges = np.full(law.masses.size, law.nudges, np.int8)
+    return Steps.unchecked(law.values[rows], Masses(len(rows)), nudges[rows])
 
 
 class _Components(NamedTuple):

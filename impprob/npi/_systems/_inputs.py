@@ -23,8 +23,9 @@ def by_type(
     if (frame := as_frame(tests, name)) is not None:  # with a column for each type
         tests = {column.name: column.to_native() for column in frame.iter_columns()}
     if not hasattr(tests, "items"):
+        remedy = "; pass its .models" * hasattr(tests, "models")
         raise InvalidTypeError(
-            f"{name} must map each of {types} to its tests, not be a {type(tests).__name__}"
+            f"{name} must map each of {types} to its tests, not be a {type(tests).__name__}{remedy}"
         )
     for kind, _ in tests.items():  # a pandas Series would iterate over its values
         if kind not in types:

@@ -18,11 +18,11 @@ from impprob import (
     InvalidTypeError,
     LowerUpperProbability,
     PredictiveModel,
+    RealModel,
     independent,
 )
-from impprob.npi._censored import IntervalCensored, RightCensored
+from impprob.npi._censored import IntervalCensored, RightCensored, TerminatedTails
 from impprob.npi._censored._reading import CensoredData, is_censored_data, is_right_censored
-from impprob.npi._censored._restricted_mean import CensoredModel
 from impprob.npi._core._real_valued import RealValued
 from impprob.npi._systems._failure_law import lifetime_envelope, require_fit
 from impprob.npi._systems._inputs import by_type
@@ -30,11 +30,11 @@ from impprob.npi._systems._signature import SurvivalSignature
 from impprob.toolkit import Data, NanPolicy, Number, real_column
 from impprob.toolkit._arrays import read_support, require_in_support
 
-Tested: TypeAlias = RealValued | RightCensored | IntervalCensored
+Tested: TypeAlias = RealValued | RightCensored | IntervalCensored | TerminatedTails
 
 
 @attrs.frozen(init=False, repr=False)
-class SystemLifetime(DerivedModel[float], CensoredModel):
+class SystemLifetime(DerivedModel[float], RealModel):
     """The lifetime of a system whose components are exchangeable with tested ones of their type.
 
     Parameters
@@ -43,7 +43,8 @@ class SystemLifetime(DerivedModel[float], CensoredModel):
         The system's survival signature Φ.
     lifetimes
         For each type, the lifetimes of its tested units: as data, as a
-        `scipy.stats.CensoredData`, or as a `RealValued`, `RightCensored` or `IntervalCensored`.
+        `scipy.stats.CensoredData`, or as a `RealValued`, `RightCensored`, `IntervalCensored` or
+        `TerminatedTails`.
     support
         The least and the greatest lifetime, for types that are not given as models.
     assume_independent
@@ -183,7 +184,7 @@ def _tested(
         return kind(data, support=support)
     if isinstance(data, PredictiveModel):
         raise InvalidTypeError(
-            f"{name} must be lifetimes, a RealValued, a RightCensored or an IntervalCensored, not "
+            f"{name} must be lifetimes or their model, such as RealValued or RightCensored, not "
             f"{type(data).__name__}; for pass-or-fail tests use SystemOnDemand"
         )
     data = list(data) if isinstance(data, Iterator) else cast(Data, data)

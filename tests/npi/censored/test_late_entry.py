@@ -127,7 +127,19 @@ def test_a_life_table():
 
 
 @pytest.mark.parametrize(
-    "model", [LATE, LATE.started_at(4), npi.RightCensored([2, 2, 7], [1, 1, 0])], ids=repr
+    "model",
+    [
+        LATE,
+        LATE.started_at(4),
+        npi.RightCensored([2, 2, 7], [1, 1, 0]),
+        LATE.given(above(3)),
+        LATE.future(4).order_statistic(2),
+        ip.independent(LATE, npi.RealValued([1, 7], (0, 9))).minimum(),
+        npi.RealValued(np.arange(999) / 99).future(999).order_statistic(999),
+        npi.RealValued([1, 7, 8], (0, 9)).future(3).mean(),
+        ip.Precise(stats.expon()),
+    ],
+    ids=repr,
 )
 def test_the_restricted_mean_is_the_mean_of_the_least(model):
     horizons = [-1, 0, 2, 4.5, 6, 20]
@@ -136,6 +148,7 @@ def test_the_restricted_mean_is_the_mean_of_the_least(model):
         found = model.restricted_mean(t)
         assert (found.lower, found.upper) == pytest.approx((expected.lower, expected.upper))
         assert (row.lower, row.upper) == (found.lower, found.upper)
+        assert found.method == expected.method
 
 
 def test_lifelines_restricted_mean_lies_within_the_bounds():

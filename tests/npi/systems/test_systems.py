@@ -371,3 +371,17 @@ PAIR = {"a": [1, 2]}
 def test_bad_input(call, message):
     with pytest.raises(ip.ImpprobError, match=message):
         call()
+
+
+@pytest.mark.parametrize("n_below", [0, 1, 3])
+def test_terminated_tails_give_the_system_of_their_censoring_intervals(n_below):
+    signature = npi.SurvivalSignature({"a": 2, "b": 1}, {(1, 1): 1, (2, 1): 1})
+    tails = npi.TerminatedTails(
+        [3, 5, 8, 12, 14], lower=2, upper=10, n_below=n_below, support=(0, 20)
+    )
+    limits = [0] * n_below + [3, 5, 8, 10, 10], [2] * n_below + [3, 5, 8, 20, 20]
+    rows = npi.IntervalCensored(*limits, closed="neither", support=(0, 20))
+    found, expected = (npi.SystemLifetime(signature, {"a": a, "b": [4, 9]}) for a in (tails, rows))
+    for event in (*map(ip.above, (1, 2, 6, 10, 11)), ip.between(2.5, 9.5)):
+        assert found.probability(event).fractions == expected.probability(event).fractions
+    check_model(found)
