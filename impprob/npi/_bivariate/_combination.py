@@ -33,6 +33,7 @@ from impprob.npi._bivariate._copulas import Copula
 from impprob.npi._bivariate._rectangles import Axis, Corners, Function, Runs, mass_of
 from impprob.npi._core._real_valued import RealValued
 from impprob.toolkit import FloatArray, IntArray, require_size
+from impprob.toolkit._rounding import proportion_slack
 from impprob.toolkit._tolerances import SUM_TOLERANCE
 
 MOST_LISTED = 2001
@@ -42,7 +43,7 @@ _BLOCKS = 1000
 _CHECKED = 40
 _QUICK_COLUMNS = 2 * 10**6
 _MOST_COLUMNS = 2 * 10**8
-_BISECTIONS = 64
+_PIVOTS = 16  # a quantile costs about as much as so many events
 _USUAL_CELLS = 2**14
 
 
@@ -169,7 +170,7 @@ class Combination(DerivedModel[float], RealModel):
         return self._listed.survival(t) if self._is_slow(t) else super().survival(t)
 
     def quantile(self, q: Any) -> Any:
-        return self._listed.quantile(q) if self._is_slow(q, _BISECTIONS) else super().quantile(q)
+        return self._listed.quantile(q) if self._is_slow(q, _PIVOTS) else super().quantile(q)
 
     def _is_slow(self, points: Any, events_each: int = 1) -> bool:
         """Whether an array has so many points, as a picture's has, that blocks must answer it."""
@@ -222,9 +223,14 @@ class _ExtremeLaw(Law):
         return np.fromiter(map(bound, events), np.float64)
 
     def quantile(self, levels: FloatArray, *, strictly: bool = False) -> FloatArray:
-        if self._should_list(_BISECTIONS * len(levels)):
+        if self._should_list(_PIVOTS * len(levels)):
             return self._steps.quantile(levels, strictly=strictly)
-        return super().quantile(levels, strictly=strictly)
+        corners, copula = self.model._corners, self.model.copula
+        passed = levels + (1 if strictly else -1) * 256 * proportion_slack(levels)
+        # Short of perfect dependence, the outermost rectangles have mass that no float shows.
+        passed[levels == 0] = SUM_TOLERANCE if copula.is_perfect else -1
+        passed[levels == 1] = 1 - SUM_TOLERANCE if copula.is_perfect else 2
+        return np.array([corners.quantile(copula, p, greatest=not self.is_lowest) for p in passed])
 
     def rounded(self, direction: int, cells: int = _USUAL_CELLS) -> tuple[Steps, bool]:
         is_exact = self.model._size <= MOST_LISTED

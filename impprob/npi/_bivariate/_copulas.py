@@ -129,11 +129,16 @@ class Frank(Family):
         return ratio * np.exp(theta * (self.cdf(u, v, theta) - u))
 
     def log_likelihood(self, u: FloatArray, v: FloatArray) -> LogLikelihood:
-        """c = θ e^(θ(2C - u - v)) / (1 - e^-θ)."""
-        return lambda theta: float(
-            len(u) * math.log(theta / -math.expm1(-theta))
-            + theta * (2 * self.cdf(u, v, theta) - u - v).sum()
-        )
+        """c = θ (1 - e^-θ) e^(-θ(u + v)) / (e^-θu + e^-θv - e^(-θ(u + v)) - e^-θ)²."""
+        high, gap = np.maximum(u, v), np.abs(u - v)
+
+        def total(theta: float) -> float:
+            # The root of the denominator, over e^(-θ min(u, v)), as two terms of one sign.
+            root = np.expm1(-theta * high) + np.exp(-theta * gap) * np.expm1(theta * (high - 1))
+            logs = theta * gap.sum() + 2 * np.log(-root).sum()
+            return float(len(u) * math.log(-theta * math.expm1(-theta)) - logs)
+
+        return total
 
 
 class Gumbel(Family):

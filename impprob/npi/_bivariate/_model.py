@@ -170,6 +170,26 @@ class Bivariate(PairModel[float, float]):
         """
         return self.combine(np.add)
 
+    def minimum(self) -> RealModel:
+        """The model of the lesser of X and Y.
+
+        Returns
+        -------
+        RealModel
+            A model that shares the pair's sources.
+        """
+        return self.combine(np.minimum)
+
+    def maximum(self) -> RealModel:
+        """The model of the greater of X and Y.
+
+        Returns
+        -------
+        RealModel
+            A model that shares the pair's sources.
+        """
+        return self.combine(np.maximum)
+
     def difference(self) -> RealModel:
         return self.combine(np.subtract, increasing=(True, False))
 

@@ -132,6 +132,45 @@ class Corners:
         stop = np.maximum(self.y.size - skipped, start)
         return Runs(self.x.first, self.y.first + start, self.y.first + stop, low_tie or high_tie)
 
+    def quantile(self, copula: Copula, level: float, *, greatest: bool) -> float:
+        """The first of the rectangles' least, or greatest, values at which the mass passes `level`.
+
+        This is quickselect. In each column the ranks from `low` up to `high` are still in doubt,
+        and each pivot is one of their values, chosen by interpolating between the two masses.
+        """
+        size = self.y.size
+        low, high = np.zeros(size, np.int64), np.full(size, size)
+        mass_low, mass_high, found = 0.0, 1.0, math.nan
+
+        def row(rank: IntArray) -> IntArray:
+            return rank if self.increasing[1] else size - 1 - rank
+
+        def ranks_that(compare: np.ufunc, pivot: float) -> IntArray:
+            def holds(i: IntArray, more: IntArray) -> BoolArray:
+                rank = np.minimum(low[i] + more, size - 1)
+                return np.asarray(compare(self.values(i, row(rank), greatest=greatest), pivot))
+
+            counts = low.copy()
+            counts[columns] += np.minimum(_leading(holds, columns, int(widths.max())), widths)
+            return counts
+
+        while len(columns := np.flatnonzero(low < high)):
+            widths = (high - low)[columns]
+            share = np.interp(level, [mass_low, mass_high], [0, 1]).clip(0.1, 0.9)
+            rows = row(low[columns] + (share * widths).astype(np.int64))
+            values = self.values(columns, rows, greatest=greatest)
+            order = values.argsort()
+            k = order[widths[order].cumsum().searchsorted(share * widths.sum())]
+            up_to = ranks_that(np.less_equal, values[k])
+            mass = _mass_under(up_to if self.increasing[1] else size - up_to, copula)
+            mass = mass if self.increasing[1] else 1 - mass
+            if mass > level or (up_to == size).all():
+                found = self.decimals(columns[[k]], rows[[k]], greatest=greatest).item()
+                high, mass_high = ranks_that(np.less, values[k]), mass
+            else:
+                low, mass_low = up_to, mass
+        return found
+
     def _beyond(
         self, end: float, closed: bool, below: bool, ties_unknown: bool
     ) -> tuple[IntArray, bool]:

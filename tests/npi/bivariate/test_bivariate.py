@@ -274,3 +274,28 @@ def test_remedies_work():
     assert PAIR.combine(np.vectorize(max)).cdf(5) == PAIR.combine(np.maximum).cdf(5)
     assert Bivariate([*X, None], [*Y, 1], nan_policy="omit") == PAIR
     assert Bivariate(X, Y, support=((0, 10), (0, 10))).combine(np.multiply).cdf(100).lower == 1
+
+
+@pytest.mark.parametrize("copula", ["normal", "clayton"])
+@pytest.mark.parametrize("dependence", ["none", "fitted", "strong", "perfect"])
+@pytest.mark.parametrize("decimals", [0, 1, 12])
+def test_a_quantile_by_selection_is_that_of_all_rectangles(copula, dependence, decimals):
+    rng = np.random.default_rng(decimals)
+    x, y = (rng.normal(size=219) + rng.normal(size=(2, 219))).round(decimals)
+    strong, perfect = (0.995, 1) if copula == "normal" else (30, np.inf)
+    parameter = {"none": 0, "fitted": None, "strong": strong, "perfect": perfect}[dependence]
+    pair = npi.Bivariate(x, y, copula, ((-9, 9), (-9, np.inf)), parameter=parameter)
+    levels = [0, 0.001, 0.251, 0.502, 0.971, 1]
+    for model in (pair.sum(), pair.difference(), pair.maximum()):
+        listed = model.focal_elements.quantile(levels)
+        found = [model.quantile(level) for level in levels]
+        assert [q.lower for q in found] == listed.lower.tolist()
+        assert [q.upper for q in found] == listed.upper.tolist()
+
+
+def test_the_lesser_and_the_greater_of_a_pair_are_rectangles():
+    pair = npi.Bivariate([3, 1, 4, 1.5, 5, 9], [2, 0.7, 6, 2.8, 4.5, 8])
+    for model, event in ((pair.minimum(), above(2.5)), (pair.maximum(), at_most(4.7))):
+        assert model.probability(event).ends == pytest.approx(
+            pair.probability(both(event, event)).ends
+        )
