@@ -7,33 +7,27 @@ from typing import NamedTuple
 
 import attrs
 import numpy as np
+from numpy.typing import NDArray
 
-from impprob import (
-    Envelope,
-    Event,
-    IntervalSet,
-    LowerUpperExpectation,
-    LowerUpperProbability,
-    Masses,
-    RandomIntervals,
-    RealGamble,
-    RealModel,
-    Steps,
-)
+from impprob import Envelope, LowerUpperExpectation, Masses, RandomIntervals, RealGamble, Steps
+from impprob.npi._core._allocations import digits_of_orderings
+from impprob.npi._core._known_by_cdfs import KnownByCdfs
 from impprob.npi._core._mean import linear_expectation, row_sums
-from impprob.toolkit import FloatArray, IntArray, Method, Number
+from impprob.toolkit import FloatArray, IntArray, Method
 from impprob.toolkit._fourier import fast_length, filled_places, move_doubt_down, transform_error
 from impprob.toolkit._rounding import in_whole_units
 
 _MOST_ERROR = 1e-3
-_MOST_CELLS = 2**21
-_MOST_WORK = 10**9  # m² times the cells
+_MOST_CELLS, _MOST_DECIMAL_CELLS = 2**23, 2**21
+_MOST_WORK = 5 * 10**8  # m² times the frequencies that matter
+_MOST_VALUES = 2000  # the weights take m² floats
+_MOST_MULTIPLES = 16
 _CHUNK = 2**16
 
 
 @attrs.frozen
-class ConvolvedSum(RealModel):
-    """The sum of m future values, known by its two cdfs. Other events are bounded from those."""
+class ConvolvedSum(KnownByCdfs):
+    """The sum of m future values, from its characteristic function."""
 
     one_value: RandomIntervals = attrs.field(repr=False)
     m: int
@@ -45,21 +39,6 @@ class ConvolvedSum(RealModel):
     def discrete(self) -> bool:
         return self.one_value.discrete
 
-    @property
-    def attains_envelope(self) -> bool:
-        return True  # or else `method` says so
-
-    def lower_probability(self, event: Event[float]) -> Number:
-        return self.envelope.mass(IntervalSet.of(event), greatest=False)
-
-    def upper_probability(self, event: Event[float]) -> Number:
-        return self.envelope.mass(IntervalSet.of(event), greatest=True)
-
-    def probability(self, event: Event[float]) -> LowerUpperProbability:
-        is_tail = bool(np.isfinite(IntervalSet.of(event).boundaries[0]).sum() <= 1)
-        lower, upper = self.lower_probability(event), self.upper_probability(event)
-        return self.as_probability(lower, upper, exact=is_tail)
-
     def real_expectation(self, gamble: RealGamble) -> LowerUpperExpectation:
         if gamble.is_linear:
             return linear_expectation(self.one_value, gamble, self.m)
@@ -70,6 +49,8 @@ def convolved_sum(
     one_value: RandomIntervals, m: int, sources: tuple[object, ...]
 ) -> ConvolvedSum | None:
     """The sum with cdfs that are outer by at most 0.001; `None` where that is too much work."""
+    if m > _MOST_VALUES:
+        return None
     # The highest law is minus the lowest law of the mirrored right ends.
     low = _lowest_sum(one_value.left, m)
     high = low and _lowest_sum(-one_value.right[::-1], m)
@@ -102,22 +83,22 @@ def _lowest_sum(ends: FloatArray, m: int) -> _Law | None:
 
 
 def _finite_sum(ends: FloatArray, m: int) -> _Law | None:
-    most_cells = min(_MOST_CELLS, _MOST_WORK // m**2)
     whole, unit = in_whole_units(ends, m)
     if (whole == np.round(whole)).all() and m * np.abs(whole).max() < 2**52:
         places = (whole - whole[0]).astype(np.int64)
         spacing = int(np.gcd.reduce(places)) or 1
-        if m * int(places[-1] // spacing) < most_cells:
-            masses = _masses_of_places(places // spacing, m)
+        is_short = m * int(places[-1] // spacing) < _MOST_DECIMAL_CELLS
+        if is_short and (masses := _masses_of_places(places // spacing, m)) is not None:
             filled = filled_places(masses)
             return _Law((m * whole[0] + filled * spacing) / unit, masses[filled], True)
 
     least = row_sums(np.full((1, m), ends[0]))
     margin = 8 * m * float(np.spacing(np.abs(ends).max()))  # the most that floats may err
     cells = 256 * m
-    while cells <= most_cells:
+    while cells <= _MOST_CELLS:
         step = max(m * (ends[-1] - ends[0]) / (cells - math.sqrt(2)), margin)
-        masses = _masses_of_places(((ends - ends[0]) / step).astype(np.int64), m)
+        if (masses := _masses_of_places(((ends - ends[0]) / step).astype(np.int64), m)) is None:
+            break
         # Each value has moved down by less than a cell, so the sum by less than m, and the margin.
         reached = np.r_[np.zeros(m + 2), masses.cumsum()]
         error = float((reached[m + 2 :] - reached[: -m - 2]).max())
@@ -128,7 +109,7 @@ def _finite_sum(ends: FloatArray, m: int) -> _Law | None:
     return None
 
 
-def _masses_of_places(places: IntArray, m: int) -> FloatArray:
+def _masses_of_places(places: IntArray, m: int) -> FloatArray | None:
     """The masses of the sum of m future values, where the K intervals stand for whole `places`.
 
     Let φ be the characteristic function of one value and Φᵣ that of the sum of r. Newton's
@@ -136,20 +117,48 @@ def _masses_of_places(places: IntArray, m: int) -> FloatArray:
 
         Φᵣ(ω) = Σₖ wₖ φ(kω) Φᵣ₋ₖ(ω) over k from 1 to r,   wₖ = K O(r - k) / (r O(r)).
 
-    The weights sum to 1, so rounding errors add up over the m steps and never multiply.
+    The weights sum to 1, so rounding errors add up over the m steps and never multiply. The
+    result is `None` where this is too much work.
     """
     intervals, size = len(places), m * int(places[-1]) + 1
     length = fast_length(size)
-    one = np.fft.fft(np.bincount(places) / intervals, length)
+    half = np.fft.rfft(np.bincount(places) / intervals, length)
+    one = np.concatenate([half, half[(length - 1) // 2 : 0 : -1].conj()])
+    frequencies = _frequencies_that_matter(one, intervals, m, transform_error(length))
+    if m**2 * len(frequencies) > _MOST_WORK:
+        return None
     fewer = np.arange(1, m + 1) / np.arange(intervals, intervals + m)  # O(r - 1) / O(r)
     weights = [intervals / r * fewer[:r][::-1].cumprod() for r in range(1, m + 1)]
-    transform = []
-    frequencies = np.arange(length // 2 + 1)
+    transform = np.zeros_like(half)
     for some in np.array_split(frequencies, math.ceil(m * len(frequencies) / _CHUNK)):
         multiples = one[np.arange(1, m + 1)[:, None] * some % length]
         sums = np.ones((m + 1, len(some)), np.complex128)
         for r in range(1, m + 1):
             sums[r] = weights[r - 1] @ (multiples[:r] * sums[:r][::-1])
-        transform.append(sums[m])
-    masses = np.fft.irfft(np.concatenate(transform), length)[:size]
-    return move_doubt_down(masses, 2 * (m + 1) * transform_error(length))
+        transform[some] = sums[m]
+    masses = np.fft.irfft(transform, length)[:size]
+    return move_doubt_down(masses, (2 * m + 3) * transform_error(length))
+
+
+def _frequencies_that_matter(
+    one: NDArray[np.complex128], intervals: int, m: int, negligible: float
+) -> IntArray:
+    """The frequencies, up to the middle one, at which |Φₘ| may be more than `negligible`.
+
+    O(m) Φₘ(ω) is the coefficient of tᵐ in exp(K Σₖ φ(kω) tᵏ/k). Cauchy's estimate of it, on the
+    circle of radius ρ = m/(K + m), is
+
+        |Φₘ(ω)| ≤ exp(-K Σₖ (1 - |φ(kω)|) ρᵏ/k) / (O(m) ρᵐ (1 - ρ)ᴷ).
+
+    No term of the sum is negative, so its first few give a bound too.
+    """
+    rho = m / (intervals + m)
+    log_divisor = digits_of_orderings(intervals, m) * math.log(10)
+    log_divisor += m * math.log(rho) + intervals * math.log1p(-rho)
+    frequencies = np.arange(len(one) // 2 + 1)
+    log_bounds = np.full(len(frequencies), -log_divisor)
+    for k in range(1, _MOST_MULTIPLES + 1):
+        log_bounds -= intervals * rho**k / k * (1 - np.abs(one[k * frequencies % len(one)]))
+        kept = log_bounds > math.log(negligible)
+        frequencies, log_bounds = frequencies[kept], log_bounds[kept]
+    return frequencies

@@ -155,7 +155,7 @@ class FutureValues(Value):
 
         Its cdfs are exact where the orderings are few or the data lie on a short decimal grid,
         and else `"outer"` by at most 0.001. Where that is too much work, orderings are sampled:
-        from about 40 values of unrounded data, and from fewer if they have a long tail.
+        from a few hundred values of unrounded data, and from fewer after a small sample.
 
         Parameters
         ----------

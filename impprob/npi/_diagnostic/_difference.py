@@ -7,16 +7,17 @@ from functools import cached_property
 import attrs
 import numpy as np
 
-from impprob import Envelope, Event, IntervalSet, LowerUpperProbability, Masses, RealModel, Steps
+from impprob import Envelope, Masses, Steps
 from impprob.npi._core._allocations import Urn
-from impprob.toolkit import FloatArray, IntArray, Number
+from impprob.npi._core._known_by_cdfs import KnownByCdfs
+from impprob.toolkit import FloatArray, IntArray
 
 MOST_PEOPLE = 10_000
 _MOST_EXACT = 60
 
 
 @attrs.frozen
-class ScoreTotal(RealModel):
+class ScoreTotal(KnownByCdfs):
     """The total score of one group's next `m` people: +1 if only the first marker is right on a
     person, -1 if only the second is, and 0 if they agree.
 
@@ -33,10 +34,6 @@ class ScoreTotal(RealModel):
 
     @property
     def discrete(self) -> bool:
-        return True
-
-    @property
-    def attains_envelope(self) -> bool:
         return True
 
     @cached_property
@@ -60,14 +57,3 @@ class ScoreTotal(RealModel):
         kept = masses[m + least : m + greatest + 1]
         weights = Masses.read(kept) if m <= _MOST_EXACT else Masses.from_weights(kept)
         return Steps(np.arange(least, greatest + 1.0), weights)
-
-    def lower_probability(self, event: Event[float]) -> Number:
-        return self.envelope.mass(IntervalSet.of(event), greatest=False)
-
-    def upper_probability(self, event: Event[float]) -> Number:
-        return self.envelope.mass(IntervalSet.of(event), greatest=True)
-
-    def probability(self, event: Event[float]) -> LowerUpperProbability:
-        is_tail = bool(np.isfinite(IntervalSet.of(event).boundaries[0]).sum() <= 1)
-        lower, upper = self.lower_probability(event), self.upper_probability(event)
-        return self.as_probability(lower, upper, exact=is_tail)

@@ -7,7 +7,7 @@ import pytest
 
 import impprob as ip
 from impprob import npi
-from impprob.npi._core import _future
+from impprob.npi._core import _convolved_sum, _future
 from impprob.testing import check_model
 
 
@@ -59,13 +59,43 @@ def test_a_sum_of_many_zeros_and_ones_is_a_count():
     assert (found.lower, found.upper) == pytest.approx((count.lower, count.upper), abs=1e-9)
 
 
+def test_thousands_of_counts_add_up_exactly():
+    future = npi.RealValued([0] * 700 + [1] * 300, (0, 1), discrete=True).future(2000)
+    points = np.arange(450, 750, 25)
+    found, count = future.sum().cdf(points), future.count(ip.at_least(1)).cdf(points)
+    assert found.method == "exact"
+    assert np.r_[found.lower, found.upper] == pytest.approx(
+        np.r_[count.lower, count.upper], abs=1e-8
+    )
+
+
+@pytest.mark.parametrize(("n", "m"), [(40, 150), (100, 60), (3000, 45)])
+def test_the_frequencies_left_out_change_nothing(monkeypatch, n, m):
+    places = np.sort(np.random.default_rng(n).geometric(0.1, n) * 3 + (np.arange(n) < 2))
+    places -= places[0]
+    found = _convolved_sum._masses_of_places(places, m)
+    monkeypatch.setattr(_convolved_sum, "_MOST_MULTIPLES", 0)
+    assert found == pytest.approx(_convolved_sum._masses_of_places(places, m), abs=1e-14)
+
+
+def test_a_year_of_unrounded_weeks_is_convolved():
+    future = npi.RealValued(np.random.default_rng(2).gamma(4, size=150), (0, 15)).future(52)
+    points = np.linspace(150, 280, 14)
+    found = future.sum().cdf(points)
+    drawn = future.mean(draws=40_000).cdf(points / 52)
+    assert found.method == "outer"
+    assert np.r_[found.lower, found.upper] == pytest.approx(
+        np.r_[drawn.lower, drawn.upper], abs=0.008
+    )
+
+
 def test_sampling_without_a_seed_gives_one_answer():
-    future = npi.RealValued(np.random.default_rng(1).normal(size=40), (-9, 9)).future(200)
+    future = npi.RealValued(np.random.default_rng(1).normal(size=40), (-9, 9)).future(2000)
     total, mean = (f(draws=500).probability(ip.above(0)) for f in (future.sum, future.mean))
     assert total == mean == future.mean(draws=500).probability(ip.above(0))
     assert total.method == "sampled"
     assert future.sum().expectation().upper == pytest.approx(
-        200 * future.mean().expectation().upper
+        2000 * future.mean().expectation().upper
     )
 
 
