@@ -37,7 +37,7 @@ def cdf_of_draws(combine, data, draws=10**6):
 def races():
     for work, data, goal in (
         ("five samples of 1e4", samples(5, 10_000), 2),
-        ("five skewed samples of 1e4", samples(5, 10_000, "lognormal"), None),
+        ("five skewed samples of 1e4", samples(5, 10_000, "lognormal"), 2),
         ("five samples of 30", samples(5, 30), 2),
         ("50 samples of 100, to two decimals", samples(50, 100, decimals=2), 2),
         ("50 samples of 100", samples(50, 100), 2),

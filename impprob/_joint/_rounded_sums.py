@@ -132,8 +132,8 @@ def _thinned(law: Atoms, tolerance: float) -> RoundedSum:
     """The law with runs of light atoms moved down to their first; tails keep their shape."""
     up_to, from_on = law.weights.cumsum(), law.weights[::-1].cumsum()[::-1]
     tail = np.maximum(np.minimum(up_to, from_on), 1e-300)
-    runs = np.floor(up_to / tolerance), np.floor(32 * np.log2(tail))
-    firsts = np.flatnonzero(np.append(True, (np.diff(runs) != 0).any(axis=0)))
+    level, octave = np.floor(up_to / tolerance), np.floor(32 * np.log2(tail))
+    firsts = np.flatnonzero(np.r_[True, (level[1:] != level[:-1]) | (octave[1:] != octave[:-1])])
     weights = np.add.reduceat(law.weights, firsts)
     error = float((weights - law.weights[firsts]).max())
     return RoundedSum(law[firsts].with_weights(weights), error)
@@ -176,7 +176,8 @@ def _refined(block: _Block, tolerance: float) -> list[tuple[Atoms, Atoms, int]]:
     """The block in parts, where that will save work; or else with more cells."""
     x, y, error = block.x, block.y, float(block.errors.max())
     cells = math.ceil(block.cells * max(1.1 * error / tolerance, 1.5 if block.cells > 2**12 else 4))
-    if len(x) * len(y) <= cells or min(len(x), len(y)) == 1:
+    # An atom's error does not fall with more cells, so their number says little about listing.
+    if len(x) * len(y) <= min(cells, MOST_PAIRS // 100) or min(len(x), len(y)) == 1:
         return [(x, y, len(x) * len(y))]
     peaked = error * block.cells / 2 > _MOST_PEAKED * x.weights.sum() * y.weights.sum()
     if not peaked and cells <= 2**16:
@@ -235,15 +236,13 @@ class _Convolution(NamedTuple):
         margin = 4 * len(laws) * float(np.spacing(np.abs(largest)).sum())
         # An irrational step keeps decimals off the grid's points.
         step = max(sum(law.width for law in laws) / (cells - math.sqrt(2)), margin)
-        rows = deque(sorted((_binned(law, step) for law in laws), key=len))
-        while len(rows) > 1:
-            rows.append(convolved_down(rows.popleft(), rows.popleft()))
+        weights = convolved_down(*(_binned(law, step) for law in laws))
 
         reach = len(laws) if step > 100 * margin else len(laws) + 2  # the most cells moved down
-        reached = np.concatenate([np.zeros(reach), rows[0], np.zeros(reach)]).cumsum()
+        reached = np.concatenate([np.zeros(reach), weights, np.zeros(reach)]).cumsum()
         errors = reached[reach:] - reached[:-reach]
         points = np.maximum(least.values + (np.arange(len(errors)) * step - margin), least.values)
-        return _Convolution(least, points, rows[0], errors)
+        return _Convolution(least, points, weights, errors)
 
     def law(self) -> Atoms:
         places = filled_places(self.weights)
@@ -254,4 +253,7 @@ class _Convolution(NamedTuple):
 def _binned(law: Atoms, step: float) -> FloatArray:
     """The mass in each cell of a grid that starts at the law's least value."""
     places = ((law.values - law.values[0]) / step).astype(np.int64)
-    return np.asarray(np.bincount(places, law.weights), np.float64)
+    firsts = np.flatnonzero(np.append(True, places[1:] != places[:-1]))
+    masses = np.zeros(places[-1] + 1)
+    masses[places[firsts]] = np.add.reduceat(law.weights, firsts)
+    return masses

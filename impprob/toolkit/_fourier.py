@@ -1,15 +1,18 @@
 """Masses that come from a fast Fourier transform, whose rounding must not make a bound wrong."""
 
 import math
+from collections import deque
 
 import numpy as np
 
 from impprob.toolkit._types import FloatArray, IntArray
 
+_ODD_FACTORS = [3**a * 5**b for a in range(5) for b in range(3)]
+
 
 def fast_length(size: int) -> int:
     """A length of at least `size` that has only small prime factors."""
-    return min(odd << ((size - 1) // odd).bit_length() for odd in (1, 3, 5, 9, 15))
+    return min(odd << ((size - 1) // odd).bit_length() for odd in _ODD_FACTORS)
 
 
 def transform_error(length: int) -> float:
@@ -30,7 +33,7 @@ def move_doubt_down(cells: FloatArray, error: float) -> FloatArray:
     size = len(cells)
     doubt = error * math.sqrt(size)
     noise = cells < 2.0**-50 * cells.max()
-    moved = doubt + float(cells.sum(where=noise & (cells > 0)))
+    moved = doubt + float(cells[noise].clip(min=0).sum())
     cells[noise] = 0
     from_top = cells[::-1].cumsum()
     emptied = min(int(from_top.searchsorted(doubt)), size - 1)
@@ -40,13 +43,24 @@ def move_doubt_down(cells: FloatArray, error: float) -> FloatArray:
     return cells
 
 
-def convolved_down(x: FloatArray, y: FloatArray) -> FloatArray:
-    """The convolution of two rows of masses, with running sums never below the true ones."""
-    size = len(x) + len(y) - 1
-    length = fast_length(size)
-    cells = np.fft.irfft(np.fft.rfft(x, length) * np.fft.rfft(y, length), length)[:size]
-    norms = float(np.linalg.norm(x) * y.sum() + np.linalg.norm(y) * x.sum())
-    return move_doubt_down(cells, 2 * transform_error(length) * norms)
+def convolved_down(*rows: FloatArray) -> FloatArray:
+    """The convolution of rows of masses, with running sums never below the true ones.
+
+    The shortest rows go first. Each row carries the error of its transforms, in the 2-norm,
+    which a later convolution multiplies by at most the other row's total mass.
+    """
+    waiting = deque((row, 0.0) for row in sorted(rows, key=len))
+    while len(waiting) > 1:
+        (x, x_error), (y, y_error) = waiting.popleft(), waiting.popleft()
+        size = len(x) + len(y) - 1
+        length = fast_length(size)
+        transform = np.fft.rfft(x, length)
+        transform *= np.fft.rfft(y, length)
+        relative = 2 * transform_error(length)
+        error = (x_error + relative * np.linalg.norm(x)) * y.sum()
+        error += (y_error + relative * np.linalg.norm(y)) * x.sum()
+        waiting.append((np.fft.irfft(transform, length)[:size], float(error)))
+    return move_doubt_down(*waiting[0])
 
 
 def filled_places(cells: FloatArray) -> IntArray:
