@@ -20,6 +20,7 @@ from impprob.toolkit._frames import (
     row_index,
     series_values,
 )
+from impprob.toolkit._reports import number_text
 from impprob.toolkit._scalars import (
     LOSSY_INTEGER,
     fits_float,
@@ -342,6 +343,6 @@ def require_in_support(data: Data, name: str, support: tuple[float, float]) -> N
     if np.count_nonzero(outside := (values < low) | (values > high)):
         i = outside.argmax()
         raise InvalidValueError(
-            f"{name}[{i}] is {values[i]:g}, outside the support ({low:g}, {high:g}); "
-            "widen the support or correct the value"
+            f"{name}[{i}] is {number_text(values[i])}, outside the support "
+            f"({low:.15g}, {high:.15g}); widen the support or correct the value"
         )

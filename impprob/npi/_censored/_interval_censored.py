@@ -48,6 +48,13 @@ from impprob.toolkit._scalars import read_flag, read_option
 from impprob.toolkit._types import Closed
 
 _LARGEST = np.finfo(np.float64).max
+# Whether a censored value cannot equal its left limit, and its right one.
+_STRICT = {
+    "both": (False, False),
+    "left": (False, True),
+    "right": (True, False),
+    "neither": (True, True),
+}
 
 
 def _in_any_order(ends: FloatArray) -> Hashable:
@@ -100,7 +107,7 @@ class IntervalCensored(RealModel):
     [0.4, 0.8]
     """
 
-    _ends: FloatArray = attrs.field(eq=_in_any_order)
+    _ends: FloatArray = attrs.field(eq=_in_any_order)  # as `_read_limits` gives them
     closed: Closed
     support: tuple[float, float]
     discrete: bool
@@ -129,24 +136,24 @@ class IntervalCensored(RealModel):
             )
         support = read_support(support)
         closed = read_option(closed, "closed", ("both", "left", "right", "neither"))
-        ends = _read_limits(cast(Data, left), right, counts, support, nan_policy)
+        ends = _read_limits(cast(Data, left), right, counts, support, _STRICT[closed], nan_policy)
         name = None if name is None else str(name)
         self.__attrs_init__(read_only(ends), closed, support, read_flag(discrete, "discrete"), name)
 
     @property
     def left(self) -> FloatArray:
         """Each value's lower limit, within the support."""
-        return self._ends[0, :]
+        return self._ends[0, :].clip(*self.support)
 
     @property
     def right(self) -> FloatArray:
         """Each value's upper limit, within the support."""
-        return self._ends[1, :]
+        return self._ends[1, :].clip(*self.support)
 
     @property
     def n(self) -> int:
         """The number of values, censored or not."""
-        return len(self.left)
+        return len(self._ends[0])
 
     @property
     def attains_envelope(self) -> bool:
@@ -157,14 +164,10 @@ class IntervalCensored(RealModel):
         """True where no row lies strictly within another, so that the rows have one order."""
         return self._order is not None
 
-    @property
-    def _strict(self) -> tuple[bool, bool]:
-        return self.closed in ("right", "neither"), self.closed in ("left", "neither")
-
     @cached_property
     def _is_open(self) -> bool:
         """The rule for ties: intervals are open if no two values can be equal, as in A(n)."""
-        if self.discrete or (self.left < self.right).any():
+        if self.discrete or (self._ends[0] < self._ends[1]).any():
             return False
         return bool(np.diff(np.sort(np.append(self.left, self.support))).all())
 
@@ -172,9 +175,9 @@ class IntervalCensored(RealModel):
     def _reach(self) -> FloatArray:
         """The least and the greatest float that each value can be, and the support's ends."""
         ends = np.column_stack([self._ends, [self.support, self.support]])
-        excluded = _excluded(ends, self.support, self._strict)
+        excluded = _excluded(ends, _STRICT[self.closed])
         np.nextafter(ends, [[np.inf], [-np.inf]], out=ends, where=excluded)
-        return ends.clip(-_LARGEST, _LARGEST, out=ends)
+        return ends.clip(*np.clip(self.support, -_LARGEST, _LARGEST), out=ends)
 
     @cached_property
     def _order(self) -> IntArray | None:
@@ -191,7 +194,7 @@ class IntervalCensored(RealModel):
             self._ends[:, order],
             np.ones(self.n, np.int64),
             self.support,
-            strict=self._strict,
+            strict=_STRICT[self.closed],
             is_open=self._is_open,
             discrete=self.discrete,
             sources=self.sources,
@@ -204,13 +207,12 @@ class IntervalCensored(RealModel):
 
     def _law(self, side: int, masses: Masses) -> Steps:
         """Equal masses on all left limits (side 0), or all right ones, and the support's end."""
-        end, sign = self.support[side], 1 - 2 * side
-        values = np.append(self._ends[side], end)
-        if self._is_open or not self._strict[side]:
+        values, sign = np.append(self._ends[side], self.support[side]), 1 - 2 * side
+        if self._is_open or not _STRICT[self.closed][side]:
             values.sort()
             return Steps.unchecked(read_only(values), masses, sign * Steps.OPEN * self._is_open)
-        beyond = np.append(_excluded(self._ends, self.support, self._strict)[side], False)
-        cuts, first = in_order(values, beyond == bool(side), self.support)
+        beyond = np.append(_excluded(self._ends, _STRICT[self.closed])[side], False)
+        cuts, first = in_order(values.clip(*self.support), beyond == bool(side), self.support)
         return Steps.unchecked(
             cuts[1:-1], masses, (first == bool(side)) * np.int8(sign * Steps.CENSORED)
         )
@@ -240,12 +242,9 @@ class IntervalCensored(RealModel):
         return f"IntervalCensored({', '.join(parts)})"
 
 
-def _excluded(
-    ends: FloatArray, support: tuple[float, float], strict: tuple[bool, bool]
-) -> BoolArray:
-    """Which limits the values cannot equal. An end of the support is no such limit."""
-    censored = ends[0] < ends[1]
-    return np.array([censored & (ends[i] != support[i]) & strict[i] for i in (0, 1)])
+def _excluded(ends: FloatArray, strict: tuple[bool, bool]) -> BoolArray:
+    """Which limits the values cannot equal. An infinite limit excludes nothing."""
+    return np.asarray((ends[0] < ends[1]) & np.isfinite(ends) & np.array(strict)[:, None])
 
 
 def between_neighbours(
@@ -268,7 +267,7 @@ def between_neighbours(
     ends = ends.repeat(1 + (counts > 1), axis=1)  # such a row is listed twice
     weights, repeated = np.ones(ends.shape[1] - 1, np.int64), np.flatnonzero(counts > 1)
     weights[repeated + np.arange(len(repeated))] = counts[repeated] - 1
-    excluded = _excluded(ends, support, strict)
+    excluded, ends = _excluded(ends, strict), ends.clip(*support)
     columns = [ends[0, :-1], ends[1, 1:], excluded[0, :-1], excluded[1, 1:]]
     differs = np.logical_or.reduce([column[1:] != column[:-1] for column in columns])
     firsts = np.flatnonzero(np.append(True, differs))  # equal intervals as one
@@ -296,9 +295,14 @@ def _read_limits(
     right: Data,
     counts: Data | None,
     support: tuple[float, float],
+    strict: tuple[bool, bool],
     nan_policy: NanPolicy,
 ) -> FloatArray:
-    """The left limits over the right ones, for each unit, with infinite ones on the support."""
+    """The left limits over the right ones, for each unit.
+
+    A limit beyond the support moves to its edge. A strict one becomes infinite instead, since the
+    value may then lie on that edge.
+    """
     given = {"left": left, "right": right}
     columns = {name: column_with_gaps(data, name, finite=False) for name, data in given.items()}
     lefts, rights = columns.values()
@@ -314,12 +318,19 @@ def _read_limits(
     if (backwards := lefts > rights).any():
         i = backwards.argmax()
         raise InvalidValueError(
-            f"left[{i}] is {lefts[i]:g}, above right[{i}], {rights[i]:g}; swap them"
+            f"left[{i}] is {lefts[i]}, above right[{i}], {rights[i]}; swap them"
         )
     (low, high), ends = support, np.empty((2, len(lefts)))
     np.maximum(lefts, low, out=ends[0])
     np.minimum(rights, high, out=ends[1])
-    if (empty := (ends[0] > ends[1]) | (lefts == np.inf) | (rights == -np.inf)).any():
+    empty = (ends[0] > ends[1]) | (lefts == np.inf) | (rights == -np.inf)
+    if strict[0]:
+        empty |= (lefts == high) & (lefts < rights)
+        ends[0, (lefts < low) & (low < rights)] = -np.inf
+    if strict[1]:
+        empty |= (rights == low) & (lefts < rights)
+        ends[1, (rights > high) & (lefts < high)] = np.inf
+    if empty.any():
         i = empty.argmax()
         raise InvalidValueError(
             f"left[{i}] and right[{i}] are {lefts[i]:g} and {rights[i]:g}, outside the support "

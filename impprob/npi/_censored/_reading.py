@@ -21,6 +21,7 @@ from impprob.toolkit._arrays import (
 )
 from impprob.toolkit._counting import repeat_rows, row_counts
 from impprob.toolkit._frames import column_kind
+from impprob.toolkit._reports import number_text
 from impprob.toolkit._types import Column
 
 HALF_LINE = (0.0, math.inf)
@@ -69,7 +70,7 @@ def unpack(data: CensoredData, name: str) -> tuple[FloatArray, BoolArray]:
     return left, left == right
 
 
-def read_lifetimes(
+def _read_lifetimes(
     times: Data,
     name: str,
     observed: Data | bool,
@@ -119,10 +120,10 @@ def read_rows(
     support: tuple[float, float],
     nan_policy: NanPolicy,
 ) -> LifetimeRows:
-    """`read_lifetimes` with entry times and counts. Late entrants may end before the support."""
+    """`_read_lifetimes` with entry times and counts. Late entrants may end before the support."""
     if entry is not None:
         support = min(support[0], 0), support[1]
-    values, flags, keep = read_lifetimes(times, name, observed, support, nan_policy)
+    values, flags, keep = _read_lifetimes(times, name, observed, support, nan_policy)
     numbers = row_counts(counts, {name: times}, len(values), nan_policy)
     if entry is None:
         return LifetimeRows(values, flags, None, numbers, keep)
@@ -134,8 +135,9 @@ def read_rows(
     if (late := entered > values).any():
         i = late.argmax()
         raise InvalidValueError(
-            f"entry[{i}] is {entered[i]:g}, after {name}[{i}], {values[i]:g}; measure both from "
-            "the same origin, so that a time is the age at exit and not the length of follow-up"
+            f"entry[{i}] is {number_text(entered[i])}, after {name}[{i}], "
+            f"{number_text(values[i])}; measure both from the same origin, so that a time is the "
+            "age at exit and not the length of follow-up"
         )
     if (unseen := flags & (entered == values) & (entered > support[0])).any():
         i = unseen.argmax()

@@ -108,8 +108,8 @@ class TerminatedTails(IntervalModel):
     @cached_property
     def intervals(self) -> RandomIntervals:
         """The intervals between the retained values, and one for each tail that holds a unit."""
-        kept, (low, high) = self.retained, self.retained.support
-        ends = np.column_stack([[low, self.lower], [kept.data, kept.data], [self.upper, high]])
+        kept, below, above = self.retained, [-math.inf, self.lower], [self.upper, math.inf]
+        ends = np.column_stack([below, [kept.data, kept.data], above])
         counts = np.r_[self.n_below, np.ones(kept.n, np.int64), self.n_above]
         return between_neighbours(
             ends.compress(counts > 0, axis=1),

@@ -42,15 +42,26 @@ def test_bounds_are_the_extremes_over_all_completions(rows, windows):
         assert model.focal_elements.probability(event).fractions == expected
 
 
-@given(ROWS, st.sampled_from(["both", "left", "right", "neither"]), st.integers(-1, 4))
-def test_the_cdf_counts_the_limits(rows, closed, t):
-    model = model_of(rows, closed=closed, discrete=True)
-    strict = closed in ("right", "neither")
-    sure = sum(b <= t for _, b in rows)
-    possible = sum(a < t or (a == t and (a == b or not strict)) for a, b in rows)
-    expected = Fraction(sure, len(rows) + 1), Fraction(possible + 1, len(rows) + 1)
-    assert model.probability(at_most(t)).fractions == expected
-    assert (model.cdf(t).lower, model.cdf(t).upper) == pytest.approx(expected)
+@settings(max_examples=200)
+@given(ROWS, st.sampled_from(["both", "left", "right", "neither"]), st.booleans())
+def test_the_cdf_counts_the_limits_even_on_the_edge_of_the_support(rows, closed, bounded):
+    low, high = support = (0, 3) if bounded else (-inf, inf)
+    strict_left, strict_right = closed in ("right", "neither"), closed in ("left", "neither")
+    if any(a < b and ((a == high and strict_left) or (b == low and strict_right)) for a, b in rows):
+        with pytest.raises(ip.InvalidValueError, match="outside the support"):
+            model_of(rows, closed=closed, support=support)
+        return
+    model = model_of(rows, closed=closed, support=support, discrete=True)
+    for t in range(4):
+        surely_below = sum(b < t or (b == t and a < b and strict_right) for a, b in rows)
+        assert model.lower_probability(below(t)) == Fraction(surely_below, len(rows) + 1)
+        sure = sum(min(b, high) <= t for _, b in rows) + (high <= t)
+        possible = sum(a < t or (a == t and (a == b or not strict_left)) for a, b in rows)
+        expected = Fraction(sure, len(rows) + 1), Fraction(possible + 1, len(rows) + 1)
+        assert model.probability(at_most(t)).fractions == expected
+        assert (model.cdf(t).lower, model.cdf(t).upper) == pytest.approx(expected)
+        if model.two_monotone:
+            assert model.focal_elements.probability(at_most(t)).fractions == expected
 
 
 @given(st.lists(st.integers(0, 6), max_size=5), real_events)

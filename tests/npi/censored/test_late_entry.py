@@ -166,6 +166,8 @@ def test_lifelines_restricted_mean_lies_within_the_bounds():
     ("call", "message"),
     [
         (lambda: npi.RightCensored([2, 3], True, entry=[0, 4]), r"entry\[1\] is 4, after"),
+        (lambda: npi.RightCensored([0.3], False, entry=[0.1 + 0.2]), "0.30000000000000004, after"),
+        (lambda: npi.RightCensored([0.1 + 0.2], True, support=(0, 0.3)), "0.30000000000000004"),
         (lambda: npi.RightCensored([2, 3], True, entry=[0, 3]), "event at its own entry"),
         (lambda: npi.RightCensored([2, 3], True, entry=[0, None]), r"entry\[1\] is missing"),
         (lambda: npi.RightCensored([2, 3], True, entry=[0]), "same length"),
