@@ -151,7 +151,7 @@ def test_a_gamble_that_turns_is_outer_only_for_nested_rows():
 @pytest.mark.parametrize(
     ("arguments", "options", "message"),
     [
-        (([1, 3], [2, 2]), {}, r"left\[1\] is 3, above right"),
+        (([1, 3], [2, 2]), {}, r"left\[1\] is 3.0, above right"),
         (([1, 3], [2, math.nan]), {}, r"right\[1\] is missing.*write inf"),
         (([None], [2]), {}, r"left\[0\] is missing.*write -inf"),
         (([inf], [inf]), {}, "outside the support"),
