@@ -60,6 +60,10 @@ REAL = {
     ),
     "signed-rank test": lambda: npi.RepeatedTest(npi.SignedRankTest(median=3), X),
     "rank-sum test": lambda: npi.RepeatedTest(npi.RankSumTest(), X[:3], Y[:3]),
+    "Fisher test": lambda: npi.RepeatedTest(npi.FisherTest(), [[3, 1], [1, 3]]),
+    "chi-squared test": lambda: npi.RepeatedTest(npi.ChiSquaredTest(), [[3, 1], [1, 3]]),
+    "binomial test": lambda: npi.RepeatedTest(npi.BinomialTest(0.3), [1, 1, 0, 1, 0, 1]),
+    "McNemar test": lambda: npi.RepeatedTest(npi.McNemarTest(), [[1, 4], [1, 1]]),
     "precedence test": lambda: npi.RepeatedTest(npi.PrecedenceTest(r=3), X, Y),
     "correct diagnoses": lambda: npi.Diagnostic(healthy=X, diseased=Y).correct(3, m=(6, 6)).first,
     "markers' difference": lambda: npi.Markers(

@@ -135,8 +135,8 @@ class RepeatLaw(Value):
         if not concludes or self.asked != "auto":
             return self._of_model(event, concludes)
         # What counts is the error at the critical values, where the series may be good enough.
-        if not self._cost.is_prompt and self._trusts(found := self.by_series(event)):
-            assert found is not None
+        found = None if self._cost.is_prompt else self.by_series(event)
+        if found is not None and self._trusts(found):
             return found
         return self._with_spanning(event, self._of_model(event, concludes))
 

@@ -257,3 +257,26 @@ def test_the_observed_share_of_ties_stands_in_for_the_repeats_own(x, y, most):
         own.append(np.mean(u - n**2 / 2 - 0.5 >= stats.norm.isf(0.025) * np.sqrt(variance)))
     repeat = R(npi.RankSumTest(), scores(x), scores(y))
     assert repeat.probability(repeat.concludes("high")).ends == pytest.approx(own, abs=most)
+
+
+def test_no_rejection_in_a_one_sided_test_with_zeros_is_exact():
+    repeat = R(npi.SignedRankTest(alternative="less"), scores([2, 8, 20, 15, 6]) - 3)
+    found = repeat.reproducibility()
+    assert (repeat.rejected, found.method) == (False, "exact")
+    assert found.ends == pytest.approx(repeat.probability(repeat.rejection).complement().ends)
+
+
+def test_conclusions_combine_with_one_another():
+    repeat = R(npi.FisherTest(), [[9, 11], [2, 18]])
+    low, none, high = map(repeat.concludes, ("low", "none", "high"))
+    assert repeat.probability(low | high) == repeat.probability(repeat.rejection)
+    assert repeat.probability(~repeat.rejection) == repeat.probability(none)
+    assert (low & high).is_empty
+    assert repr(~none) == "the conclusion is low or high"
+
+
+def test_sampled_ranks_with_zeros_have_the_counted_law():
+    repeat = R(npi.SignedRankTest(), scores([2, 5, 9, 8, 4]) - 3)
+    counted, sampled = (model.cdf(120) for model in (repeat, repeat.using("sample", rng=0)))
+    assert (counted.method, sampled.method) == ("exact", "sampled")
+    assert sampled.ends == pytest.approx(counted.ends, abs=4 * max(sampled.standard_errors))

@@ -5,7 +5,7 @@ from itertools import islice
 import numpy as np
 import pytest
 
-from impprob import UnsupportedError, npi
+from impprob import UnsupportedError, increasing, npi
 from impprob.npi._reproducibility._ranks import _routes
 
 R = npi.RepeatedTest
@@ -103,3 +103,12 @@ def test_a_coarse_lattice_takes_another_route():
 def test_only_rank_tests_have_a_series():
     with pytest.raises(UnsupportedError, match='method="auto"'):
         R(npi.SignTest(), [1, 2]).reproducibility("series")
+
+
+def test_a_series_answers_other_questions_as_the_count_does():
+    repeat = R(npi.SignedRankTest(), np.random.default_rng(2).normal(0.1, 1, 120))
+    series, levels = repeat.using("series"), [0.1, 0.5, 0.9]
+    assert series.expectation().ends == pytest.approx(repeat.expectation().ends, rel=1e-12)
+    assert series.quantile(levels).lower.tolist() == repeat.quantile(levels).lower.tolist()
+    found, true = (model.expectation(increasing(np.sqrt)) for model in (series, repeat))
+    assert found.ends == pytest.approx(true.ends, rel=1e-3)

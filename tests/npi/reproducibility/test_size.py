@@ -58,6 +58,7 @@ def test_a_size_that_is_enough_by_luck_is_passed_over():
         R(npi.ChiSquaredTest(), [[30, 70], [20, 80]]),
         R(npi.RankSumTest(), *SCORES),
         R(npi.SignedRankTest(), NORMAL[0] + 0.1),
+        R(npi.SignedRankTest(), np.arange(-2, 3).repeat([10, 40, 80, 55, 15])),
     ],
     ids=repr,
 )

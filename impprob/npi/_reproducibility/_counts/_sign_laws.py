@@ -52,10 +52,6 @@ class Exceedances(Signs):
     null_share: float
     """The share above the point under the null hypothesis."""
 
-    @property
-    def may_reject_either_way(self) -> bool:
-        return not self.equal
-
     def largest(self, m: Sizes) -> int:
         return m[0]
 

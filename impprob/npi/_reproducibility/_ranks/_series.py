@@ -117,7 +117,8 @@ class SeriesLaw(Law):
         return self._tail(self._edges(points, after=not inclusive), above=True)
 
     def quantile(self, levels: FloatArray, *, strictly: bool = False) -> FloatArray:
-        found = super().quantile(levels, strictly=strictly)
+        steps = (super().quantile(levels, strictly=strictly) / self.step).round()
+        found = (steps * self.step).clip(0, self.largest) + 0.0
         return np.select([levels == 0, levels == 1], [0.0, self.largest], found)
 
 

@@ -120,6 +120,10 @@ class ConclusionsWithZeros(_Mixture):
     high: Callable[[int, IntArray], FloatArray]
     alternative: str
 
+    @property
+    def may_reject_either_way(self) -> bool:
+        return self.alternative == "two-sided"
+
     def largest(self, m: Sizes) -> int:
         return 2
 
