@@ -279,4 +279,4 @@ def test_sampled_ranks_with_zeros_have_the_counted_law():
     repeat = R(npi.SignedRankTest(), scores([2, 5, 9, 8, 4]) - 3)
     counted, sampled = (model.cdf(120) for model in (repeat, repeat.using("sample", rng=0)))
     assert (counted.method, sampled.method) == ("exact", "sampled")
-    assert sampled.ends == pytest.approx(counted.ends, abs=4 * max(sampled.standard_errors))
+    assert (sampled.lower, sampled.upper) == pytest.approx((counted.lower, counted.upper), abs=0.02)

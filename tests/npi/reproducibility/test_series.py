@@ -108,7 +108,7 @@ def test_only_rank_tests_have_a_series():
 def test_a_series_answers_other_questions_as_the_count_does():
     repeat = R(npi.SignedRankTest(), np.random.default_rng(2).normal(0.1, 1, 120))
     series, levels = repeat.using("series"), [0.1, 0.5, 0.9]
-    assert series.expectation().ends == pytest.approx(repeat.expectation().ends, rel=1e-12)
     assert series.quantile(levels).lower.tolist() == repeat.quantile(levels).lower.tolist()
-    found, true = (model.expectation(increasing(np.sqrt)) for model in (series, repeat))
-    assert found.ends == pytest.approx(true.ends, rel=1e-3)
+    for gamble, tolerance in ((None, 1e-12), (increasing(np.sqrt), 1e-3)):
+        found, true = (model.expectation(gamble) for model in (series, repeat))
+        assert (found.lower, found.upper) == pytest.approx((true.lower, true.upper), rel=tolerance)
