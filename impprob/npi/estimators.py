@@ -14,13 +14,14 @@ from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from impprob import InvalidValueError
+from impprob.npi._core._real_valued import WHOLE_LINE
 from impprob.npi._regression import (
     PredictionIntervals,
     RefitRegression,
     Regression,
     SplitRegression,
 )
-from impprob.npi._regression._base import WHOLE_LINE, checked_support
+from impprob.npi._regression._base import checked_support
 from impprob.npi._regression._covariates import Table
 from impprob.npi._regression._fitter import Estimator, seeded_copy
 from impprob.npi._regression._user_rows import read_untouched_rows

@@ -7,7 +7,7 @@ import numpy as np
 
 from impprob.toolkit._types import FloatArray, IntArray
 
-_ODD_FACTORS = [3**a * 5**b for a in range(5) for b in range(3)]
+_ODD_FACTORS: list[int] = [3**a * 5**b for a in range(5) for b in range(3)]
 
 
 def fast_length(size: int) -> int:

@@ -119,6 +119,11 @@ BY_CALL = [
         lambda: npi.IntervalCensored([0] * 8, [*OTHER[:-1], math.inf]),
     ),
     (
+        "pass its .models",
+        lambda: npi.SystemLifetime(ONE_PART, npi.Groups({"a": OTHER})),
+        lambda: npi.SystemLifetime(ONE_PART, npi.Groups({"a": OTHER}).models),
+    ),
+    (
         "use SystemOnDemand",
         lambda: npi.SystemLifetime(ONE_PART, {"a": TRIALS}),
         lambda: npi.SystemOnDemand(ONE_PART, {"a": TRIALS}),

@@ -24,6 +24,7 @@ from impprob import (
     Steps,
 )
 from impprob.npi._censored._reading import (
+    HALF_LINE,
     CensoredData,
     censoring_intervals,
     in_order,
@@ -283,11 +284,12 @@ def between_neighbours(
 
 
 def from_censored_data(
-    data: CensoredData, nan_policy: NanPolicy = "raise"
+    data: CensoredData, nan_policy: NanPolicy = "raise", support: tuple[float, float] | None = None
 ) -> RightCensored | IntervalCensored:
     """rc-A(n) for scipy's object where that applies, and else the interval-censored model."""
-    kind = RightCensored if is_right_censored(data) else IntervalCensored
-    return kind(data, nan_policy=nan_policy)
+    if is_right_censored(data):
+        return RightCensored(data, support=support or HALF_LINE, nan_policy=nan_policy)
+    return IntervalCensored(data, support=support or WHOLE_LINE, nan_policy=nan_policy)
 
 
 def _read_limits(

@@ -1,6 +1,5 @@
 """What the regression models share: their responses, and the step from cut points to a model."""
 
-import math
 from collections.abc import Hashable
 from functools import cached_property
 
@@ -8,6 +7,7 @@ import attrs
 import numpy as np
 
 from impprob import InvalidValueError, RandomIntervals
+from impprob.npi._core._real_valued import WHOLE_LINE
 from impprob.npi._regression._covariates import Covariates
 from impprob.npi._regression._rounding import is_recognised, recognise, tie
 from impprob.toolkit import BoolArray, Data, FloatArray, array_key
@@ -15,7 +15,6 @@ from impprob.toolkit._arrays import read_support, require_in_support
 from impprob.toolkit._types import Closed
 from impprob.toolkit._values import Value
 
-WHOLE_LINE = (-math.inf, math.inf)
 NEEDS_ONE_COVARIATE = (
     "this needs one covariate that is a number; draw one prediction with plot.cdf(model.at(x0))"
 )

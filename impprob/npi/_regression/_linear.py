@@ -15,13 +15,8 @@ from impprob import (
     RandomIntervals,
     UnsupportedError,
 )
-from impprob.npi._regression._base import (
-    NEEDS_ONE_COVARIATE,
-    WHOLE_LINE,
-    Cuts,
-    RegressionBase,
-    checked_support,
-)
+from impprob.npi._core._real_valued import WHOLE_LINE
+from impprob.npi._regression._base import NEEDS_ONE_COVARIATE, Cuts, RegressionBase, checked_support
 from impprob.npi._regression._coefficients import Coefficients
 from impprob.npi._regression._covariates import Point, Table, is_single, require_one, rereadable
 from impprob.npi._regression._design import Design, read_design

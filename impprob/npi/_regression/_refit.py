@@ -14,7 +14,8 @@ import attrs
 import numpy as np
 
 from impprob import InvalidValueError, PredictionInterval, RandomIntervals
-from impprob.npi._regression._base import WHOLE_LINE, Cuts, RegressionBase, checked_support
+from impprob.npi._core._real_valued import WHOLE_LINE
+from impprob.npi._regression._base import Cuts, RegressionBase, checked_support
 from impprob.npi._regression._covariates import Point, Table, is_single, require_one, rereadable
 from impprob.npi._regression._fitter import Fit, Fitter, is_estimator
 from impprob.npi._regression._intervals import PredictionIntervals, Ranks

@@ -15,7 +15,8 @@ from impprob import (
     RandomIntervals,
     UnsupportedError,
 )
-from impprob.npi._regression._base import WHOLE_LINE, Cuts, RegressionBase, checked_support
+from impprob.npi._core._real_valued import WHOLE_LINE
+from impprob.npi._regression._base import Cuts, RegressionBase, checked_support
 from impprob.npi._regression._covariates import (
     Point,
     Table,

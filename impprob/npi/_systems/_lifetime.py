@@ -21,8 +21,13 @@ from impprob import (
     RealModel,
     independent,
 )
-from impprob.npi._censored import IntervalCensored, RightCensored, TerminatedTails
-from impprob.npi._censored._reading import CensoredData, is_censored_data, is_right_censored
+from impprob.npi._censored import (
+    IntervalCensored,
+    RightCensored,
+    TerminatedTails,
+    from_censored_data,
+)
+from impprob.npi._censored._reading import CensoredData, is_censored_data
 from impprob.npi._core._real_valued import RealValued
 from impprob.npi._systems._failure_law import lifetime_envelope, require_fit
 from impprob.npi._systems._inputs import by_type
@@ -180,8 +185,7 @@ def _tested(
     if isinstance(data, Tested):
         return data
     if is_censored_data(data):
-        kind = RightCensored if is_right_censored(data) else IntervalCensored
-        return kind(data, support=support)
+        return from_censored_data(data, nan_policy, support)
     if isinstance(data, PredictiveModel):
         raise InvalidTypeError(
             f"{name} must be lifetimes or their model, such as RealValued or RightCensored, not "
