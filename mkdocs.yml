@@ -27,7 +27,7 @@ plugins:
           options:
             filters: ["!^_"]
             inherited_members: true
-            extensions: [griffe_inherited_docstrings, docs/attrs_signatures.py]
+            extensions: [griffe_inherited_docstrings, docs/signatures.py]
             heading_level: 1
             show_root_heading: true
             show_source: false
