@@ -61,6 +61,13 @@ def races():
             partial(pseudo_likelihood_fit, *columns(n), family),
             2 if (family, n) == ("normal", 10_000) else None,
         )
+    for family in PEERS:
+        yield Race(
+            f"{family} copula: the fit alone, to 10,000 pairs",
+            partial(npi.Bivariate, *columns(10_000), family),
+            "a fit with statsmodels' density",
+            partial(pseudo_likelihood_fit, *columns(10_000), family),
+        )
     data = people(100)
     yield Race(
         "best weights of two markers and their AUC, 100 per group",
@@ -94,7 +101,7 @@ def scaling():
     yield Scaling(
         "Bivariate: sum, the median",
         built(pair, lambda model: model.sum().quantile(0.5)),
-        (20, 1000, 10_000),
+        SIZES,
     )
     yield Scaling(
         "Bivariate: the mean of a maximum, from all rectangles",

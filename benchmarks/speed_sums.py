@@ -90,6 +90,8 @@ def scaling():
     )
     yield of_distributions("sum", lambda parts: parts.sum().cdf(POINTS), (3, 10, 20))
     yield of_distributions("mean of the least", lambda x: x.minimum().expectation(), (3, 10, 50))
-    yield Scaling("future(m).sum() of 100 values, by m", future_sum(None), (3, 20, 1000))
-    yield Scaling("future(m).sum() of 100 values to one decimal, by m", future_sum(1), (3, 20, 100))
+    yield Scaling("future(m).sum() of 100 values, by m", future_sum(None), (3, 20, 365))
+    yield Scaling(
+        "future(m).sum() of 100 values to one decimal, by m", future_sum(1), (3, 20, 1000)
+    )
     yield Scaling("a table on two Multinomials, by categories", table_on_multinomials, (7, 20, 200))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import cache
 from itertools import combinations, compress, product
 from typing import NamedTuple, TypeVar, cast
 
@@ -201,10 +202,11 @@ class Pair(DerivedModel[tuple[A, B]], PairModel[A, B]):
         cells = _cells(boxes)
         sections = {section: _ask(y, section) for section in cells}
         methods = [answer.method for answer in sections.values()]
+        on_x = cache(x.probability)  # the two ends mostly put the cells in one order
 
         def integral(end: int) -> Number:
             ordered = sorted(cells, key=lambda section: sections[section].ends[end])
-            tops = [x.probability(top) for top in top_sets([cells[s] for s in ordered])]
+            tops = [on_x(top) for top in top_sets([cells[s] for s in ordered])]
             methods.extend(top.method for top in tops)
             values = [sections[section].ends[end] for section in ordered]
             return choquet_integral(values, lambda i: tops[i - 1].ends[end])

@@ -156,12 +156,16 @@ def _in_blocks(x: Atoms, y: Atoms, tolerance: float) -> RoundedSum:
     """The sum of two finite laws. Errors add up only among blocks that overlap on the line."""
     marks = np.unique(np.sort(np.add.outer(_spread_out(x), _spread_out(y)), axis=None)[::5])
     blocks = [_block(x, y, _FIRST_CELLS, marks)]
-    while (errors := np.sum([block.errors for block in blocks], axis=0)).max() > tolerance:
+    errors = blocks[0].errors.copy()
+    while errors.max() > tolerance:
         # Doubling a grid halves its error, so this block gains the most for the work.
         worst = int(errors.argmax())
         gains = [block.errors[worst] / block.cells for block in blocks]
-        refined = _refined(blocks.pop(gains.index(max(gains))), tolerance)
-        blocks += [_block(*plan, marks) for plan in refined]
+        coarse = blocks.pop(gains.index(max(gains)))
+        parts = [_block(*plan, marks) for plan in _refined(coarse, tolerance)]
+        errors += sum(part.errors for part in parts) - coarse.errors
+        blocks += parts
+    errors = np.sum([block.errors for block in blocks], axis=0)
     laws = [block.law for block in blocks]
     return RoundedSum(laws[0] if len(laws) == 1 else Atoms.pooled(laws), float(errors.max()))
 
@@ -176,16 +180,19 @@ def _refined(block: _Block, tolerance: float) -> list[tuple[Atoms, Atoms, int]]:
     """The block in parts, where that will save work; or else with more cells."""
     x, y, error = block.x, block.y, float(block.errors.max())
     cells = math.ceil(block.cells * max(1.1 * error / tolerance, 1.5 if block.cells > 2**12 else 4))
-    # An atom's error does not fall with more cells, so their number says little about listing.
+    # More cells do not lessen an atom's error, so `cells` alone might list any number of pairs.
     if len(x) * len(y) <= min(cells, MOST_PAIRS // 100) or min(len(x), len(y)) == 1:
         return [(x, y, len(x) * len(y))]
     peaked = error * block.cells / 2 > _MOST_PEAKED * x.weights.sum() * y.weights.sum()
     if not peaked and cells <= 2**16:
         return [(x, y, cells)]
-    for own, other in ((x, y), (y, x)):
-        if own.weights[heaviest := int(own.weights.argmax())] > own.weights.sum() / 8:
-            parts = own[:heaviest], own[heaviest : heaviest + 1], own[heaviest + 1 :]
-            return [(part, other, _FIRST_CELLS) for part in parts if len(part)]
+    # A few heavy atoms are set apart, to be listed. The light ones can then share a grid.
+    for own, other in sorted(((x, y), (y, x)), key=lambda pair: -_top_share(pair[0])):
+        heavy = own.weights > own.weights.max() / 16
+        few = np.count_nonzero(heavy) < min(len(own) / 4, _FIRST_CELLS)
+        if few and own.weights[heavy].sum() > own.weights.sum() / 8:
+            parts = own[np.flatnonzero(heavy)], own[np.flatnonzero(~heavy)]
+            return [(part, other, _FIRST_CELLS) for part in parts]
     # The work for a given error is about the square of Σ √(mass × width) over the blocks.
     own, other = (x, y) if x.width >= y.width else (y, x)
     share, cut = _best_cut(own, other, 0.5)
@@ -194,6 +201,11 @@ def _refined(block: _Block, tolerance: float) -> list[tuple[Atoms, Atoms, int]]:
             return [(x, y, cells)]
         _, cut = _best_cut(own, other, 1)  # clusters, which only halving sets apart
     return [(own[:cut], other, _FIRST_CELLS), (own[cut:], other, _FIRST_CELLS)]
+
+
+def _top_share(law: Atoms) -> float:
+    """The heaviest atom's share of the law's weight."""
+    return float(law.weights.max() / law.weights.sum())
 
 
 def _best_cut(own: Atoms, other: Atoms, power: float) -> tuple[float, int]:

@@ -211,8 +211,8 @@ def _rounded(
 ) -> _Rounded:
     """The sum rounded down (-1), or up (1): which is to round down the mirrored terms."""
     curves = sum(not isinstance(law, Steps) for law in laws)
-    # Among many terms, the errors of single additions were found to add up like a square root.
-    shares = max(len(laws) - 1 + curves / 4, 4) if len(laws) <= 8 else 2.7 * math.sqrt(len(laws))
+    # Among many terms, the errors of single additions were found to add up to less than their sum.
+    shares = max(len(laws) - 1 + curves / 4, 4) if len(laws) <= 8 else 1.2 * len(laws) ** 0.75
     cells = max(math.ceil(4 * shares / tolerance), _LEAST_CELLS)
     terms, errors = [], []
     for law, sign in zip(laws, signs, strict=True):

@@ -1,3 +1,4 @@
+import functools
 import math
 import pickle
 from fractions import Fraction
@@ -269,3 +270,28 @@ def test_laws():
     for model in (small, large):
         check_model(model)
         assert pickle.loads(pickle.dumps(model)).cdf(1) == model.cdf(1)
+
+
+def test_many_heavy_atoms_on_no_grid_are_added_within_the_error():
+    # Square roots of counts: heavy ties, whose sums recur but lie on no decimal grid.
+    rng = np.random.default_rng(0)
+    data = np.sqrt(rng.poisson(2, (16, 300)).clip(max=7))
+    total = ip.independent({i: npi.RealValued(row, (0, 3)) for i, row in enumerate(data)}).sum()
+    values, masses = np.zeros(1), np.ones(1)
+    for row in data:
+        ends, counts = np.unique(np.append(0, row), return_counts=True)
+        sums = np.add.outer(values, ends).ravel()
+        _, firsts, which = np.unique(sums.round(7), return_index=True, return_inverse=True)
+        values, masses = sums[firsts], np.bincount(which, np.outer(masses, counts / 301).ravel())
+    points = np.linspace(5, 35, 3001) + 1 / 7000
+    excess = total.cdf(points).upper - np.append(0, masses.cumsum())[values.searchsorted(points)]
+    assert total.method == "outer"
+    assert -1e-12 <= excess.min() <= excess.max() <= 1e-3
+
+
+def test_fourier_rounding_of_many_rows_only_moves_mass_down():
+    rows = [np.random.default_rng(size).integers(2**6, size=size) for size in (40, 7, 90, 33, 61)]
+    exact = functools.reduce(np.convolve, rows).cumsum()
+    found = convolved_down(*(row.astype(float) for row in rows)).cumsum()
+    assert (found[:-1] >= exact[:-1]).all()
+    assert found == pytest.approx(exact, abs=1e-10 * exact[-1])
