@@ -1,4 +1,3 @@
-import functools
 import math
 import pickle
 from fractions import Fraction
@@ -291,7 +290,7 @@ def test_many_heavy_atoms_on_no_grid_are_added_within_the_error():
 
 def test_fourier_rounding_of_many_rows_only_moves_mass_down():
     rows = [np.random.default_rng(size).integers(2**6, size=size) for size in (40, 7, 90, 33, 61)]
-    exact = functools.reduce(np.convolve, rows).cumsum()
+    exact = reduce(np.convolve, rows).cumsum()
     found = convolved_down(*(row.astype(float) for row in rows)).cumsum()
     assert (found[:-1] >= exact[:-1]).all()
     assert found == pytest.approx(exact, abs=1e-10 * exact[-1])
