@@ -382,20 +382,23 @@ def _(draw):
     return asked(system, ip.above(1), np.abs(draw(4)).min())
 
 
-def repeat_study(test, shift):
-    def run(draw):
-        first, second = (npi.RepeatedTest(test, draw(N) + shift) for _ in range(2))
+def repeat_study(name, test, samples):
+    @study(f"`RepeatedTest`, {name}: same conclusion", promised=False)
+    def _(draw):
+        first, second = (npi.RepeatedTest(test, *samples(draw)) for _ in range(2))
         found = first.reproducibility()
         return found.lower, found.upper, first.conclusion == second.conclusion
 
-    return run
 
-
-_GREATER = npi.SignedRankTest(alternative="greater")
-study("`RepeatedTest`: same conclusion, moderate effect", promised=False)(
-    repeat_study(_GREATER, 0.5)
+_SIGNED_RANK = npi.SignedRankTest(alternative="greater")
+repeat_study("signed-rank, moderate effect", _SIGNED_RANK, lambda draw: [draw(N) + 0.5])
+repeat_study("signed-rank, no effect", _SIGNED_RANK, lambda draw: [draw(N)])
+repeat_study(
+    "rank-sum", npi.RankSumTest(alternative="greater"), lambda draw: [draw(N) + 1, draw(N)]
 )
-study("`RepeatedTest`: same conclusion, no effect", promised=False)(repeat_study(_GREATER, 0))
+repeat_study(
+    "Fisher", npi.FisherTest(alternative="greater"), lambda draw: [draw(N) > -0.5, draw(N) > 0.5]
+)
 
 
 @study("`RealValued` of 2 values: next value is exactly 0", promised=False)
