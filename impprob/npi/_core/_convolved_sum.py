@@ -16,13 +16,14 @@ from impprob.npi._core._mean import linear_expectation, row_sums
 from impprob.toolkit import FloatArray, IntArray, Method
 from impprob.toolkit._fourier import fast_length, filled_places, move_doubt_down, transform_error
 from impprob.toolkit._rounding import in_whole_units
+from impprob.toolkit._tolerances import SUM_TOLERANCE
 
 _MOST_ERROR = 1e-3
 _MOST_CELLS, _MOST_DECIMAL_CELLS = 2**23, 2**21
-_MOST_WORK = 5 * 10**8  # m² times the frequencies that matter
-_MOST_VALUES = 2000  # the weights take m² floats
+_MOST_WORK = 5 * 10**8  # products in the recurrence
+_MOST_VALUES = 2000  # the allowance for rounding grows with m, and is then about 1e-7
 _MOST_MULTIPLES = 16
-_CHUNK = 2**16
+_CHUNK = 2**15
 
 
 @attrs.frozen
@@ -90,7 +91,8 @@ def _finite_sum(ends: FloatArray, m: int) -> _Law | None:
         is_short = m * int(places[-1] // spacing) < _MOST_DECIMAL_CELLS
         if is_short and (masses := _masses_of_places(places // spacing, m)) is not None:
             filled = filled_places(masses)
-            return _Law((m * whole[0] + filled * spacing) / unit, masses[filled], True)
+            exact = _rounding_error(m, len(masses)) * math.sqrt(len(masses)) <= SUM_TOLERANCE
+            return _Law((m * whole[0] + filled * spacing) / unit, masses[filled], exact)
 
     least = row_sums(np.full((1, m), ends[0]))
     margin = 8 * m * float(np.spacing(np.abs(ends).max()))  # the most that floats may err
@@ -117,27 +119,34 @@ def _masses_of_places(places: IntArray, m: int) -> FloatArray | None:
 
         Φᵣ(ω) = Σₖ wₖ φ(kω) Φᵣ₋ₖ(ω) over k from 1 to r,   wₖ = K O(r - k) / (r O(r)).
 
-    The weights sum to 1, so rounding errors add up over the m steps and never multiply. The
-    result is `None` where this is too much work.
+    The weights sum to 1, so rounding errors add up over the m steps and never multiply. Those
+    after the k-th sum to less than ρᵏ, with ρ = m/(K + m), and are left out where that is less
+    than rounding. The result is `None` where this is too much work.
     """
     intervals, size = len(places), m * int(places[-1]) + 1
     length = fast_length(size)
     half = np.fft.rfft(np.bincount(places) / intervals, length)
     one = np.concatenate([half, half[(length - 1) // 2 : 0 : -1].conj()])
     frequencies = _frequencies_that_matter(one, intervals, m, transform_error(length))
-    if m**2 * len(frequencies) > _MOST_WORK:
+    terms = min(m, math.ceil(53 / math.log2(1 + intervals / m)))
+    if m * terms * len(frequencies) > _MOST_WORK:
         return None
     fewer = np.arange(1, m + 1) / np.arange(intervals, intervals + m)  # O(r - 1) / O(r)
-    weights = [intervals / r * fewer[:r][::-1].cumprod() for r in range(1, m + 1)]
+    weights = [intervals / r * fewer[:r][::-1][:terms].cumprod() for r in range(1, m + 1)]
     transform = np.zeros_like(half)
-    for some in np.array_split(frequencies, math.ceil(m * len(frequencies) / _CHUNK)):
-        multiples = one[np.arange(1, m + 1)[:, None] * some % length]
+    for some in np.array_split(frequencies, math.ceil(terms * len(frequencies) / _CHUNK)):
+        multiples = one[np.arange(1, terms + 1)[:, None] * some % length]
         sums = np.ones((m + 1, len(some)), np.complex128)
-        for r in range(1, m + 1):
-            sums[r] = weights[r - 1] @ (multiples[:r] * sums[:r][::-1])
+        for r, w in enumerate(weights, 1):
+            sums[r] = w @ (multiples[: len(w)] * sums[r - len(w) : r][::-1])
         transform[some] = sums[m]
     masses = np.fft.irfft(transform, length)[:size]
-    return move_doubt_down(masses, (2 * m + 3) * transform_error(length))
+    return move_doubt_down(masses, _rounding_error(m, size))
+
+
+def _rounding_error(m: int, size: int) -> float:
+    """The most that rounding may move those masses, in the 2-norm."""
+    return (2 * m + 3) * transform_error(fast_length(size))
 
 
 def _frequencies_that_matter(

@@ -59,11 +59,12 @@ def test_a_sum_of_many_zeros_and_ones_is_a_count():
     assert (found.lower, found.upper) == pytest.approx((count.lower, count.upper), abs=1e-9)
 
 
-def test_thousands_of_counts_add_up_exactly():
-    future = npi.RealValued([0] * 700 + [1] * 300, (0, 1), discrete=True).future(2000)
+@pytest.mark.parametrize("hundreds", [2, 200])
+def test_thousands_of_counts_add_up_to_within_rounding(hundreds):
+    future = npi.RealValued(([0] * 70 + [1] * 30) * hundreds, (0, 1), discrete=True).future(2000)
     points = np.arange(450, 750, 25)
     found, count = future.sum().cdf(points), future.count(ip.at_least(1)).cdf(points)
-    assert found.method == "exact"
+    assert found.method == "outer"  # the allowance for rounding has passed 1e-9
     assert np.r_[found.lower, found.upper] == pytest.approx(
         np.r_[count.lower, count.upper], abs=1e-8
     )
