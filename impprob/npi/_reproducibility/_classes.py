@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from abc import abstractmethod
 from collections.abc import Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, TypeAlias
 
 import attrs
@@ -67,6 +67,11 @@ class Classes:
 
     def __len__(self) -> int:
         return len(self.sizes)
+
+    @cached_property
+    def of_interval(self) -> IntArray:
+        """The class of each interval."""
+        return np.arange(len(self)).repeat(self.sizes)
 
     def merged(self, *, right: bool) -> IntArray:
         """`sizes`, with all the classes that share this end counted under the first of them."""
@@ -144,7 +149,7 @@ class ByClass(Experiment):
 
     def extremes(self, *orderings: IntArray) -> Ranges:
         picks = [
-            Picks(classes.sizes.cumsum().searchsorted(rows, "right"), len(classes))
+            Picks(classes.of_interval[rows], len(classes))
             for classes, rows in zip(self.classes, orderings, strict=True)
         ]
         if sum(map(len, self.classes)) > CELLS_PER_SEARCH * sum(each.m for each in picks):

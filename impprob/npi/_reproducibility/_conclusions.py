@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Hashable
+from functools import cache
 from typing import Literal, TypeAlias
 
 import attrs
@@ -105,16 +106,17 @@ class CriticalValues(Value):
         return low if conclusion == "low" else high
 
 
+@cache
+def positions(conclusions: tuple[Conclusion, ...]) -> IntervalSet:
+    """The event that a conclusion, as a statistic, is one of these."""
+    return IntervalSet.of(one_of(*map(float, map(CONCLUSIONS.index, conclusions))))
+
+
 @attrs.frozen(eq=False, repr=False)
 class Concludes(Event[float]):
     """The repeat reaches one of these conclusions, by critical values that depend on its data."""
 
     conclusions: frozenset[Conclusion]
-
-    @property
-    def positions(self) -> IntervalSet:
-        """The same event, on the positions in `CONCLUSIONS`."""
-        return IntervalSet.of(one_of(*map(float, map(CONCLUSIONS.index, self.conclusions))))
 
     def __contains__(self, value: float, /) -> bool:
         raise UnsupportedError(_NOT_OF_THE_STATISTIC)

@@ -14,6 +14,7 @@ from impprob.npi._reproducibility._conclusions import (
     Concludes,
     Conclusion,
     CriticalValues,
+    positions,
 )
 from impprob.npi._reproducibility._experiment import Sizes
 from impprob.npi._reproducibility._law import RepeatLaw, Route
@@ -79,7 +80,7 @@ class Plan(Value):
     def _concluding_event(self, conclusions: tuple[Conclusion, ...]) -> Event[float]:
         if self.analysis.conclusions is None:
             return self.event(*conclusions)
-        return Concludes(frozenset(conclusions)).positions
+        return positions(conclusions)
 
     def probability(self, event: Event[float]) -> LowerUpperProbability:
         """The probability of an event on the statistic, or of one that `event` gave."""

@@ -10,7 +10,7 @@ import numpy as np
 import scipy
 from numpy.polynomial.hermite_e import hermevander
 
-from impprob import Gamble, Law, LowerUpperExpectation
+from impprob import Gamble, Law, LowerUpperExpectation, Steps
 from impprob.npi._reproducibility._marginals import Marginals
 from impprob.toolkit import FloatArray, array_key
 
@@ -120,6 +120,11 @@ class SeriesLaw(Law):
         steps = (super().quantile(levels, strictly=strictly) / self.step).round()
         found = (steps * self.step).clip(0, self.largest) + 0.0
         return np.select([levels == 0, levels == 1], [0.0, self.largest], found)
+
+    def rounded(self, direction: int, cells: int = 2**14) -> tuple[Steps, bool]:
+        # The mass sits on the lattice's points, not in the open intervals between them.
+        steps = super().rounded(direction, cells)[0]
+        return Steps(steps.values, steps.masses), False
 
 
 @attrs.frozen(kw_only=True)
