@@ -28,7 +28,7 @@ MOST_GRID_CELLS = 2**20
 MOST_ROUNDED_TERMS = 500
 
 _FIRST_CELLS = 2**11
-_MOST_CELLS_PER_TERM, _MOST_CELLS = 2**16, 2**22  # of one grid; beyond, blocks are quicker
+_MOST_CELLS_PER_TERM, _MOST_CELLS = 2**17, 2**23  # of one grid; beyond, blocks are quicker
 _MOST_PEAKED = 32  # a block's greatest density over its mean density
 
 
