@@ -61,7 +61,8 @@ def require_model(model: object, name: str) -> None:
     if not isinstance(model, PredictiveModel):
         raise InvalidTypeError(
             f"{name} must be a model, not {type(model).__name__}; npi.RealValued(data) makes one "
-            "from data, and of future(m) choose a quantity, such as .count(event)"
+            "from data and Precise(distribution) from one of scipy's, and of future(m) choose a "
+            "quantity, such as .count(event)"
         )
 
 

@@ -66,11 +66,17 @@ def _labelled(
 
 def require_possible(model: PredictiveModel[float], event: IntervalSet) -> None:
     """Refuse to condition on an event whose upper probability is 0."""
-    if not model.upper_probability(event):
+    if model.upper_probability(event):
+        return
+    if model.method == "sampled":
         raise InvalidValueError(
-            f"the event {event!r} has upper probability 0, or too little for a float, so the "
-            "model says nothing of what follows it; condition on a wider event"
+            f"no draw of this sampled model fell in the event {event!r}; ask for more draws=, "
+            "or condition on a wider event"
         )
+    raise InvalidValueError(
+        f"the event {event!r} has upper probability 0, or too little for a float, so the "
+        "model says nothing of what follows it; condition on a wider event"
+    )
 
 
 def _called_off(

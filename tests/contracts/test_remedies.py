@@ -225,3 +225,18 @@ def test_columns_with_other_indexes_pair_by_position_as_arrays():
     with pytest.raises(ip.InvalidValueError, match=r"pass \.to_numpy\(\)"):
         npi.Groups.from_labels(values, labels)
     assert npi.Groups.from_labels(values, labels.to_numpy()) == npi.Groups.from_labels(OTHER, TWO)
+
+
+def test_a_distribution_in_place_of_a_model_is_sent_to_precise():
+    with pytest.raises(ip.InvalidTypeError, match=r"Precise\(distribution\)"):
+        ip.independent(stats.norm(), MODEL)
+    assert (
+        ip.independent(ip.Precise(stats.norm()), MODEL).probability(ip.first_larger()).upper < 0.5
+    )
+
+
+def test_a_condition_that_no_draw_met_is_sent_to_more_draws():
+    future, far = npi.RealValued(OTHER, (0, 1.5)).future(60), ip.above(1.15)
+    with pytest.raises(ip.InvalidValueError, match="more draws="):
+        future.mean(draws=10, rng=0).given(far)
+    assert future.mean(draws=10_000, rng=0).given(far).quantile(0.5).lower >= 1.15
