@@ -93,8 +93,10 @@ def test_frames_with_text_and_missing_entries(table):
     columns = make_column_transformer((OneHotEncoder(), [0]), (SimpleImputer(), [1]))
     regressor = NPIRegressor(make_pipeline(columns, LinearRegression())).fit(x, Y)
     assert np.isfinite(regressor.predict_interval(x).imprecision).all()
-    assert regressor.feature_names_in_.tolist() == ["site", "dose"]
     assert "site[b]" in NPIRegressor().fit(x[1:], Y[1:]).model_.coefficients.names
+    if table is pl.DataFrame:
+        pytest.importorskip("sklearn", "1.9", reason="it reads no column names from polars 2")
+    assert regressor.feature_names_in_.tolist() == ["site", "dose"]
 
 
 def test_an_unseeded_forest_gives_one_answer_and_is_not_changed():
