@@ -35,3 +35,20 @@ def test_ties_turn_a_drawn_threshold_into_a_few_fixed_ones():
     assert mean_lower > 1.15 * at @ beyond**4
     found = measure(outlive_a_fifth, "tied", 2000, "published")
     assert found.lower == pytest.approx(mean_lower, abs=0.008)
+
+
+def test_fishers_test_at_half_power_misses_by_the_definition():
+    """The mean lower bound over all data sets, from scipy alone, beside the true frequency."""
+    k = np.arange(N + 1)
+    rejects = np.array(
+        [[stats.fisher_exact([[a, N - a], [b, N - b]], "greater")[1] <= 0.05 for b in k] for a in k]
+    )
+    x, y = (stats.binom.pmf(k, N, stats.norm.sf(cut)) for cut in (-0.5, 0.5))
+    power = x @ rejects @ y
+    # Row s is the repeat's fewest successes after s were seen, and row s + 1 its most.
+    laws = np.array([k == 0, *(stats.betabinom.pmf(k, N, s, N + 1 - s) for s in k[1:]), k == N])
+    surely, possibly = laws[:-1] @ rejects @ laws[1:].T, laws[1:] @ rejects @ laws[:-1].T
+    mean_lower = x @ np.where(rejects, surely, 1 - possibly) @ y
+    assert mean_lower > power**2 + (1 - power) ** 2 + 0.08
+    (case,) = (case for case in STUDIES if "Fisher" in case.name)
+    assert measure(case.run, "continuous", 300, "").lower == pytest.approx(mean_lower, abs=0.03)
