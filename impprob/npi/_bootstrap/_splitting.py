@@ -82,8 +82,8 @@ class Splitting:
         flat_anchors, flat_ends = anchors.ravel(), ends.ravel()
         for picked, values, steps in _rounds(spots, first):
             # All picks are in range, and numpy gathers faster if it need not raise an error.
-            anchor = flat_anchors.take(picked, mode="clip")
-            end = flat_ends.take(picked, mode="clip")
+            anchor = flat_anchors.take(picked, mode="wrap")
+            end = flat_ends.take(picked, mode="wrap")
             values *= end - anchor
             values += anchor
             flat_ends[picked], new_anchors[steps], new_ends[steps] = values, values, end
@@ -97,10 +97,12 @@ class Splitting:
         """
         edge, direction = (self.cuts[1], -1) if row == 0 else (self.cuts[-2], 1)
         hits = spots < 1 if row == 0 else (spots >= row) & (spots < row + 1)
-        steps, samples = np.divmod(np.flatnonzero(hits), spots.shape[1])
-        samples, steps = np.divmod(np.sort(samples * len(spots) + steps), len(spots))  # by sample
+        (m, draws), at = spots.shape, np.flatnonzero(hits)
+        by_sample = np.sort(at % draws * m + at // draws)
+        samples = by_sample // m
+        at = (by_sample - samples * m) * draws + samples
         # Each value leaves a uniform part of the tail beyond it, so a sample's parts multiply.
-        running = np.append(0, np.log1p(row - spots[steps, samples]).cumsum())
+        running = np.append(0, np.log1p(row - spots.take(at)).cumsum())
         counts = np.bincount(samples)
         earliest = (counts.cumsum() - counts)[samples]
         log_beyond = running[1:] - running[earliest]
@@ -110,9 +112,10 @@ class Splitting:
             deviates = -scipy.special.ndtri(np.exp(log_beyond) / (len(self.cuts) - 1))
             depths = self.scale * deviates - abs(edge - self.centre)
         reach = depths.max(initial=0) + self.scale
-        before = np.where(earliest == np.arange(len(depths)), 0, np.roll(depths, 1))
+        before = np.append(0, depths)[:-1]
+        before[earliest] = 0
         shares = (reach - depths) / (reach - before)
-        spots[steps, samples] = np.minimum(row + shares, np.nextafter(row + 1, 0))
+        spots.put(at, np.minimum(row + shares, np.nextafter(row + 1, 0)))
         return edge + direction * reach, edge
 
 
