@@ -282,7 +282,7 @@ def _likely_rows(sizes: IntArray, m: int) -> float:
     deviations = np.sqrt(variances)
     widths = np.minimum(9 * deviations, shares * m) + 9 * deviations + 25 / math.log1p(total / m)
     every = 10 ** min(digits_of_orderings(len(sizes), m), 150)
-    return min(every, float(np.prod(np.minimum(widths, m) + 1)))
+    return min(every, math.prod((np.minimum(widths, m) + 1).tolist()))
 
 
 def _weighted_counts(

@@ -8,6 +8,7 @@ from functools import cache
 from typing import Literal, TypeAlias
 
 import attrs
+import numpy as np
 
 from impprob import (
     Event,
@@ -18,6 +19,7 @@ from impprob import (
     at_most,
     one_of,
 )
+from impprob.toolkit import FloatArray, IntArray
 from impprob.toolkit._scalars import read_option, real_number
 from impprob.toolkit._values import Value
 
@@ -110,6 +112,14 @@ class CriticalValues(Value):
 def positions(conclusions: tuple[Conclusion, ...]) -> IntervalSet:
     """The event that a conclusion, as a statistic, is one of these."""
     return IntervalSet.of(one_of(*map(float, map(CONCLUSIONS.index, conclusions))))
+
+
+def conclusion_by_symmetry(
+    statistic: FloatArray, high: FloatArray, largest: FloatArray | int, alternative: str
+) -> IntArray:
+    """Positions in `CONCLUSIONS`, where the low critical value is `largest` less the `high` one."""
+    is_low = (statistic <= largest - high) & (alternative != "greater")
+    return np.asarray(1 - is_low + ((statistic >= high) & (alternative != "less")))
 
 
 @attrs.frozen(eq=False, repr=False)

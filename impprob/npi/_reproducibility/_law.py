@@ -104,7 +104,10 @@ class RepeatLaw(Value):
             self._cost.require()
             return self.experiment.exact(self.m, executor, progress)
         if self._series is None:
-            raise UnsupportedError('only the two rank tests have a series; use method="auto"')
+            raise UnsupportedError(
+                "only the two rank tests have a series, and not where the repeat corrects for its "
+                'own ties; use method="auto"'
+            )
         return self._series
 
     def using(

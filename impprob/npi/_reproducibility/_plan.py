@@ -42,13 +42,20 @@ class Plan(Value):
     @staticmethod
     def of(analysis: Analysis, m: Sizes) -> Plan:
         law, conclusions = RepeatLaw(analysis.experiment, m), analysis.conclusions
+        if analysis.own_ties is not None and analysis.own_ties.matters(m):
+            conclusions = analysis.own_ties
         return Plan(analysis, law, law if conclusions is None else RepeatLaw(conclusions, m))
+
+    @property
+    def has_own_ties(self) -> bool:
+        """Whether the repeat is that of a rank test which corrects for its own ties."""
+        return self.concluding.experiment is self.analysis.own_ties
 
     @cached_property
     def critical(self) -> CriticalValues | None:
         """The repeat's critical values, unless they depend on its data."""
         analysis, m = self.analysis, self.statistic.m
-        if analysis.critical_at is None:
+        if analysis.critical_at is None or self.has_own_ties:
             return None
         return analysis.critical if m == analysis.experiment.sizes else analysis.critical_at(m)
 
@@ -78,7 +85,7 @@ class Plan(Value):
         return law.probability(self._concluding_event((conclusion,)), concludes=True)
 
     def _concluding_event(self, conclusions: tuple[Conclusion, ...]) -> Event[float]:
-        if self.analysis.conclusions is None:
+        if self.concluding is self.statistic:
             return self.event(*conclusions)
         return positions(conclusions)
 
@@ -107,7 +114,7 @@ class Plan(Value):
         law = self.concluding.using(route, draws, rng, executor, progress)
         if law is self.concluding:
             return self
-        if self.analysis.conclusions is None:
+        if self.concluding is self.statistic:
             return Plan(self.analysis, law, law)
         # The statistic's own law may have no series, or be too large to count.
         asked: Route = "sample" if law.asked == "sample" else "auto"

@@ -198,7 +198,7 @@ class RepeatedTest(RealModel, Report):
 
     @property
     def repeat_critical_values(self) -> CriticalValues | None:
-        """Where the repeat rejects; `None` if that depends on its zeros or its margins."""
+        """Where the repeat rejects; `None` if that depends on its zeros, ties or margins."""
         return self._plan.critical
 
     @property

@@ -126,6 +126,8 @@ def _facts(symbol: str, plan: Plan, paired: bool, sampled: bool) -> Iterator[tup
     if m != analysis.experiment.sizes:
         rule = "" if plan.critical is None else f", {_rule_text(symbol, plan.critical)}"
         yield "repeat", f"size {sizes_text(m)}{rule}"
+    if plan.has_own_ties:
+        yield "repeat's ties", "its own, which its test corrects for"
     if sampled:
         yield "draws", f"{plan.concluding.sample_size:,}"
 

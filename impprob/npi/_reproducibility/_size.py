@@ -10,7 +10,7 @@ import scipy
 
 from impprob import InvalidValueError, LowerUpperProbability
 from impprob.npi._core._allocations import MOST_FUTURE_VALUES
-from impprob.npi._reproducibility._experiment import Experiment, Sizes
+from impprob.npi._reproducibility._experiment import Sizes
 from impprob.npi._reproducibility._plan import Plan
 from impprob.npi._reproducibility._test import Analysis
 
@@ -36,10 +36,6 @@ class SizeSearch:
 
     def sizes(self, size: int) -> Sizes:
         return tuple(round(size * each / min(self.like)) for each in self.like)
-
-    @property
-    def _experiment(self) -> Experiment:
-        return self.analysis.conclusions or self.analysis.experiment
 
     def _lower(self, size: int) -> float:
         """The lower probability; by the series, where that shows which side of the target it is."""
@@ -67,7 +63,7 @@ class SizeSearch:
 
     def _crossing(self) -> int:
         """A size that reaches the target, while the one before does not."""
-        experiment = self._experiment
+        experiment = self.analysis.conclusions or self.analysis.experiment
         limit = experiment.limit(self.analysis.leaning)
         if limit is not None and limit <= self.target:
             raise self._out_of_reach(limit, "in the limit")
@@ -119,7 +115,8 @@ class SizeSearch:
         steps = steps[[max(self.sizes(first + step)) <= MOST_FUTURE_VALUES for step in steps]]
         # Sampling noise would pass for roughness, and a scan of slow counts would take minutes.
         method = self._found[first].method
-        is_prompt = self._experiment.cost(self.sizes(first)).is_prompt
+        law = Plan.of(self.analysis, self.sizes(first)).concluding
+        is_prompt = law.experiment.cost(law.m).is_prompt
         if len(steps) > 3 and method != "sampled" and (is_prompt or method == "approximate"):
             values = np.array([self._lower(first + step) for step in steps.tolist()])
             is_quiet = all(self._found[first + step].method != "sampled" for step in steps)

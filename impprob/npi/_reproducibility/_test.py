@@ -15,6 +15,7 @@ from impprob import InvalidTypeError, InvalidValueError
 from impprob.npi._reproducibility._conclusions import CriticalValues, Side
 from impprob.npi._reproducibility._experiment import Experiment, Sizes
 from impprob.npi._reproducibility._null import SymmetricNull
+from impprob.npi._reproducibility._ranks._own_ties import OwnTies
 from impprob.npi._samples import Sample, SampleData, Support, read_sample, require_one_scale
 from impprob.toolkit import FloatArray, NanPolicy, read_proportion, require_size
 from impprob.toolkit._scalars import read_option, whole_number
@@ -44,6 +45,8 @@ class Analysis(Value):
     """The critical values for a repeat of given sizes; `None` if they depend on its data."""
     conclusions: Experiment | None = None
     """The repeat's conclusion as a statistic, where that is worked out on its own."""
+    own_ties: OwnTies | None = None
+    """The same for a rank test, at the sizes for which the observed share of ties will not do."""
     rejections: Callable[[int, int], FloatArray] | None = None
     """The lower probability of rejecting as the data lean, for all m from a first to a last."""
     notes: tuple[tuple[str, str], ...] = ()

@@ -59,12 +59,37 @@ def assert_agrees(repeat, ranges, again, chosen, step=1):
     same = oracle.bounds(ranges, lambda value: again(value) == SIDES[repeat.conclusion], step)
     assert ends(repeat.reproducibility()) == same
     assert ends(repeat.probability(repeat.rejection)) == oracle.bounds(ranges, again, step)
+    assert_statistic(repeat, ranges, chosen, step)
+
+
+def assert_statistic(repeat, ranges, chosen, step):
     found = repeat.probability(one_of(*chosen))
     assert ends(found) == oracle.bounds(ranges, chosen.__contains__, step)
     for t in np.arange(0, max(high for _, high in ranges) + 1, step).tolist():
         assert repeat.probability(above(t)).fractions == oracle.bounds(
             ranges, lambda value, t=t: value > t, step
         )
+
+
+def assert_rejections(repeat, ranges):
+    """`ranges` counts the orderings by their conclusions on the low and on the high ends."""
+    for name in ("low", "high"):
+        side = SIDES[name]
+        shares = [sum(n for at, n in ranges.items() if at[end] == side) for end in (0, 1)[::side]]
+        found = repeat.probability(repeat.concludes(name))
+        assert ends(found) == tuple(share / ranges.total() for share in shares)
+
+
+def signed_rank_on(values, ties=None, **options):
+    """The conclusion of the test with the values' own ties, or with this share of them."""
+    distances = [abs(value) for value in values if value]
+    k, w = len(distances), oracle.walsh_count(values)
+    if len(values) <= 13:
+        ranks = stats.rankdata(distances).tolist() if ties is None else range(1, k + 1)
+        return by_null(oracle.signed_rank_null(ranks), options)(w)
+    ties = oracle.tie_share(distances) if ties is None else ties
+    variance = k * (k + 1) * (2 * k + 1) / 24 - ties * (k**3 - k) / 48
+    return oracle.normal_conclusion(w - k * (k + 1) / 4, variance, 0, **options)
 
 
 def by_null(null, options):
@@ -95,8 +120,14 @@ def test_signed_rank(x, m, options, support, chosen):
     assert repeat.statistic == oracle.walsh_count(x)
     ranges = oracle.one_sample_ranges(oracle.walsh_count, x, m, support)
     step = 0.5 if any(-value in [*x, *support] for value in x) else 1
-    ranks = stats.rankdata(np.abs(x)).tolist() if m == len(x) else range(1, m + 1)
-    assert_agrees(repeat, ranges, by_null(oracle.signed_rank_null(ranks), options), chosen, step)
+    if oracle.tie_share(np.abs(x).tolist()) > 0.05:
+        assert_statistic(repeat, ranges, chosen, step)
+        own = cache(partial(signed_rank_on, **options))
+        assert_rejections(repeat, oracle.one_sample_ranges(own, x, m, support))
+    else:
+        ranks = stats.rankdata(np.abs(x)).tolist() if m == len(x) else range(1, m + 1)
+        again = by_null(oracle.signed_rank_null(ranks), options)
+        assert_agrees(repeat, ranges, again, chosen, step)
 
 
 @few
@@ -106,23 +137,11 @@ def test_signed_rank(x, m, options, support, chosen):
 def test_signed_rank_with_zeros_tests_the_non_zero_values_of_each_repeat(x, m, options, by_paths):
     x = [0, *x[: 3 if m == 14 else 5]]
     ties = oracle.tie_share([abs(value) for value in x if value])
-    listed = cache(lambda k: by_null(oracle.signed_rank_null(range(1, k + 1)), options))
-
-    def conclusion(values):
-        k, w = np.count_nonzero(values).item(), oracle.walsh_count(values)
-        if m <= 13:
-            return listed(k)(w)
-        variance = k * (k + 1) * (2 * k + 1) / 24 - ties * (k**3 - k) / 48
-        return oracle.normal_conclusion(w - k * (k + 1) / 4, variance, 0, **options)
-
+    conclusion = partial(signed_rank_on, ties=None if ties > 0.05 else ties, **options)
     ranges = oracle.one_sample_ranges(cache(conclusion), x, m)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(ByPaths, "_sums", lambda self, m: not by_paths)
-        repeat = npi.RepeatedTest(npi.SignedRankTest(**options), x, m=m)
-        high, low = (repeat.probability(repeat.concludes(side)) for side in ("high", "low"))
-    for found, side in ((high, 1), (low, -1)):
-        shares = [sum(n for at, n in ranges.items() if at[end] == side) for end in (0, 1)[::side]]
-        assert ends(found) == tuple(share / ranges.total() for share in shares)
+        assert_rejections(npi.RepeatedTest(npi.SignedRankTest(**options), x, m=m), ranges)
 
 
 @few
@@ -137,16 +156,30 @@ def test_signed_rank_with_zeros_tests_the_non_zero_values_of_each_repeat(x, m, o
 def test_rank_sum(x, y, m, options, support, chosen):
     repeat = npi.RepeatedTest(npi.RankSumTest(**options), x, y, m, support=support)
     assert repeat.statistic == oracle.pair_count(x, y)
-    ties = oracle.tie_share([*x, *y] if len({*x, *y}) > 1 else [*x, *y, -inf, inf])
-    variance = m[0] * m[1] * (sum(m) + 1) * (1 - ties) / 12
+    ties, n = oracle.tie_share([*x, *y]), len(x) + len(y)
+    groups = [
+        (x.count(value) / len(x) * m[0] + y.count(value) / len(y) * m[1]) * n / sum(m)
+        for value in {*x, *y}
+    ]
 
-    def with_ties(u):
+    weighted = sum(t**3 - t for t in groups) / (n**3 - n)
+
+    def with_ties(u, ties=weighted):
+        variance = m[0] * m[1] * (sum(m) + 1) * (1 - ties) / 12
         return oracle.normal_conclusion(u - m[0] * m[1] / 2, variance, 0.5, **options)
+
+    def with_own_ties(x, y):
+        return with_ties(oracle.pair_count(x, y), oracle.tie_share([*x, *y]))
 
     again = with_ties if ties else by_null(oracle.two_sample_null(oracle.pair_count, *m), options)
     ranges = oracle.two_sample_ranges(oracle.pair_count, x, y, *m, support)
     step = 0.5 if {*x} & {*y} or {*x, *y} & {*support} else 1
-    assert_agrees(repeat, ranges, again, chosen, step)
+    if repeat.repeat_critical_values is None:
+        assert_statistic(repeat, ranges, chosen, step)
+        assert_rejections(repeat, oracle.two_sample_ranges(with_own_ties, x, y, *m, support))
+    else:
+        assert ties < 1 / 8
+        assert_agrees(repeat, ranges, again, chosen, step)
 
 
 def against_rejecting(conclude, without_ties, with_ties):

@@ -1,6 +1,8 @@
 """Scores, trials, counts and rounded values: conclusions beside scipy's, levels, and the bounds."""
 
 import json
+import pickle
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -235,28 +237,67 @@ def test_bad_input(call, error, message):
         call()
 
 
+def simulated(values, end, m, rng, draws=20_000):
+    """Repeats on the data and one end, which have Dirichlet masses."""
+    atoms, counts = np.unique([*values, end], return_counts=True)
+    taken = rng.multinomial(m, rng.dirichlet(counts, draws))
+    return np.tile(atoms, draws).repeat(taken.ravel()).reshape(draws, m)
+
+
+def assert_as_simulated(repeat, pvalues):
+    found = repeat.probability(repeat.concludes("high"))
+    assert found.ends == pytest.approx([np.mean(p <= 0.05) for p in pvalues], abs=0.015)
+
+
 @pytest.mark.parametrize(
-    ("x", "y", "most"),
+    ("x", "y", "m"),
     [
-        ([6, 14, 30, 32, 18], [10, 22, 34, 24, 10], 0.01),
-        ([70, 15, 10, 5], [85, 9, 4, 2], 0.015),
-        ([255, 45], [278, 22], 0.015),
-        ([92, 8], [99, 1], 0.06),
-        ([59, 1], [59, 1], 0.19),
+        (scores([6, 14, 30, 32, 18]), scores([10, 22, 34, 24, 10]), (30, 30)),
+        (scores([70, 15, 10, 5]), scores([85, 9, 4, 2]), (60, 60)),
+        (trials(6, 200), trials(0, 200), (20, 20)),
+        (trials(4, 50), trials(0, 50), (50, 50)),
+        (trials(1, 60), trials(1, 60), (60, 60)),
+        (trials(300, 5000), trials(50, 5000), (30, 30)),
+        (trials(25, 100), trials(40, 400), (120, 30)),
+        (np.r_[np.zeros(9000), np.arange(1000)], np.r_[np.zeros(9900), np.arange(100)], (25, 25)),
+        (np.ones(8), np.ones(16), (20, 20)),
     ],
 )
-def test_the_observed_share_of_ties_stands_in_for_the_repeats_own(x, y, most):
-    rng, n, own = np.random.default_rng(0), sum(x), []
-    for high in (0, 1):  # a level below all the data and one above hold the outermost atoms
-        i, j = (
-            rng.multinomial(n, rng.dirichlet(np.r_[1 - above, counts, above] + 1e-12, 40_000))
-            for counts, above in ((x, high), (y, 1 - high))
-        )
-        u, ties = (i * (j.cumsum(axis=1) - j / 2)).sum(axis=1), ((i + j) ** 3 - i - j).sum(axis=1)
-        variance = n**2 * (2 * n + 1) / 12 * (1 - ties / (8 * n**3 - 2 * n))
-        own.append(np.mean(u - n**2 / 2 - 0.5 >= stats.norm.isf(0.025) * np.sqrt(variance)))
-    repeat = R(npi.RankSumTest(), scores(x), scores(y))
-    assert repeat.probability(repeat.concludes("high")).ends == pytest.approx(own, abs=most)
+def test_the_repeat_rejects_as_often_as_scipys_rank_sum_test_of_it(x, y, m):
+    rng = np.random.default_rng(0)
+    repeats = [(simulated(x, e, m[0], rng), simulated(y, -e, m[1], rng)) for e in (-1e9, 1e9)]
+    assert_as_simulated(
+        R(npi.RankSumTest(alternative="greater"), x, y, m),
+        [stats.mannwhitneyu(*each, axis=1, alternative="greater").pvalue for each in repeats],
+    )
+
+
+@pytest.mark.filterwarnings("ignore:invalid value encountered")  # scipy, on a repeat of zeros
+@pytest.mark.parametrize(
+    ("counts", "m"), [([0, 0, 30, 5, 0], 35), ([0, 4, 180, 12, 2], 20), ([2, 8, 20, 15, 6], 51)]
+)
+def test_the_repeat_rejects_as_often_as_scipys_signed_rank_test_of_it(counts, m):
+    x, rng = scores(counts) - 3, np.random.default_rng(0)
+    test = partial(stats.wilcoxon, axis=1, alternative="greater", method="asymptotic")
+    assert_as_simulated(
+        R(npi.SignedRankTest(alternative="greater"), x, m=m),
+        [test(simulated(x, end, m, rng)).pvalue for end in (-9, 9)],
+    )
+
+
+def test_a_repeat_has_its_own_ties_at_the_sizes_where_they_matter():
+    repeat = R(npi.RankSumTest(), trials(45, 300), trials(22, 300))
+    small = repeat.resized(40)
+    assert repeat.repeat_critical_values == small.resized(300).repeat_critical_values
+    assert (small.repeat_critical_values, "repeat's ties" in str(repeat)) == (None, False)
+    assert "repeat's ties" in str(small)
+    assert pickle.loads(pickle.dumps(small)).reproducibility() == small.reproducibility()
+    with pytest.raises(UnsupportedError, match="its own ties"):
+        small.reproducibility("series")
+
+
+def test_equal_data_are_not_rejected_at_any_level():
+    assert not R(npi.RankSumTest(alternative="greater", alpha=0.7), [0] * 20, [0, 0]).rejected
 
 
 def test_no_rejection_in_a_one_sided_test_with_zeros_is_exact():

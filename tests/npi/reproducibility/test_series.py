@@ -34,6 +34,8 @@ def repeats(kind, test):
             RECORDED[kind](rng.normal(s, 1, k), cuts) for s, k in zip((shift, 0), n, strict=True)
         )
         repeat = R(test, x, y, m.tolist())
+        if repeat._plan.has_own_ties:  # which has no series
+            continue
         experiment = repeat._plan.concluding.experiment
         if experiment.cost(repeat.m).steps < 1e8 and experiment.series(repeat.m).error < 0.1:
             yield repeat

@@ -10,7 +10,7 @@ from __future__ import annotations
 import attrs
 import numpy as np
 
-from impprob.toolkit import BoolArray, IntArray
+from impprob.toolkit import BoolArray, FloatArray, IntArray
 
 
 @attrs.frozen(eq=False)
@@ -49,10 +49,12 @@ def on_levels(is_new: BoolArray, kinds: BoolArray) -> IntArray:
     return np.array([np.diff(starts, append=len(kinds)) - second, second])
 
 
-def tie_share(groups: IntArray) -> float:
-    """ρ = Σ(t³ - t)/(N³ - N), over groups of t equal values among N."""
-    total, ties = float(groups.sum()), groups[groups > 1].astype(np.float64)
-    return float((ties**3 - ties).sum() / (total**3 - total)) if len(ties) else 0.0
+def tie_share(groups: IntArray) -> FloatArray:
+    """ρ = Σ(t³ - t)/(N³ - N), over groups of t equal values among N, along the last axis."""
+    t = groups.astype(np.float64)
+    total = np.einsum("...i->...", t)
+    cubes = np.einsum("...i,...i,...i->...", t, t, t)
+    return np.asarray((cubes - total) / np.maximum(total * total * total - total, 1))
 
 
 def coarsened(atoms: IntArray, blocks: int) -> IntArray:

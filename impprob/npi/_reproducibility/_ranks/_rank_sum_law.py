@@ -44,11 +44,17 @@ class Pairs(RankStatistic):
         return np.array([filled.argmax(axis=1), self.levels - 1 - filled[:, ::-1].argmax(axis=1)]).T
 
     @property
-    def observed(self) -> float:
-        """U of the data."""
+    def data(self) -> IntArray:
+        """`cuts` without the support's ends."""
         data = self.atoms(False)
         data[[0, 1], self._ends[[0, 1], [1, 0]]] -= 1
-        return int(data[1] @ (2 * data[0].cumsum() - data[0])) / 2
+        return data
+
+    @property
+    def observed(self) -> float:
+        """U of the data."""
+        y, x = self.data
+        return int(x @ (2 * y.cumsum() - y)) / 2
 
     def atoms(self, high: bool) -> IntArray:
         atoms = self.cuts.copy()

@@ -12,9 +12,11 @@ from impprob.npi._reproducibility._conclusions import CriticalValues
 from impprob.npi._reproducibility._experiment import Sizes
 from impprob.npi._reproducibility._null import rank_sum_null
 from impprob.npi._reproducibility._ranks._levels import merged_runs, on_levels, tie_share
+from impprob.npi._reproducibility._ranks._own_ties import RankSumOwnTies
 from impprob.npi._reproducibility._ranks._rank_sum_law import Pairs
 from impprob.npi._reproducibility._test import Analysis, LevelTest, cut_points
 from impprob.npi._samples import Sample
+from impprob.toolkit import FloatArray, IntArray
 
 
 @attrs.frozen
@@ -35,7 +37,8 @@ class RankSumTest(LevelTest):
     -----
     Without ties the null distribution is exact. With ties the test is scipy's default: normal,
     corrected for continuity, with the variance mx my (mx + my + 1)(1 - ρ)/12. Here
-    ρ = Σ(t³ - t)/(N³ - N) over the observed groups of t tied values, for the repeat too.
+    ρ = Σ(t³ - t)/(N³ - N) over the groups of t tied values. The repeat has the observed ρ, or its
+    own where that matters, as it does if nearly all the values are equal.
 
     References
     ----------
@@ -58,9 +61,16 @@ class RankSumTest(LevelTest):
     def _critical_values(self, sizes: Sizes) -> CriticalValues:
         return self._by_symmetry(rank_sum_null(*sizes))
 
-    def _with_ties(self, ties: float, step: float, sizes: Sizes) -> CriticalValues:
-        pairs, variance = sizes[0] * sizes[1], _null_variance(sizes, ties)
-        high = float(self._normal_high(np.array(pairs), np.array(variance), 0.5, step))
+    def _high(self, sizes: Sizes, ties: FloatArray | float, step: float) -> FloatArray:
+        """The high critical value for each share of ties."""
+        pairs = np.array(sizes[0] * sizes[1])
+        return self._normal_high(pairs, _null_variance(sizes, ties), 0.5, step)
+
+    def _own_high(self, sizes: Sizes, groups: IntArray) -> FloatArray:
+        return self._high(sizes, tie_share(groups), 0.5)
+
+    def _with_ties(self, ties: _Ties, step: float, sizes: Sizes) -> CriticalValues:
+        pairs, high = sizes[0] * sizes[1], float(self._high(sizes, ties.share(sizes), step))
         return self._sides(pairs - high, high, pairs)
 
     def _analyse(self, samples: tuple[Sample, ...]) -> Analysis:
@@ -74,31 +84,54 @@ class RankSumTest(LevelTest):
         experiment = Pairs(sizes, merged_runs(cuts))
         statistic, pairs = experiment.observed, sizes[0] * sizes[1]
 
-        groups = cuts.sum(axis=0)
-        np.subtract.at(groups, values[is_new].searchsorted([*x[[0, -1]], *y[[0, -1]]]), 1)
         found = partial(
             Analysis,
             statistic=statistic,
             leaning=self._leaning(2 * statistic >= pairs),
             experiment=experiment,
         )
-        if not (ties := tie_share(groups)):
+        data = Pairs(sizes, cuts).data
+        if (distinct := np.count_nonzero(data.any(axis=0))) == sum(sizes):
             null = rank_sum_null(*sizes)
             return found(
                 pvalue=self._symmetric_pvalue(null, int(statistic)),
                 critical=self._by_symmetry(null),
                 critical_at=self._critical_values,
             )
-        # A repeat with no spread at all would take any other value as proof. So where all the
-        # data are equal, it is taken to have the two further values that the bounds allow for.
-        again = ties if ties < 1 else tie_share(np.append(groups, [1, 1]))
+        ties = _Ties.of(data[::-1], sizes)
+        share = ties.share(sizes)
+        variance = float(_null_variance(sizes, share))
         return found(
-            pvalue=self._normal_pvalue(statistic - pairs / 2, _null_variance(sizes, ties), 0.5),
-            critical=self._with_ties(again, experiment.step, sizes),
-            critical_at=partial(self._with_ties, again, experiment.step),
-            notes=(("ties", f"midranks on {np.count_nonzero(groups):,} distinct values"),),
+            pvalue=self._normal_pvalue(statistic - pairs / 2, variance, 0.5),
+            critical=self._with_ties(ties, experiment.step, sizes),
+            critical_at=partial(self._with_ties, ties, experiment.step),
+            own_ties=RankSumOwnTies(
+                sizes, experiment, cuts, share, self._own_high, self.alternative
+            ),
+            notes=(("ties", f"midranks on {distinct:,} distinct values"),),
         )
 
 
-def _null_variance(sizes: Sizes, ties: float) -> float:
-    return sizes[0] * sizes[1] * (sum(sizes) + 1) * (1 - ties) / 12
+@attrs.frozen(eq=False)
+class _Ties:
+    """With a of x and b of y on each value, `sums` has Σa³, Σa²b, Σab² and Σb³."""
+
+    sums: FloatArray
+    sizes: Sizes
+
+    @staticmethod
+    def of(counts: IntArray, sizes: Sizes) -> _Ties:
+        a, b = counts.astype(np.float64)
+        return _Ties(np.array([a * a @ a, a * a @ b, b * b @ a, b * b @ b]), sizes)
+
+    def share(self, m: Sizes) -> float:
+        """ρ, with the groups t = u a + v b weighted so that x and y have the ratio of m."""
+        total = sum(self.sizes)
+        u, v = (k * total / (n * sum(m)) for k, n in zip(m, self.sizes, strict=True))
+        cubes = float(self.sums @ [u**3, 3 * u**2 * v, 3 * u * v**2, v**3])
+        # Rounding must not leave a variance where all the values are equal.
+        return round((cubes - total) / (total**3 - total), 14)
+
+
+def _null_variance(sizes: Sizes, ties: FloatArray | float) -> FloatArray:
+    return np.asarray(sizes[0] * sizes[1] * (sum(sizes) + 1) * (1 - ties) / 12)

@@ -11,8 +11,9 @@ import numpy as np
 from impprob.npi._reproducibility._conclusions import CriticalValues
 from impprob.npi._reproducibility._differences import OneSampleTest, centred, checked_median
 from impprob.npi._reproducibility._experiment import Sizes
-from impprob.npi._reproducibility._null import signed_rank_null, subset_sums
+from impprob.npi._reproducibility._null import SymmetricNull, signed_rank_null, subset_sums
 from impprob.npi._reproducibility._ranks._levels import merged_runs, on_levels, tie_share
+from impprob.npi._reproducibility._ranks._own_ties import SignedRankOwnTies
 from impprob.npi._reproducibility._ranks._signed_rank_law import SignedRanks, rank_total
 from impprob.npi._reproducibility._ranks._zeros import ConclusionsWithZeros, RanksWithZeros
 from impprob.npi._reproducibility._test import Analysis
@@ -43,8 +44,9 @@ class SignedRankTest(OneSampleTest):
     -----
     Without ties or zeros the null distribution is exact. Otherwise the test is the default of
     `scipy.stats.wilcoxon`: exact for up to 13 values, and then normal. For k non-zero values its
-    variance is k(k + 1)(2k + 1)/24 - ρ(k³ - k)/48, where ρ = Σ(t³ - t)/(N³ - N) over the observed
-    groups of t equal distances. The repeat has zeros too, and a critical value for each k.
+    variance is k(k + 1)(2k + 1)/24 - ρ(k³ - k)/48, where ρ = Σ(t³ - t)/(k³ - k) over the groups
+    of t equal distances. The repeat has zeros too, and a critical value for each k. It has the
+    observed ρ, or its own if few values are not zero.
 
     References
     ----------
@@ -75,6 +77,19 @@ class SignedRankTest(OneSampleTest):
         nulls = map(signed_rank_null, range(m + 1))
         return np.array([null.largest + 1.0 - null.tail(self._level) for null in nulls])[nonzero]
 
+    def _own_high(self, m: Sizes, groups: IntArray) -> FloatArray:
+        """The high critical value for m values whose non-zero distances tie in these groups."""
+        if m[0] > _MOST_WITH_SIGNS_LISTED:
+            k = groups.sum(axis=-1)
+            return self._normal_high(k * (k + 1) / 2, _null_variance(k, tie_share(groups)), 0, 0.5)
+        # The ranks at which groups end, as the bits of one number, tell the midranks.
+        rows = groups.reshape(-1, groups.shape[-1])
+        ends = ((rows > 0) << rows.cumsum(axis=1)).sum(axis=1)
+        _, first, position = np.unique(ends, return_index=True, return_inverse=True)
+        nulls = map(_null_of_signs, rows[first])
+        highs = np.array([(null.largest + 1 - null.tail(self._level)) / 2 for null in nulls])
+        return highs[position].reshape(groups.shape[:-1])
+
     def _with_ties(self, ties: float, step: float, m: int, nonzero: int) -> CriticalValues:
         high = float(self._high(ties, step, m, np.array(nonzero)))
         return self._sides(rank_total(nonzero) - high, high, rank_total(nonzero))
@@ -85,9 +100,8 @@ class SignedRankTest(OneSampleTest):
     def _analyse(self, samples: tuple[Sample, ...]) -> Analysis:
         cuts, data = _distances(*centred(samples, self.median))
         groups, n = data.sum(axis=0), len(samples[0].values)
-        nonzero, ties = int(groups.sum()), tie_share(groups)
-        doubled_midranks = 2 * groups.cumsum() - groups + 1
-        statistic = int(data[1] @ doubled_midranks) / 2
+        nonzero, ties = int(groups.sum()), float(tie_share(groups))
+        statistic = int(data[1] @ _doubled_midranks(groups)) / 2
         excess, zeros = statistic - rank_total(nonzero) / 2, n - nonzero
         experiment = SignedRanks((nonzero,), merged_runs(cuts))
         found = partial(Analysis, statistic=statistic, leaning=self._leaning(excess >= 0))
@@ -101,14 +115,15 @@ class SignedRankTest(OneSampleTest):
             )
 
         if n <= _MOST_WITH_SIGNS_LISTED:
-            null = subset_sums(doubled_midranks.repeat(groups))
+            null = _null_of_signs(groups)
             pvalue = self._symmetric_pvalue(null, int(2 * statistic))
             critical = self._by_symmetry(null, 0.5)
         else:
             pvalue = self._normal_pvalue(excess, float(_null_variance(np.array(nonzero), ties)), 0)
             critical = self._with_ties(ties, experiment.step, n, nonzero)
         notes = (("ties", f"midranks on {np.count_nonzero(groups):,} distinct distances"),)
-        found = partial(found, pvalue=pvalue, critical=critical)
+        own_ties = SignedRankOwnTies((n,), experiment, cuts, ties, self._own_high, self.alternative)
+        found = partial(found, pvalue=pvalue, critical=critical, own_ties=own_ties)
         if not zeros:
             critical_at = partial(self._without_zeros, ties, experiment.step)
             return found(experiment=experiment, critical_at=critical_at, notes=notes)
@@ -122,7 +137,16 @@ class SignedRankTest(OneSampleTest):
         )
 
 
-def _null_variance(k: FloatArray, ties: float) -> FloatArray:
+def _doubled_midranks(groups: IntArray) -> IntArray:
+    return 2 * groups.cumsum() - groups + 1
+
+
+def _null_of_signs(groups: IntArray) -> SymmetricNull:
+    """2W, when the values in these groups of equal distances take their signs at random."""
+    return subset_sums(_doubled_midranks(groups).repeat(groups))
+
+
+def _null_variance(k: FloatArray | IntArray, ties: FloatArray | float) -> FloatArray:
     k = k.astype(np.float64)
     return k * (k + 1) * (2 * k + 1) / 24 - ties * (k**3 - k) / 48
 

@@ -17,7 +17,7 @@ from impprob import RandomIntervals
 from impprob.npi._core._allocations import orderings
 from impprob.npi._reproducibility._beta_binomial import likely
 from impprob.npi._reproducibility._classes import Classes, Placed
-from impprob.npi._reproducibility._conclusions import Side
+from impprob.npi._reproducibility._conclusions import Side, conclusion_by_symmetry
 from impprob.npi._reproducibility._cost import Cost
 from impprob.npi._reproducibility._experiment import Sizes
 from impprob.npi._reproducibility._marginals import Marginals
@@ -137,8 +137,8 @@ class ConclusionsWithZeros(_Mixture):
 
     def extreme(self, high: bool, *placed: Placed) -> IntArray:
         statistic, k = self._levels.ranks(high, *placed)
-        least, most = self._critical(placed[0].m, k)
-        return np.asarray(1 - (statistic <= least) + (statistic >= most))
+        critical = self.high(placed[0].m, k)
+        return conclusion_by_symmetry(statistic, critical, k * (k + 1) / 2, self.alternative)
 
     def counted(self, m: Sizes, progress: bool) -> Marginals:
         low, high = self._critical(m[0], np.arange(self._lattice(m).m[0] + 1))
