@@ -36,6 +36,7 @@ def print_races(modules):
     missed = 0
     for race in (race for module in modules for race in module.races()):
         ours, peer = best_times(race.ours, race.peer)
+        peer /= race.part
         met = race.goal is None or peer / ours >= race.goal
         goal = "" if race.goal is None else f"{race.goal:g}, {verdict(met)}"
         ratio = f"{peer / ours:,.0f}" if peer > 100 * ours else f"{peer / ours:.3g}"

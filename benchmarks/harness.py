@@ -10,13 +10,17 @@ Call = Callable[[], object]
 
 @dataclass(frozen=True)
 class Race:
-    """Our call beside a peer's. `goal` is the least ratio of the peer's time to ours."""
+    """Our call beside a peer's. `goal` is the least ratio of the peer's time to ours.
+
+    Where `peer` does only a `part` of the peer's work, its time is scaled up to the whole.
+    """
 
     work: str
     ours: Call
     peer_name: str
     peer: Call
     goal: float | None = None
+    part: float = 1
 
 
 @dataclass(frozen=True)

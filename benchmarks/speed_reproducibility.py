@@ -3,7 +3,7 @@
 Without this library one would run scipy's vectorised test on 10,000 resampled data sets for each
 of the two bounds, which is good to about ±0.01. The baseline gets scipy's fastest, asymptotic,
 p-values and the cheapest resampling. Where all of it would take many seconds, a stated part is
-timed: to be 100 times as fast as the baseline is to be as fast as a hundredth of it.
+timed and scaled up.
 """
 
 from functools import partial
@@ -74,6 +74,13 @@ def exact_races():
                 partial(resampled_tests, peer, data),
                 goal,
             )
+        data = samples(max(goals), groups, tied=True)
+        yield Race(
+            f"The same on data rounded to 0.1, by default, n = {sized(max(goals), groups)}",
+            partial(reproducibility, test, data),
+            f"scipy {peer.__name__} on 2 × 10,000 resamples",
+            partial(resampled_tests, peer, data),
+        )
 
 
 def large_races():
@@ -96,9 +103,10 @@ def large_races():
         yield Race(
             f"{work}, " + (f"error under {error:g}" if error else "exact"),
             partial(within, error, test, data),
-            f"scipy {peer.__name__}, 1/{times} of 2 × 10,000 resamples",
+            f"scipy {peer.__name__} on 2 × 10,000 resamples (1/{times} timed, and scaled)",
             partial(resampled_tests if error else resampled_tables, peer, data, DRAWS // times),
-            1,
+            goal=times,
+            part=1 / times,
         )
     for name, test, peer, groups in (
         ("Signed-rank", signed_rank, stats.wilcoxon, 1),
