@@ -35,6 +35,9 @@ Route: TypeAlias = Literal["auto", "exact", "series", "sample"]
 MOST_ERROR = 2e-3
 """A series with no larger an error is preferred to a count that takes seconds."""
 
+# One sample, and two, are counted up to these sizes even if ties make that take a few seconds.
+_USUAL_SIZES = {1: 200, 2: 50}
+
 _DRAWS = 10_000
 _FEWEST_DRAWS, _MOST_DRAWS = 1_000, 250_000
 _CELLS_WORTH_MORE_DRAWS = 5 * 10**6
@@ -58,13 +61,18 @@ class RepeatLaw(Value):
         """Count if that is prompt; else a trusted series; else count if quick; else sample."""
         if self.asked != "auto":
             return self.asked
-        if not self._cost.is_prompt and self._trusts(self._series):
+        if not self._prefers_counting and self._trusts(self._series):
             return "series"
         return "exact" if self._cost.is_quick else "sample"
 
     @cached_property
     def _cost(self) -> Cost:
         return self.experiment.cost(self.m)
+
+    @property
+    def _prefers_counting(self) -> bool:
+        is_usual = max(*self.m, *self.experiment.sizes) <= _USUAL_SIZES[len(self.m)]
+        return self._cost.is_prompt or (is_usual and self._cost.is_quick)
 
     @property
     def _tolerance(self) -> float:
@@ -138,7 +146,7 @@ class RepeatLaw(Value):
         if not concludes or self.asked != "auto":
             return self._of_model(event, concludes)
         # What counts is the error at the critical values, where the series may be good enough.
-        found = None if self._cost.is_prompt else self.by_series(event)
+        found = None if self._prefers_counting else self.by_series(event)
         if found is not None and self._trusts(found):
             return found
         return self._with_spanning(event, self._of_model(event, concludes))

@@ -44,7 +44,10 @@ def first_true(
 
 
 def binomial_cdf(k: int | IntArray, n: int | IntArray, p: float) -> FloatArray:
-    return np.where(k >= n, 1.0, scipy.special.betaincc(k + 1, np.maximum(n - k, 1), p))
+    rest = np.maximum(n - k, 1)
+    if p == 0.5:  # four times as quick, where 1 - p loses no digits
+        return np.where(k >= n, 1.0, scipy.special.betainc(rest, k + 1, p))
+    return np.where(k >= n, 1.0, scipy.special.betaincc(k + 1, rest, p))
 
 
 def binomial_tails(n: IntArray, p: float, level: float) -> IntArray:

@@ -283,9 +283,9 @@ class RepeatedTest(RealModel, Report):
         method
             `"exact"` counts orderings, and is refused at once where they are too many. `"series"`
             uses the moments of a rank test, whatever the error. `"sample"` draws orderings.
-            `"auto"` counts where that takes under a second. Next it takes a series whose error is
-            at most 0.002, and then a count of a few seconds. Beyond, it takes the series or a
-            sample, whichever is the more accurate.
+            `"auto"` counts where that takes under a second, or a few up to 200 values or 50 + 50.
+            Next it takes a series whose error is at most 0.002, and then a count of a few seconds.
+            Beyond, it takes the series or a sample, whichever is the more accurate.
         draws
             How many orderings to sample. The default is 10,000, or down to 1,000 for very large
             repeats; `"auto"` takes up to 250,000 where they are cheap.

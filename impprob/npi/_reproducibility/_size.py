@@ -18,7 +18,7 @@ _LARGEST_STEP = 8
 _MOST_GROWTH_WITHOUT_A_LIMIT = 1000
 # Where to look for a fall beyond the first size that is enough, in square roots of that size.
 _PROBES = np.array([0.3, 0.7, 1.2, 2])
-_MOST_SIZES_SCANNED = 300
+_MOST_SIZES_SCANNED, _MOST_STEPS_SCANNED = 300, 3e9
 
 
 @attrs.define
@@ -104,9 +104,13 @@ class SizeSearch:
         # A repeat of no values is about two deviations short of rejecting.
         if not slope > 0 or (len(nearest) == 1 and (limit or 1) > 0.999):
             slope = max(heights[0] + 2, 0.1) / roots[0]
-        grid = np.geomspace(size / _LARGEST_STEP, size * _LARGEST_STEP, 200)
-        excess = (heights[0] + slope * (np.sqrt(grid) - roots[0])) / np.sqrt(1 + grid / n) - wanted
-        return float(np.interp(0, np.maximum.accumulate(excess), grid))
+        guess = float(size)
+        for reach in (_LARGEST_STEP, 1.01):  # the second grid is fine enough to tell large sizes
+            grid = np.geomspace(guess / reach, guess * reach, 200)
+            line = heights[0] + slope * (np.sqrt(grid) - roots[0])
+            reached = np.maximum.accumulate(line / np.sqrt(1 + grid / n))
+            guess = float(np.interp(wanted, reached, grid))
+        return guess
 
     def _last_fall(self, first: int) -> int:
         """The last size that misses the target, as far as the roughness of the curve allows one."""
@@ -116,13 +120,15 @@ class SizeSearch:
         # Sampling noise would pass for roughness, and a scan of slow counts would take minutes.
         method = self._found[first].method
         law = Plan.of(self.analysis, self.sizes(first)).concluding
-        is_prompt = law.experiment.cost(law.m).is_prompt
-        if len(steps) > 3 and method != "sampled" and (is_prompt or method == "approximate"):
+        most = _MOST_SIZES_SCANNED
+        if method != "approximate":
+            most = min(most, int(_MOST_STEPS_SCANNED / law.experiment.cost(law.m).steps))
+        if 3 < len(steps) <= most and method != "sampled":
             values = np.array([self._lower(first + step) for step in steps.tolist()])
             is_quiet = all(self._found[first + step].method != "sampled" for step in steps)
             trend = np.polynomial.Polynomial.fit(steps, values, 2)
             roughness = 2 * np.ptp(values - trend(steps))
-            for step in range(1, _MOST_SIZES_SCANNED * is_quiet):
+            for step in range(1, most * is_quiet):
                 if self._lower(first + step) - roughness >= self.target:
                     break
         short = [m for m, found in self._found.items() if found.lower < self.target]

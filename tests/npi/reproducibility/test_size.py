@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from impprob import InvalidValueError, npi
+from impprob.npi._reproducibility._size import SizeSearch
 
 R = npi.RepeatedTest
 NORMAL = np.random.default_rng(0).normal(size=(2, 60))
@@ -43,6 +44,13 @@ def test_the_target_holds_from_the_size_on_and_not_just_before(repeat):
     assert isinstance(size, int) == (len(m) == 1)
     assert lower(repeat, ((first - 1) * ratios).tolist()) < 0.8
     assert all(lower(repeat, (k * ratios).tolist()) >= 0.8 for k in range(first, first + 40))
+
+
+def test_a_large_size_is_found_in_a_few_steps():
+    repeat = npi.RepeatedTest(npi.SignTest(), np.repeat([1, -1, 0], [57, 52, 41]))
+    search = SizeSearch(repeat._plan.analysis, repeat.m, 0.6)
+    assert search._crossing() == 34_987
+    assert len(search._found) <= 10
 
 
 def test_a_size_that_is_enough_by_luck_is_passed_over():

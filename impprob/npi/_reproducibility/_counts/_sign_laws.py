@@ -24,7 +24,7 @@ from impprob.toolkit import FloatArray, IntArray
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-_STEPS_PER_SIZE = 500
+_STEPS_PER_SIZE = 3_000
 _MOST_JOINT_TERMS = 5 * 10**6
 
 
@@ -136,7 +136,10 @@ class SignConclusions(Signs):
         return likely(m, self.below + self.above + 1, self.equal)
 
     def cost(self, m: Sizes) -> Cost:
-        return Cost(steps=m[0] * _STEPS_PER_SIZE)
+        """A critical value for each likely number of zeros, within nine deviations of the mean."""
+        (size,), atoms = m, self.sizes[0] + 1
+        variance = self.equal / atoms * (1 - self.equal / atoms) * size * (1 + size / atoms)
+        return Cost(steps=min(size, 18 * variance**0.5 + 50) * _STEPS_PER_SIZE)
 
     def exact(self, m: Sizes, executor: Executor | None, progress: bool) -> Marginals:
         sizes, weights = self._nonzero(m[0])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from typing import TYPE_CHECKING, ClassVar, NoReturn
+from typing import ClassVar, NoReturn
 
 import attrs
 import numpy as np
@@ -20,9 +20,6 @@ from impprob.npi._reproducibility._test import Analysis, LevelTest, TestData
 from impprob.npi._samples import Sample, SampleData, Support
 from impprob.toolkit import FloatArray, IntArray, NanPolicy
 from impprob.toolkit._scalars import read_flag
-
-if TYPE_CHECKING:
-    pass
 
 
 @attrs.frozen
