@@ -1,4 +1,4 @@
-"""Trials, categories with and without an order, and the reliability of a system."""
+"""Trials, categories with and without an order, and a system, on made-up data."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""Decisions under an NPI model, among treatments, and under a credal set."""
+"""Decisions under an NPI model, among treatments, and under a credal set. Data made up."""
 
 import math
 from pathlib import Path

@@ -14,7 +14,9 @@ def show(figures: Path) -> None:
     print("Its mean service in the first 30:", new.restricted_mean(30))
     print("It outlasts an old one:", seals.probability(largest("new seal")))
     print("Had the test ended at 15:", seals.stopped_at(15).probability(largest("new seal")))
-    npi.plot.survival(seals, at_risk=True).figure.savefig(figures / "survival.png")
+    ax = npi.plot.survival(seals, at_risk=True)
+    ax.set_xlabel("months")
+    ax.figure.savefig(figures / "survival.png")
 
     fleet = new.future(50)
     claims = fleet.count(at_most(18))

@@ -14,7 +14,7 @@ def show(figures: Path) -> None:
     print(f"After 1, 2, 3, 4: P(next value in {event}) =", four.probability(event))
     npi.plot.intervals(four, event).figure.savefig(figures / "intervals.png")
 
-    boys = npi.RealValued(MALE, support=(0, math.inf))
+    boys = npi.RealValued(MALE, support=(0, math.inf), name="birthweight in grams")
     print("P(next boy above 3000 g) =", boys.probability(above(3000)))
     print("His weight lies in", boys.prediction_interval(0.8))
     print("P(above 3200 g | above 2900 g) =", boys.given(above(2900)).probability(above(3200)))
@@ -30,4 +30,6 @@ def show(figures: Path) -> None:
     babies = npi.TwoGroups(boys, FEMALE)
     print("P(male > female) =", babies.probability(first_larger()))
     print("P(male > female + 200 g) =", babies.probability(first_larger(200)))
-    plot.two_groups(babies, labels=("male", "female")).figure.savefig(figures / "two_groups.png")
+    ax = plot.two_groups(babies, labels=("male", "female"))
+    ax.set_xlabel("birthweight in grams")
+    ax.figure.savefig(figures / "two_groups.png")

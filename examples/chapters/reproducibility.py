@@ -34,6 +34,7 @@ def show(figures: Path) -> None:
     print(npi.bootstrap_reproducibility(t_test_rejects, data, rng=1))
 
     print("\nA made-up survey: 100 people in each group score a service from 1 to 5.")
+    # Unlike bare scores, an Ordinal says that none can lie beyond the scale.
     new = npi.Ordinal({1: 6, 2: 14, 3: 30, 4: 32, 5: 18})
     old = npi.Ordinal({1: 10, 2: 22, 3: 34, 4: 24, 5: 10})
     plan_replication(npi.RepeatedTest(npi.RankSumTest(), new, old), figures / "likert.png")
