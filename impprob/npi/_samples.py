@@ -72,12 +72,12 @@ def read_sample(
     return attrs.evolve(sample, support=(max(low, own_low), min(high, own_high)))
 
 
-def require_one_scale(samples: Mapping[str, Sample]) -> None:
+def require_one_scale(scales: Mapping[str, tuple[Hashable, ...] | None]) -> None:
     """Refuse samples whose positions on a scale do not mean the same."""
-    (first_name, first), *others = samples.items()
-    for name, sample in others:
-        if sample.scale != first.scale:
-            one, other = (f"{s.scale or 'numbers'}" for s in (first, sample))
+    (first_name, first), *others = scales.items()
+    for name, scale in others:
+        if scale != first:
+            one, other = (f"{each or 'numbers'}" for each in (first, scale))
             raise InvalidValueError(
                 f"{first_name} is on the scale {one:.100} and {name} on {other:.100}; "
                 "give both the same categories in the same order"

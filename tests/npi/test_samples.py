@@ -37,7 +37,7 @@ def test_text_categories_have_an_order_and_no_values():
     with pytest.raises(InvalidTypeError, match="give each category a number"):
         read(rating)
     with pytest.raises(InvalidValueError, match="same categories"):
-        require_one_scale({"x": sample, "y": read(np.ones(2))})
+        require_one_scale({"x": sample.scale, "y": read(np.ones(2)).scale})
 
 
 def test_other_models_are_refused():

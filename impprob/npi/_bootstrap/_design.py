@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from itertools import combinations
 from typing import Literal, TypeAlias, cast
 
 import attrs
@@ -21,6 +22,7 @@ from impprob.toolkit._arrays import (
     require_in_support,
 )
 from impprob.toolkit._scalars import read_flag
+from impprob.toolkit._scales import in_declared_order
 from impprob.toolkit._types import Matrix
 
 BootstrapData: TypeAlias = SampleData | Matrix
@@ -70,7 +72,7 @@ def read_design(
     supports = dict(zip(samples, _supports(support, len(samples)), strict=True))
     given = {name: _with_shape(data, name) for name, data in samples.items()}
     if paired:
-        urn = _urn_of_rows(given, supports, discrete, nan_policy)
+        urn = _urn_of_rows(_as_positions(given), supports, discrete, nan_policy)
         return Design(urn.samples, [urn], tuple("rows" for _ in given))
     columns = {
         name: read_sample(cast(SampleData, data), name, supports[name], nan_policy, order_only=True)
@@ -78,7 +80,7 @@ def read_design(
         if not _has_columns(data)
     }
     if columns:
-        require_one_scale(columns)
+        require_one_scale({name: column.scale for name, column in columns.items()})
     parts: list[tuple[FloatArray, Splitting | Urn, Resampling]] = []
     for name, data in given.items():
         if (column := columns.get(name)) is None:
@@ -100,6 +102,20 @@ def _looks_discrete(values: FloatArray) -> bool:
     distinct = 1 + np.count_nonzero(ordered[1:] != ordered[:-1])
     is_binary = distinct <= 2 and np.isin(values, (0, 1)).all()
     return bool(len(values) and (is_binary or 2 * distinct < len(values)))
+
+
+def _as_positions(samples: Mapping[str, object]) -> dict[str, object]:
+    """Ordered categories as positions. Two columns have one scale, or no category in common."""
+    positions = dict(samples)
+    scales: dict[str, tuple[Hashable, ...]] = {}
+    for name, data in samples.items():
+        if not (isinstance(data, PredictiveModel) or _has_columns(data)):
+            (positions[name],), scale = in_declared_order({name: data})
+            scales[name] = scale.levels if scale else ()
+    for (first, one), (second, other) in combinations(scales.items(), 2):
+        if set(one) & set(other):
+            require_one_scale({first: one, second: other})
+    return positions
 
 
 def _urn_of_rows(

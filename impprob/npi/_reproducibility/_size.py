@@ -55,10 +55,11 @@ class SizeSearch:
 
     def _out_of_reach(self, reached: float, where: str) -> InvalidValueError:
         digits = 2 if reached < 0.99 else 2 + min(10, int(-math.log10(max(1 - reached, 1e-12))))
+        remedy = "choose a lower target" if reached >= 5e-4 else "plan from data that show it"
         return InvalidValueError(
             f"no size reaches {self.target:g}: the lower probability of rejecting on the "
             f"{self.analysis.leaning} side is {reached:.{digits + 1}f} {where}, since the data "
-            "leave the direction of the effect that uncertain; choose a lower target"
+            f"leave the direction of the effect that uncertain; {remedy}"
         )
 
     def _crossing(self) -> int:
@@ -108,8 +109,8 @@ class SizeSearch:
         for reach in (_LARGEST_STEP, 1.01):  # the second grid is fine enough to tell large sizes
             grid = np.geomspace(guess / reach, guess * reach, 200)
             line = heights[0] + slope * (np.sqrt(grid) - roots[0])
-            reached = np.maximum.accumulate(line / np.sqrt(1 + grid / n))
-            guess = float(np.interp(wanted, reached, grid))
+            curve = np.maximum.accumulate(line / np.sqrt(1 + grid / n))
+            guess = float(np.interp(wanted, curve, grid))
         return guess
 
     def _last_fall(self, first: int) -> int:

@@ -108,7 +108,7 @@ class BaseTest(Value, ABC):
             name: read_sample(data, name, support, nan_policy, order_only=self._ORDER_ONLY)  # type: ignore[arg-type]
             for name, data in zip(named, columns, strict=True)
         }
-        require_one_scale(samples)
+        require_one_scale({name: sample.scale for name, sample in samples.items()})
         return tuple(samples.values())
 
 

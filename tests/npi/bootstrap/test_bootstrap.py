@@ -249,3 +249,19 @@ def test_export_and_format():
 def test_bad_pairs(samples, options, message):
     with pytest.raises(ImpprobError, match=message):
         npi.bootstrap_reproducibility(correlated, *samples, paired=True, **options)
+
+
+def test_paired_ordered_text_is_drawn_as_positions():
+    def ordered(labels, scale):
+        return pd.Series(pd.Categorical(list(labels), list(scale), ordered=True))
+
+    def correlated(x, y):
+        return bool(np.cov(x, y)[0, 1] > 0.1)
+
+    def estimate(x, y):
+        return npi.bootstrap_reproducibility(correlated, x, y, paired=True, draws=50, rng=0)
+
+    x = ordered("ccbab", "cba")
+    assert estimate(x, ordered("uuvvu", "uv")) == estimate([1, 1, 2, 3, 2], [1, 1, 2, 2, 1])
+    with pytest.raises(InvalidValueError, match="the same categories in the same order"):
+        estimate(x, ordered("aabba", "ab"))

@@ -89,3 +89,8 @@ def test_a_precedence_test_has_none():
     with pytest.raises(InvalidValueError, match="resized"):
         repeat.size_for(0.8)
     assert lower(repeat, 60) > 0.7 > 0.02 > lower(repeat, 10_000)
+
+
+def test_no_lower_target_is_advised_where_none_would_do():
+    with pytest.raises(ValueError, match="plan from data that show it"):
+        npi.RepeatedTest(npi.RankSumTest(), [1] * 20, [1] * 20).size_for(0.5)

@@ -80,8 +80,8 @@ class RankSumOwnTies(OwnTies):
         """If few values differ from the commonest, in the data or in the repeat."""
         if self.ties < _LEAST_TIES_OF_VALUES:
             return False
-        fewest = min(self._off_the_commonest @ sizes for sizes in (self.sizes, m))
-        return bool(round(fewest) < _FEW_OFF_THE_COMMONEST)
+        fewest = min(float(self._off_the_commonest @ sizes) for sizes in (self.sizes, m))
+        return round(fewest) < _FEW_OFF_THE_COMMONEST
 
     def extreme(self, high: bool, *placed: Placed) -> IntArray:
         (x, y), m = self.classes, tuple(each.m for each in placed)

@@ -138,7 +138,7 @@ class SignedRankTest(OneSampleTest):
 
 
 def _doubled_midranks(groups: IntArray) -> IntArray:
-    return 2 * groups.cumsum() - groups + 1
+    return np.asarray(2 * groups.cumsum() - groups + 1)
 
 
 def _null_of_signs(groups: IntArray) -> SymmetricNull:
