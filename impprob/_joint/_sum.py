@@ -22,6 +22,7 @@ from impprob._joint._far_tails import far_share, without_far_tails
 from impprob._joint._rounded_sums import sum_rounded_down
 from impprob._real._envelope import Envelope
 from impprob._real._laws import Law, Steps
+from impprob._real._linear import at_mean
 from impprob._real._model import RealModel
 from impprob.toolkit import FloatArray, Method, Number
 from impprob.toolkit._types import weakest
@@ -138,7 +139,7 @@ class Sum(DerivedModel[float], RealModel):
             # Independent means reach their extremes together, so nothing is lost in adding them.
             means = [t.expectation() * sign for t, sign in zip(self.terms, self.signs, strict=True)]
             mean = attrs.evolve(reduce(add, means), method=weakest(*(m.method for m in means)))
-            return mean * (gamble(1) - gamble(0)) + gamble(0)
+            return at_mean(gamble, mean)
         found = super().real_expectation(gamble)
         if self.precise:
             return attrs.evolve(found, method="exact")

@@ -14,6 +14,7 @@ import numpy as np
 from impprob._algebra._real_gambles import IDENTITY, RealGamble
 from impprob._algebra._results import LowerUpperExpectation
 from impprob._real._laws import Law
+from impprob._real._linear import at_mean
 from impprob._real._quadrature import Estimate
 from impprob.toolkit import FloatArray
 
@@ -85,13 +86,9 @@ class ScipyLaw(Law):
     def expectation(self, gamble: RealGamble) -> LowerUpperExpectation | None:
         if not gamble.is_linear:
             return self._estimate(gamble).as_expectation()
-        at_0, at_1 = gamble.at([0, 1]).tolist()
-        if at_0 == at_1 == gamble(math.inf):
-            return LowerUpperExpectation(at_0, at_0)
-        if (mean := self._mean) is None:
-            return None
-        value, error = gamble(mean.lower), mean.error and mean.error * abs(at_1 - at_0)
-        return attrs.evolve(mean, lower=value, upper=value, error=error)
+        if math.isfinite(constant := gamble(math.inf)):  # a level line needs no mean
+            return LowerUpperExpectation(constant, constant)
+        return None if self._mean is None else at_mean(gamble, self._mean)
 
     @cached_property
     def _mean(self) -> LowerUpperExpectation | None:

@@ -294,3 +294,18 @@ def test_fourier_rounding_of_many_rows_only_moves_mass_down():
     found = convolved_down(*(row.astype(float) for row in rows)).cumsum()
     assert (found[:-1] >= exact[:-1]).all()
     assert found == pytest.approx(exact, abs=1e-10 * exact[-1])
+
+
+@pytest.mark.parametrize("slope", [0.001, -0.001])
+def test_a_straight_line_keeps_its_slope_far_from_zero(slope):
+    start = 1.7e12  # a time in milliseconds
+    line = ip.piecewise_linear([start], [0], slopes=(slope, slope))
+    x, y = np.array([1000.0, 3000, 2000]), np.array([500.0, 1000, 1500])
+    supports = (start, start + 4000), (0, 2000)
+    pairs = [
+        ip.independent(npi.RealValued(start + x, supports[0]), npi.RealValued(y, supports[1])),
+        npi.Bivariate(start + x, y, support=supports),
+    ]
+    for pair in pairs:
+        found = pair.sum().expectation(line)
+        assert [found.lower, found.upper] == pytest.approx(sorted([2250 * slope, 3750 * slope]))

@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from impprob import Envelope, LowerUpperExpectation, Masses, RandomIntervals, RealGamble, Steps
+from impprob._real._linear import at_mean
 from impprob.npi._core._allocations import digits_of_orderings
 from impprob.npi._core._known_by_cdfs import KnownByCdfs
-from impprob.npi._core._mean import linear_expectation, row_sums
+from impprob.npi._core._mean import row_sums
 from impprob.toolkit import FloatArray, IntArray, Method
 from impprob.toolkit._fourier import fast_length, filled_places, move_doubt_down, transform_error
 from impprob.toolkit._rounding import in_whole_units
@@ -42,7 +43,7 @@ class ConvolvedSum(KnownByCdfs):
 
     def real_expectation(self, gamble: RealGamble) -> LowerUpperExpectation:
         if gamble.is_linear:
-            return linear_expectation(self.one_value, gamble, self.m)
+            return at_mean(gamble, self.one_value.expectation() * self.m)
         return super().real_expectation(gamble)
 
 

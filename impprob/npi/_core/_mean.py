@@ -9,6 +9,7 @@ import attrs
 import numpy as np
 
 from impprob import IntervalModel, LowerUpperExpectation, Masses, RandomIntervals, RealGamble
+from impprob._real._linear import at_mean
 from impprob.npi._core._allocations import all_orderings, digits_of_orderings, sampled_orderings
 from impprob.toolkit import FloatArray, IntArray, Method, require_size, run_draws
 from impprob.toolkit._rounding import as_decimals, in_whole_units
@@ -76,7 +77,7 @@ class FutureSum(IntervalModel):
 
     def real_expectation(self, gamble: RealGamble) -> LowerUpperExpectation:
         if gamble.is_linear:
-            return linear_expectation(self.one_value, gamble, self.m // self._divisor)
+            return at_mean(gamble, self.one_value.expectation() * (self.m // self._divisor))
         return super().real_expectation(gamble)
 
 
@@ -119,13 +120,6 @@ class FutureMean(FutureSum):
     @property
     def _divisor(self) -> int:
         return self.m
-
-
-def linear_expectation(
-    one_value: RandomIntervals, gamble: RealGamble, terms: int
-) -> LowerUpperExpectation:
-    """The expectation of a straight line in the sum of `terms` exchangeable values."""
-    return (one_value.real_expectation(gamble) - gamble(0)) * terms + gamble(0)
 
 
 def can_enumerate(intervals: int, m: int) -> bool:
