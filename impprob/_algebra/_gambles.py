@@ -12,6 +12,7 @@ import numpy as np
 from impprob._algebra._events import Event, as_outcome, require_event
 from impprob.toolkit import FloatArray
 from impprob.toolkit._errors import InvalidTypeError, InvalidValueError
+from impprob.toolkit._frames import printed_items
 from impprob.toolkit._scalars import real_number, reciprocal
 from impprob.toolkit._values import Value
 
@@ -223,6 +224,9 @@ def table(payoffs: Mapping[T, SupportsFloat] | Weights[T]) -> Gamble[T]:
     """
     if not hasattr(payoffs, "items"):
         raise InvalidTypeError(f"payoffs must map each outcome to a number, not {payoffs!r:.60}")
-    return Table(
-        {as_outcome(x): real_number(v, f"the value for {x!r}") for x, v in payoffs.items()}
-    )
+    values: dict[T, float] = {}
+    for label, value in printed_items(payoffs):
+        if (outcome := as_outcome(label)) in values:
+            raise InvalidValueError(f"payoffs has two values for {outcome!r}; keep one")
+        values[outcome] = real_number(value, f"the value for {label!r}")
+    return Table(values)

@@ -27,7 +27,7 @@ from impprob.toolkit import (
 )
 from impprob.toolkit._counting import Counts, count_labels, read_counts
 from impprob.toolkit._errors import InvalidValueError
-from impprob.toolkit._labels import declared_categories
+from impprob.toolkit._frames import declared_categories
 from impprob.toolkit._scalars import real_number
 from impprob.toolkit._types import Column
 

@@ -11,6 +11,7 @@ from impprob._real._masses import mass_functions
 from impprob.toolkit import FloatArray
 from impprob.toolkit._counting import read_categories
 from impprob.toolkit._errors import InvalidTypeError, InvalidValueError
+from impprob.toolkit._frames import printed_items
 from impprob.toolkit._scalars import real_number
 
 T = TypeVar("T")
@@ -32,13 +33,12 @@ def read_masses(masses: Weights[T], name: str) -> tuple[list[T], FloatArray]:
     if not hasattr(masses, "items"):
         raise InvalidTypeError(f"{name} must be a mapping to masses, not {masses!r:.60}")
     keys, numbers = [], []
-    for key, mass in masses.items():
+    for key, mass in printed_items(masses):
         if not (type(mass) is float and 0 <= mass <= 1):
             real_number(mass, f"{name}[{key!r}]")  # so that an error names the key
         keys.append(key)
         numbers.append(mass)
-    # A Series goes as it is, since its items no longer show that they were float32.
-    return keys, mass_functions(masses if hasattr(masses, "__array__") else numbers, name, keys)
+    return keys, mass_functions(numbers, name, keys)
 
 
 def listing(entries: Iterable[str], count: int) -> str:

@@ -222,6 +222,15 @@ def as_list(data: Iterable[T]) -> Iterable[T]:
     return cast(list[T], _listed(data, series.to_list()))
 
 
+def printed_items(mapping: Any) -> list[tuple[Any, Any]]:
+    """The items of a mapping or a pandas series, whose own widen a float32 key or value."""
+    items = list(mapping.items())
+    if (index := row_index(mapping)) is None:
+        return items
+    keys, values = [key for key, _ in items], [value for _, value in items]
+    return list(zip(_listed(index, keys), _listed(mapping, values), strict=False))
+
+
 def _listed(categories: object, labels: list[Hashable]) -> list[Hashable]:
     """The `labels` of an array of categories, with short floats as they print."""
     if (

@@ -19,7 +19,6 @@ from impprob.toolkit._frames import (
     is_categorical,
     is_text,
 )
-from impprob.toolkit._frames import declared_categories as declared_categories
 from impprob.toolkit._scalars import printed_float
 from impprob.toolkit._types import IntArray, NanPolicy
 

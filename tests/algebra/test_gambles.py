@@ -1,6 +1,7 @@
 import math
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -77,3 +78,15 @@ def test_refusals():
         model.expectation(ip.table({1: 2}))
     with pytest.raises(ip.InvalidValueError, match=r"knots\[1\]"):
         ip.piecewise_linear([1, 1], [0, 1])
+
+
+def test_a_float32_series_is_read_as_it_prints():
+    series = pd.Series(np.float32([0.3, 0.7]), index=np.float32([0.1, 0.2]))
+    assert ip.table(series) == ip.table({0.1: 0.3, 0.2: 0.7})
+    assert ip.LinearVacuous(series, 0.1) == ip.LinearVacuous({0.1: 0.3, 0.2: 0.7}, 0.1)
+    assert ip.BeliefFunction(series) == ip.BeliefFunction({0.1: 0.3, 0.2: 0.7})
+
+
+def test_a_table_with_two_values_for_an_outcome_is_refused():
+    with pytest.raises(ip.InvalidValueError, match="two values for 'a'"):
+        ip.table(pd.Series([1, 2, 3], index=["a", "b", "a"]))
