@@ -14,7 +14,7 @@ from typing import SupportsFloat, cast
 import attrs
 import numpy as np
 
-from impprob._algebra._ends import Ends
+from impprob._algebra._ends import CENSORED, Ends
 from impprob._algebra._events import Event, LabelSet, require_event
 from impprob.toolkit import BoolArray, Data, FloatArray, IntArray, read_only, real_column
 from impprob.toolkit._arrays import real_array, require_aligned
@@ -220,7 +220,8 @@ class IntervalSet(Event[float]):
         """
         values, after = self.boundaries
         # An infinite point stands for the far reaches of the line, so those cuts lie beyond it.
-        cuts = Ends.of(values, np.where(np.isinf(values), 9 * np.sign(values), after - 0.5))
+        beyond = (CENSORED + 1) * np.sign(values)
+        cuts = Ends.of(values, np.where(np.isinf(values), beyond, after - 0.5))
         return cuts.searchsorted(points)
 
     def __contains__(self, value: float, /) -> bool:

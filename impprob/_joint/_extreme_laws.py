@@ -56,8 +56,8 @@ def _extreme_steps(laws: Sequence[Steps], greatest: bool) -> Steps:
 
 def listed_envelope(model: RealModel) -> Envelope:
     """The model's envelope, as steps if it has finitely many values, as a binomial does."""
-    if model.discrete and not has_steps(model.envelope) and model.envelope.steps[2]:
-        return Envelope(*model.envelope.steps[:2])
+    if model.discrete and not has_steps(model.envelope) and model.envelope.steps.exact:
+        return Envelope(model.envelope.steps.lowest, model.envelope.steps.highest)
     return model.envelope
 
 

@@ -19,22 +19,20 @@ from impprob._algebra._real_gambles import RealGamble
 from impprob._algebra._results import LowerUpperExpectation, LowerUpperProbability
 from impprob._joint._exact_sums import Atoms
 from impprob._joint._far_tails import far_share, without_far_tails
+from impprob._joint._known_by_cdfs import MOST_ERROR, KnownByCdfs
 from impprob._joint._rounded_sums import sum_rounded_down
 from impprob._real._envelope import Envelope
 from impprob._real._laws import Law, Steps
 from impprob._real._linear import at_mean
 from impprob._real._model import RealModel
-from impprob.toolkit import FloatArray, Method, Number
+from impprob.toolkit import FloatArray, Method
 from impprob.toolkit._types import weakest
-
-MOST_ERROR = 1e-3
-"""By how much, in probability, a cdf of a sum may lie outside the best bound."""
 
 _LEAST_CELLS = 2**14
 
 
 @attrs.frozen(repr=False)
-class Sum(DerivedModel[float], RealModel):
+class Sum(DerivedModel[float], KnownByCdfs):
     """The sum of the `terms`, each with its sign.
 
     A sum grows with every term. So its lowest law is the convolution of their lowest laws, and
@@ -72,10 +70,6 @@ class Sum(DerivedModel[float], RealModel):
         return self._method_of_cdfs
 
     @property
-    def attains_envelope(self) -> bool:
-        return True  # or else `method` says so
-
-    @property
     def discrete(self) -> bool:
         return all(term.discrete for term in self.terms)
 
@@ -105,17 +99,9 @@ class Sum(DerivedModel[float], RealModel):
         low, high = self._totals
         return Envelope(low.outwards.law, high.outwards.law)
 
-    def lower_probability(self, event: Event[float]) -> Number:
-        return self.envelope.mass(IntervalSet.of(event), greatest=False)
-
-    def upper_probability(self, event: Event[float]) -> Number:
-        return self.envelope.mass(IntervalSet.of(event), greatest=True)
-
     def probability(self, event: Event[float]) -> LowerUpperProbability:
         event = IntervalSet.of(event)
-        is_tail = bool(np.isfinite(event.boundaries[0]).sum() <= 1)
-        lower, upper = self.lower_probability(event), self.upper_probability(event)
-        found = self.as_probability(lower, upper, exact=is_tail or self.precise)
+        found = super().probability(event)
         if self.discrete or not self.is_difference:
             return found
         # As in first_larger, measurements whose difference ties are of unknown order.

@@ -13,7 +13,7 @@ from impprob._real._scipy_law import AGREEMENT, ScipyLaw, has_formula
 from impprob._real._search import bisect_floats
 from impprob._real._tail import Tail, with_tails
 from impprob.toolkit import BoolArray, FloatArray
-from impprob.toolkit._rounding import as_decimals, proportion_slack
+from impprob.toolkit._rounding import as_decimals, cdf_slack
 
 _TAIL = 1e-7  # the mass beyond which a continuous law is known by its density
 _FEW_PIECES = 12  # for a density that is itself a numerical integral, and so costly and rough
@@ -60,7 +60,7 @@ class ContinuousLaw(ScipyLaw):
         inside = (beside > self.marks[0]) & (beside < self.marks[-1])
         gaps = np.flatnonzero(inside)[self.scipy("pdf", beside[inside]) == 0]
         flat = self.scipy("cdf", beside[gaps])
-        on_level = np.abs(flat - levels[gaps]) <= 16 * proportion_slack(levels[gaps])
+        on_level = np.abs(flat - levels[gaps]) <= cdf_slack(levels[gaps])
         gaps, flat = gaps[on_level], flat[on_level]
 
         def reached(points: FloatArray) -> BoolArray:

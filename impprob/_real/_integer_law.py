@@ -17,9 +17,11 @@ from impprob._real._scipy_law import AGREEMENT, ScipyLaw
 from impprob._real._tail import Tail, with_tails
 from impprob.toolkit import FloatArray, IntArray
 from impprob.toolkit._errors import TooLargeError
-from impprob.toolkit._rounding import proportion_slack
+from impprob.toolkit._rounding import cdf_slack
+from impprob.toolkit._tolerances import LAST_DIGITS
 
 MOST_TERMS = 2**20
+_NO_MASS = 1e-30  # a value with less than this lies beyond all that matter
 _SEARCH_COST = 128  # about how many values of a cdf cost as much as one of scipy's quantiles
 _REACHES = 2**6, 2**8, 2**10, 2**13, 2**16, 2**19  # how far a sum goes from the median
 
@@ -74,7 +76,7 @@ class IntegerLaw(ScipyLaw):
         distances = np.round(reach * 2 ** np.arange(0, 40, 1 / 16))
         points = np.r_[near, self.median - distances, self.median + distances]
         points = points[points <= self._last_known]
-        return np.append(self.support, points[self.scipy("pmf", points) > 1e-30])
+        return np.append(self.support, points[self.scipy("pmf", points) > _NO_MASS])
 
     @property
     def _last_known(self) -> float:
@@ -123,7 +125,7 @@ class IntegerLaw(ScipyLaw):
 
 def _eased(levels: FloatArray, strictly: bool) -> FloatArray:
     """Levels moved so that one which equals a sum of masses, but for rounding, is taken to."""
-    return levels + (16 if strictly else -16) * proportion_slack(levels)
+    return levels + (1 if strictly else -1) * cdf_slack(levels)
 
 
 @attrs.frozen(repr=False)
@@ -140,7 +142,7 @@ class SummedLaw(IntegerLaw):
         for terms in (2**12, MOST_TERMS):
             values = least + np.arange(min(terms, greatest - least + 1) + 1, dtype=np.float64)
             masses = self.scipy("pmf", values[:-1])
-            is_whole = masses[-1] < 1e-30 and abs(masses.sum() - 1) < AGREEMENT
+            is_whole = masses[-1] < _NO_MASS and abs(masses.sum() - 1) < AGREEMENT
             if is_whole or values[-1] > greatest:
                 return Steps.unchecked(values, Masses.from_weights(np.append(masses, 0)))
         rest = max(1 - math.fsum(masses), 0)
@@ -148,7 +150,7 @@ class SummedLaw(IntegerLaw):
 
     def _unlisted(self, integers: FloatArray) -> IntArray:
         """The positions of those integers that lie beyond the list, where mass is still left."""
-        is_left = self._listed.masses.probabilities[-1] > 1e-15
+        is_left = self._listed.masses.probabilities[-1] > LAST_DIGITS
         return np.flatnonzero(is_left & (integers >= self._listed.values[-1]) & (integers < np.inf))
 
     def _log_mass(self, points: FloatArray) -> FloatArray:

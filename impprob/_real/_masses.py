@@ -16,7 +16,7 @@ from impprob.toolkit import Data, FloatArray, IntArray, Number, array_key, read_
 from impprob.toolkit._arrays import real_array
 from impprob.toolkit._decimals import sums_to_one
 from impprob.toolkit._errors import InvalidTypeError, InvalidValueError
-from impprob.toolkit._rounding import proportion_slack
+from impprob.toolkit._rounding import proportion_slack, running_sum_slack
 from impprob.toolkit._scalars import whole_number
 from impprob.toolkit._values import Value
 
@@ -277,7 +277,7 @@ class Masses(Value):
         ndarray
             The position of one mass for each level.
         """
-        slack = proportion_slack(levels) * (1 if self.exact else 256)  # float sums round as well
+        slack = proportion_slack(levels) if self.exact else running_sum_slack(levels)
         eased = levels + slack if strictly else levels - slack
         if self.weights is None:
             scaled = eased * self.size

@@ -15,6 +15,7 @@ from impprob._algebra._real_gambles import RealGamble
 from impprob._real._computed import Computed
 from impprob._real._search import bisect_floats
 from impprob.toolkit import BoolArray, FloatArray, IntArray
+from impprob.toolkit._tolerances import LAST_DIGITS
 
 
 @attrs.frozen(eq=False)
@@ -95,7 +96,7 @@ class MonotoneMap:
                     continue  # f is constant
                 inwards = start - np.sign(end) * 1e-3 * max(abs(start), np.abs(sample).min(), 1e-9)
                 (change,) = np.abs(f(np.clip([inwards], *self.support)) - limit)
-                if change <= 1e-15 * max(abs(limit), typical, 1e-290):
+                if change <= LAST_DIGITS * max(abs(limit), typical, 1e-290):
                     found.append((end, limit))
         return found
 

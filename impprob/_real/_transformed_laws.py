@@ -13,7 +13,7 @@ from impprob._real._envelope import tails_at
 from impprob._real._laws import Law, Steps
 from impprob._real._monotone_map import Composed, MonotoneMap
 from impprob.toolkit import FloatArray
-from impprob.toolkit._rounding import proportion_slack
+from impprob.toolkit._rounding import cdf_slack
 
 
 def image_of(law: Law, f: MonotoneMap) -> Law:
@@ -60,7 +60,7 @@ class _Image(Law):
         start, end = self.map.support
         inner = np.flatnonzero((points > start) & (points < end))
         before, _ = tails_at(self.law, points[inner], np.full(len(inner), strictly))
-        beside = inner[np.abs(before - levels[inner]) <= 16 * proportion_slack(levels[inner])]
+        beside = inner[np.abs(before - levels[inner]) <= cdf_slack(levels[inner])]
         found[beside] = self.map.function.limit(points[beside], np.inf if strictly else -np.inf)
         return self.map.computed.rounded(found)
 

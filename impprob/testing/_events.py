@@ -25,10 +25,10 @@ _CELLS = 4
 
 
 def trial_events(model: PredictiveModel[T], rng: np.random.Generator) -> list[Event[T]]:
-    events: object = list(model.example_events())
-    if events:
-        pass
-    elif isinstance(model, RealModel):
+    if examples := list(model.example_events()):
+        return examples
+    events: object
+    if isinstance(model, RealModel):
         events = _real_events(model, rng)
     elif isinstance(model, FiniteModel):
         chosen = rng.random((7, len(model.outcomes))) < 0.5

@@ -32,6 +32,16 @@ def proportion_slack(shares: float | FloatArray) -> FloatArray:
     return np.asarray(np.minimum(4.5e-16, 1e-9 * np.minimum(shares, 1 - shares)))
 
 
+def cdf_slack(levels: FloatArray) -> FloatArray:
+    """How far a cdf from a formula may lie from a level that it equals."""
+    return 16 * proportion_slack(levels)
+
+
+def running_sum_slack(levels: FloatArray) -> FloatArray:
+    """How far a running sum of float masses may lie from a level that it equals."""
+    return 256 * proportion_slack(levels)
+
+
 def subtraction_slack(values: FloatArray, subtracted: float | FloatArray) -> FloatArray:
     """How far `values - subtracted` may lie from a number that it equals in decimals.
 

@@ -34,7 +34,7 @@ from impprob.npi._bivariate._copulas import Copula
 from impprob.npi._bivariate._rectangles import Axis, Corners, Function, Runs, mass_of
 from impprob.npi._core._real_valued import RealValued
 from impprob.toolkit import FloatArray, IntArray, require_size
-from impprob.toolkit._rounding import proportion_slack
+from impprob.toolkit._rounding import running_sum_slack
 from impprob.toolkit._tolerances import SUM_TOLERANCE
 
 MOST_LISTED = 2001
@@ -226,7 +226,7 @@ class _ExtremeLaw(Law):
         if self._should_list(_PIVOTS * len(levels)):
             return self._steps.quantile(levels, strictly=strictly)
         corners, copula = self.model._corners, self.model.copula
-        passed = levels + (1 if strictly else -1) * 256 * proportion_slack(levels)
+        passed = levels + (1 if strictly else -1) * running_sum_slack(levels)
         # Short of perfect dependence, the outermost rectangles have mass that no float shows.
         passed[levels == 0] = SUM_TOLERANCE if copula.is_perfect else -1
         passed[levels == 1] = 1 - SUM_TOLERANCE if copula.is_perfect else 2
