@@ -16,7 +16,7 @@ from impprob._algebra._real_gambles import RealGamble
 from impprob._algebra._results import LowerUpperExpectation, LowerUpperProbability
 from impprob._joint._bracket import Bracket
 from impprob._joint._extreme_laws import extreme, listed_envelope
-from impprob._joint._far_tails import far_share, without_far_tails
+from impprob._joint._far_tails import far_share, far_share_of, without_far_tails
 from impprob._real._envelope import Envelope
 from impprob._real._model import RealModel
 from impprob.toolkit import Number
@@ -123,8 +123,13 @@ class Extreme(DerivedModel[float], RealModel):
         laws = {-1: self.envelope.lowest, 1: self.envelope.highest}
         roundings = (Envelope(law.rounded(-1)[0], law.rounded(1)[0]) for law in laws.values())
 
-        def share(law: int, tail: int) -> float:
-            return far_share([laws[law]], [1], tail, gamble)
+        def share(side: int, tail: int) -> float:
+            own = far_share([laws[side]], [1], tail, gamble)
+            if math.isfinite(own) or self.method == "exact":
+                return own
+            # A maximum is far above when any term is, and far below only when all are.
+            shares = [far_share_of(term, side, tail, gamble) for term in self.terms]
+            return sum(shares) if (tail > 0) == self.greatest else min(shares)
 
         return without_far_tails(self, gamble, found, share, roundings)
 

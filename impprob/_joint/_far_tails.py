@@ -10,8 +10,10 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
+from impprob._algebra._intervals import above, below
 from impprob._algebra._real_gambles import RealGamble
 from impprob._algebra._results import LowerUpperExpectation
+from impprob._real._conditional_laws import CalledOff
 from impprob._real._envelope import Envelope, mean_of
 from impprob._real._laws import Law, Steps
 from impprob._real._model import RealModel
@@ -50,6 +52,22 @@ def far_share(
     return float(farther / (1 - (farther / nearer) ** (1 / 5)))  # a geometric series of halvings
 
 
+def far_share_of(model: RealModel, side: int, tail: int, gamble: RealGamble) -> float:
+    """`far_share` for the lowest (-1) or the highest (1) law of one model.
+
+    If the model is itself rounded, its law does not show whether mass truly lies at infinity.
+    It is then asked for the expectation over that tail, whose error holds the share.
+    """
+    law = model.envelope.highest if side > 0 else model.envelope.lowest
+    share, median = far_share([law], [1], tail, gamble), law.quantile(np.array([0.5]))[0]
+    if math.isfinite(share) or model.method == "exact" or math.isinf(median):
+        return share
+    if math.isfinite(gamble(tail * math.inf)):  # then the cell can stay, whatever its mass
+        return share
+    found = model.expectation(CalledOff(gamble, 1, 0, (above if tail > 0 else below)(median)))
+    return (found.error or 0.0) if math.isfinite(found.lower + found.upper) else math.inf
+
+
 def without_far_tails(
     model: RealModel,
     gamble: RealGamble,
@@ -59,9 +77,10 @@ def without_far_tails(
 ) -> LowerUpperExpectation:
     """The expectation without the last cell at each end whose `far_share` is finite.
 
-    `share(law, tail)` gives that for the lowest (-1) or the highest (1) law, in its lower (-1) or
+    `share(side, tail)` gives that for the lowest (-1) or the highest (1) law, in its lower (-1) or
     upper (1) tail. Each of the `roundings` holds one of the two laws rounded down and up, which
-    gives the rest of the error. The result is `outer` if no bound becomes finite.
+    gives the rest of the error. The result is `outer` if no bound becomes finite, or if the one
+    that does rests on a tail which is too heavy to estimate.
     """
     shares = share(-1, -1), share(1, 1)
     left, right, masses = model.envelope.focal_intervals
@@ -77,8 +96,9 @@ def without_far_tails(
     if model.method == "sampled":
         return LowerUpperExpectation(lower, upper, method="sampled")
     # Rounding has also cut each law's other tail short, by more than any error if it is heavy.
-    inner = [share(law, -law) for law, own in zip((-1, 1), shares, strict=True) if own < math.inf]
-    error = sum(filter(math.isfinite, shares)) + max(inner)
+    cut = [share(side, -side) for side, own in zip((-1, 1), shares, strict=True) if own < math.inf]
+    if math.isinf(error := sum(filter(math.isfinite, shares)) + max(cut)):
+        return outer
     error += max(_spread(rounding, gamble) for rounding in roundings)
     return LowerUpperExpectation(lower, upper, method="approximate", error=error)
 

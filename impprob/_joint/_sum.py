@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 from operator import add
 from typing import NamedTuple
 
@@ -15,10 +15,10 @@ from impprob._algebra._dependence import DerivedModel, Part
 from impprob._algebra._ends import CENSORED, compact
 from impprob._algebra._events import Event
 from impprob._algebra._intervals import IntervalSet
-from impprob._algebra._real_gambles import RealGamble
+from impprob._algebra._real_gambles import RealGamble, piecewise_linear
 from impprob._algebra._results import LowerUpperExpectation, LowerUpperProbability
 from impprob._joint._exact_sums import Atoms
-from impprob._joint._far_tails import far_share, without_far_tails
+from impprob._joint._far_tails import far_share, far_share_of, without_far_tails
 from impprob._joint._known_by_cdfs import MOST_ERROR, KnownByCdfs
 from impprob._joint._rounded_sums import sum_rounded_down
 from impprob._real._envelope import Envelope
@@ -132,10 +132,25 @@ class Sum(DerivedModel[float], KnownByCdfs):
         if math.isfinite(found.lower) and math.isfinite(found.upper):
             return found
 
-        def share(law: int, tail: int) -> float:
-            return far_share(self._totals[law > 0].laws, self.signs, tail, gamble)
-
+        share = partial(self._far_share, gamble)
         return without_far_tails(self, gamble, found, share, (t.both_ways() for t in self._totals))
+
+    def _far_share(self, gamble: RealGamble, side: int, tail: int) -> float:
+        """What the last cell of one tail adds, under the lowest (-1) or the highest (1) law."""
+        laws = self._totals[side > 0].laws
+        share = far_share(laws, self.signs, tail, gamble)
+        if math.isfinite(share) or all(term.method == "exact" for term in self.terms):
+            return share
+        medians = [float(law.quantile(np.array([0.5]))[0]) for law in laws]
+        if not np.isfinite(medians).all():
+            return share
+        # Each term stands for the sum in turn, with all the others at their medians.
+        centre = float(np.dot(medians, self.signs))
+        sums = (
+            term.transform(piecewise_linear([median], [centre], slopes=(sign, sign)))
+            for term, median, sign in zip(self.terms, medians, self.signs, strict=True)
+        )
+        return sum(far_share_of(model, side, tail, gamble) for model in sums)
 
     def __repr__(self) -> str:
         signed = [

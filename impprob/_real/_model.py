@@ -279,6 +279,8 @@ class RealModel(PredictiveModel[float]):
         steps = [law for law in laws if isinstance(law, Steps)]
         if len(steps) < 2 or not self.attains_envelope or self.method not in ("exact", "outer"):
             return by_expectation(self, horizons)
+        if self.method == "outer" and steps[0].values[0] == -np.inf:  # perhaps by rounding alone
+            return by_expectation(self, horizons)
         lower, upper = (mean_up_to(law, horizons) for law in steps)
         if horizons.ndim == 0:
             return LowerUpperExpectation(float(lower), float(upper), method=self.method)
@@ -578,7 +580,9 @@ class Transformed(DerivedModel[float], RealModel):
         return Envelope(lowest, highest)
 
     def real_expectation(self, gamble: RealGamble) -> LowerUpperExpectation:
-        if gamble.is_monotone and self.attains_envelope and isinstance(self.envelope.lowest, Steps):
+        # The laws of a model that is not exact may be rounded, and say less than the model does.
+        is_sharp = self.method == "exact" and self.attains_envelope
+        if gamble.is_monotone and is_sharp and isinstance(self.envelope.lowest, Steps):
             return super().real_expectation(gamble)
         found = self.model.expectation(Composed(gamble, self._map))
         # Through two maps a turn can shift by a float, and so let in a pay-off from beyond it.

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import impprob as ip
-from impprob import npi
+from impprob import decide, npi
 from impprob.testing import check_model
 from tests.oracles import sets
 
@@ -120,7 +120,76 @@ def test_only_a_tail_that_is_truly_heavy_gives_an_infinite_mean():
     )
 
 
-def test_a_mean_that_rounding_cut_short_claims_no_accuracy():
+def test_a_mean_that_rounding_cut_short_is_not_given_as_a_number():
     # The true mean is infinite, though the lower tail is thin enough to leave a finite bound.
-    found = named(ip.Precise(stats.cauchy()) for _ in range(3)).maximum().expectation()
-    assert (found.upper, found.error) == (np.inf, np.inf)
+    greatest = named(ip.Precise(stats.cauchy()) for _ in range(3)).maximum()
+    found = greatest.expectation()
+    assert (found.upper, found.method) == (np.inf, "outer")
+    assert "greatest" in decide.maximality({"greatest": greatest, "0": ip.Precise(stats.norm())})
+
+
+def rounded_sum(*laws):
+    return named(map(ip.Precise, laws)).sum()
+
+
+def normal_sum():
+    return rounded_sum(stats.norm(), stats.norm())
+
+
+def two_paths():
+    return named(rounded_sum(stats.gamma(2), stats.expon()) for _ in "ab")
+
+
+DOUBLE = ip.piecewise_linear([0], [0], slopes=(2, 2))
+EXCESS = ip.piecewise_linear([0], [0], slopes=(0, 1))
+
+
+@pytest.mark.parametrize(
+    ("ask", "truth"),
+    [
+        (lambda: normal_sum().transform(DOUBLE + 1).expectation(), 1),
+        (lambda: normal_sum().transform(ip.increasing(np.exp)).expectation(), np.e),
+        (lambda: normal_sum().restricted_mean(0), -(np.pi**-0.5)),
+        (lambda: named([normal_sum(), normal_sum()]).maximum().expectation(), (2 / np.pi) ** 0.5),
+        (lambda: two_paths().maximum().expectation(), 63 / 16),
+        (lambda: two_paths().minimum().expectation(), 33 / 16),
+        (
+            lambda: (
+                named([two_paths().maximum(), ip.Precise(stats.expon())]).sum().expectation(EXCESS)
+            ),
+            79 / 16,
+        ),
+        (
+            lambda: (
+                ip.independent(ip.Precise(stats.norm()), normal_sum().transform(DOUBLE))
+                .difference()
+                .expectation(EXCESS)
+            ),
+            3 / (2 * np.pi) ** 0.5,
+        ),
+    ],
+)
+def test_a_model_built_on_a_rounded_sum_has_finite_expectations(ask, truth):
+    found = ask()
+    assert found.lower <= truth <= found.upper
+    assert max(truth - found.lower, found.upper - truth) <= (found.error or 0) < 0.02
+
+
+def test_mass_that_truly_lies_at_infinity_stays_there_beside_a_rounded_sum():
+    with_data = named([npi.RealValued([1, 2]), ip.Precise(stats.norm())]).sum()
+    heavy = rounded_sum(stats.halfcauchy(), stats.expon())
+    for other in (with_data, heavy):
+        greatest = named([normal_sum(), other]).maximum()
+        assert np.isfinite(greatest.expectation().lower)
+        assert greatest.expectation().upper == np.inf
+        assert named([greatest, normal_sum()]).sum().expectation(EXCESS).upper == np.inf
+
+
+def test_mass_at_infinity_counts_where_the_gamble_is_bounded():
+    with_data = named([npi.RealValued([1, 2], (0, np.inf)), ip.Precise(stats.norm())]).sum()
+    greatest = named([with_data, normal_sum()]).maximum()
+    found, rng = greatest.restricted_mean(10), np.random.default_rng(0)
+    highest = rng.choice([1, 2, np.inf], 10**5) + rng.normal(size=10**5)
+    draws = np.maximum(highest, rng.normal(0, 2**0.5, 10**5)).clip(max=10)
+    assert found.upper == pytest.approx(draws.mean(), abs=0.05)
+    assert np.isfinite(found.lower)
