@@ -9,10 +9,13 @@ import attrs
 import numpy as np
 
 from impprob._algebra._gambles import Gamble
+from impprob._algebra._results import LowerUpperExpectation
 from impprob.toolkit import BoolArray, Data, FloatArray, IntArray, array_key, read_only, real_column
 from impprob.toolkit._arrays import real_columns
 from impprob.toolkit._errors import InvalidValueError
 from impprob.toolkit._tolerances import LAST_DIGITS
+
+_LONG_RUN = 2.0**64  # over a short one, a line's rise is lost in the rounding of a large offset
 
 
 class RealGamble(Gamble[float]):
@@ -98,6 +101,25 @@ class RealGamble(Gamble[float]):
 
     def at(self, outcomes: Sequence[float] | Data) -> FloatArray:
         return self.evaluate(real_column(outcomes, "outcomes", finite=False))
+
+    def at_mean(self, mean: LowerUpperExpectation) -> LowerUpperExpectation:
+        """The expectation of a gamble that `is_linear`, which is E g(X) = g(E X).
+
+        Parameters
+        ----------
+        mean
+            The lower and the upper mean of X.
+
+        Returns
+        -------
+        LowerUpperExpectation
+            The pay-offs at those two, with the label of `mean` and its errors times the slope.
+        """
+        if not self.is_linear:
+            raise InvalidValueError("the gamble is not a straight line; use model.expectation")
+        start, stop, *ends = self.at([0, _LONG_RUN, mean.lower, mean.upper]).tolist()
+        slope: float = (stop - start) / _LONG_RUN
+        return attrs.evolve(mean * slope, lower=min(ends), upper=max(ends))
 
     def extremes(
         self,

@@ -43,8 +43,14 @@ def far_share(
         return 0.0
     if not (np.abs(deviations) < np.finfo(float).max).all():
         return math.inf
-    payoffs = gamble.at((centre + np.array(deviations)).ravel()).reshape(-1, 2)
-    nearer, farther = (np.abs(payoffs) * _FAR_LEVELS).sum(axis=0).tolist()
+
+    def shares(origin: float) -> list[float]:
+        payoffs = gamble.at((origin + np.array(deviations)).ravel()).reshape(-1, 2)
+        return list((np.abs(payoffs) * _FAR_LEVELS).sum(axis=0).tolist())
+
+    nearer, farther = shares(centre)
+    if not farther and len(gamble.breaks):  # it may begin to pay only within the last cell
+        nearer, farther = shares(gamble.breaks[-1 if direction > 0 else 0])
     if not farther:
         return 0.0
     if not farther < 0.9 * nearer:

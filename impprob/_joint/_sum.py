@@ -19,20 +19,19 @@ from impprob._algebra._real_gambles import RealGamble, piecewise_linear
 from impprob._algebra._results import LowerUpperExpectation, LowerUpperProbability
 from impprob._joint._exact_sums import Atoms
 from impprob._joint._far_tails import far_share, far_share_of, without_far_tails
-from impprob._joint._known_by_cdfs import MOST_ERROR, KnownByCdfs
 from impprob._joint._rounded_sums import sum_rounded_down
 from impprob._real._envelope import Envelope
 from impprob._real._laws import Law, Steps
-from impprob._real._linear import at_mean
 from impprob._real._model import RealModel
-from impprob.toolkit import FloatArray, Method
+from impprob.toolkit import FloatArray, Method, Number
+from impprob.toolkit._tolerances import CONVOLUTION_ERROR
 from impprob.toolkit._types import weakest
 
 _LEAST_CELLS = 2**14
 
 
 @attrs.frozen(repr=False)
-class Sum(DerivedModel[float], KnownByCdfs):
+class Sum(DerivedModel[float], RealModel):
     """The sum of the `terms`, each with its sign.
 
     A sum grows with every term. So its lowest law is the convolution of their lowest laws, and
@@ -70,6 +69,10 @@ class Sum(DerivedModel[float], KnownByCdfs):
         return self._method_of_cdfs
 
     @property
+    def attains_envelope(self) -> bool:
+        return True  # or else `method` says so
+
+    @property
     def discrete(self) -> bool:
         return all(term.discrete for term in self.terms)
 
@@ -99,9 +102,17 @@ class Sum(DerivedModel[float], KnownByCdfs):
         low, high = self._totals
         return Envelope(low.outwards.law, high.outwards.law)
 
+    def lower_probability(self, event: Event[float]) -> Number:
+        return self.envelope.mass(IntervalSet.of(event), greatest=False)
+
+    def upper_probability(self, event: Event[float]) -> Number:
+        return self.envelope.mass(IntervalSet.of(event), greatest=True)
+
     def probability(self, event: Event[float]) -> LowerUpperProbability:
         event = IntervalSet.of(event)
-        found = super().probability(event)
+        is_tail = bool(np.isfinite(event.boundaries[0]).sum() <= 1)
+        lower, upper = self.lower_probability(event), self.upper_probability(event)
+        found = self.as_probability(lower, upper, exact=is_tail or self.precise)
         if self.discrete or not self.is_difference:
             return found
         # As in first_larger, measurements whose difference ties are of unknown order.
@@ -125,7 +136,7 @@ class Sum(DerivedModel[float], KnownByCdfs):
             # Independent means reach their extremes together, so nothing is lost in adding them.
             means = [t.expectation() * sign for t, sign in zip(self.terms, self.signs, strict=True)]
             mean = attrs.evolve(reduce(add, means), method=weakest(*(m.method for m in means)))
-            return at_mean(gamble, mean)
+            return gamble.at_mean(mean)
         found = super().real_expectation(gamble)
         if self.precise:
             return attrs.evolve(found, method="exact")
@@ -191,20 +202,20 @@ class _Total:
 
 
 def _total(laws: Sequence[Law], signs: Sequence[int], direction: int) -> _Total:
-    """The sum within `MOST_ERROR`.
+    """The sum within `CONVOLUTION_ERROR`.
 
     The errors of the roundings add up to a bound that is good for a few terms. Among many,
     later additions smooth an error out, so the sum is rounded both ways and the gap is measured.
     """
-    tolerance = MOST_ERROR
+    tolerance = CONVOLUTION_ERROR
     for _ in range(4):
         outwards, inwards = _rounded(laws, signs, direction, tolerance), None
-        if outwards.error <= MOST_ERROR:
+        if outwards.error <= CONVOLUTION_ERROR:
             break
         inwards = _rounded(laws, signs, -direction, tolerance)
-        if (gap := _greatest_gap(*(inwards.law, outwards.law)[::direction])) <= MOST_ERROR:
+        if (gap := _greatest_gap(*(inwards.law, outwards.law)[::direction])) <= CONVOLUTION_ERROR:
             break
-        tolerance *= max(0.85 * MOST_ERROR / gap, 0.5)
+        tolerance *= max(0.85 * CONVOLUTION_ERROR / gap, 0.5)
     return _Total(laws, signs, direction, tolerance, outwards, inwards)
 
 

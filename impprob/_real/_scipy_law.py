@@ -14,7 +14,6 @@ import numpy as np
 from impprob._algebra._real_gambles import IDENTITY, RealGamble
 from impprob._algebra._results import LowerUpperExpectation
 from impprob._real._laws import Law
-from impprob._real._linear import at_mean
 from impprob._real._quadrature import Estimate
 from impprob.toolkit import FloatArray
 
@@ -88,7 +87,7 @@ class ScipyLaw(Law):
             return self._estimate(gamble).as_expectation()
         if math.isfinite(constant := gamble(math.inf)):  # a level line needs no mean
             return LowerUpperExpectation(constant, constant)
-        return None if self._mean is None else at_mean(gamble, self._mean)
+        return None if self._mean is None else gamble.at_mean(self._mean)
 
     @cached_property
     def _mean(self) -> LowerUpperExpectation | None:

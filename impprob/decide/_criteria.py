@@ -260,7 +260,8 @@ def maximality(model: Models[Name, T], acts: Acts[Name, T] = None) -> Choice[Nam
     Notes
     -----
     Where each act has its own model and the models are unrelated, each reaches its bounds
-    whatever the others do, so this is `interval_dominance`. If two share a source, it is `"outer"`.
+    whatever the others do, so this is `interval_dominance`. If two share a source, a choice of
+    several acts is `"outer"`.
 
     References
     ----------

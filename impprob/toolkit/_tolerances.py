@@ -26,3 +26,6 @@ SOLVER_RESOLUTION = 1e-10
 
 SOLVER_TOLERANCE = 10 * SOLVER_RESOLUTION
 """A linear programme's optimum counts as zero within this part of a gamble's range."""
+
+CONVOLUTION_ERROR = 1e-3
+"""By how much, in probability, the cdf of a sum on a grid may lie outside the best bound."""

@@ -193,3 +193,12 @@ def test_mass_at_infinity_counts_where_the_gamble_is_bounded():
     draws = np.maximum(highest, rng.normal(0, 2**0.5, 10**5)).clip(max=10)
     assert found.upper == pytest.approx(draws.mean(), abs=0.05)
     assert np.isfinite(found.lower)
+
+
+def test_a_gamble_that_pays_only_in_the_last_cell_has_an_error():
+    greatest = named(ip.Precise(stats.norm()) for _ in "xy").maximum()
+    truth = 2 * (stats.norm.pdf(9) - 9 * stats.norm.sf(9))
+    found = greatest.expectation(ip.piecewise_linear([9], [0], slopes=(0, 1)))
+    assert abs(found.upper - truth) <= found.error < 1e-12
+    found = greatest.given(ip.above(9)).expectation()
+    assert abs(found.upper - stats.truncnorm(9, np.inf).mean()) <= found.error

@@ -29,7 +29,6 @@ from impprob import (
     at_most,
     below,
 )
-from impprob._real._linear import at_mean
 from impprob.npi._bivariate._copulas import Copula
 from impprob.npi._bivariate._rectangles import Axis, Corners, Function, Runs, mass_of
 from impprob.npi._core._real_valued import RealValued
@@ -183,7 +182,7 @@ class Combination(DerivedModel[float], RealModel):
             return self._listed.real_expectation(gamble)
         # The mean of a sum needs only the margins.
         x, y = self.first.expectation(), self.second.expectation() * (2 * self.increasing[1] - 1)
-        return at_mean(gamble, LowerUpperExpectation(x.lower + y.lower, x.upper + y.upper))
+        return gamble.at_mean(LowerUpperExpectation(x.lower + y.lower, x.upper + y.upper))
 
     def __repr__(self) -> str:
         name = getattr(self.function, "__name__", "f")

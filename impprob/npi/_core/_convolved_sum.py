@@ -10,14 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from impprob import Envelope, LowerUpperExpectation, Masses, RandomIntervals, RealGamble, Steps
-from impprob._joint._known_by_cdfs import MOST_ERROR, KnownByCdfs
-from impprob._real._linear import at_mean
 from impprob.npi._core._allocations import digits_of_orderings
+from impprob.npi._core._known_by_cdfs import KnownByCdfs
 from impprob.npi._core._mean import row_sums
 from impprob.toolkit import FloatArray, IntArray, Method
 from impprob.toolkit._fourier import fast_length, filled_places, move_doubt_down, transform_error
 from impprob.toolkit._rounding import in_whole_units
-from impprob.toolkit._tolerances import SUM_TOLERANCE
+from impprob.toolkit._tolerances import CONVOLUTION_ERROR, SUM_TOLERANCE
 
 _MOST_CELLS, _MOST_DECIMAL_CELLS = 2**23, 2**21
 _MOST_WORK = 5 * 10**8  # products in the recurrence
@@ -42,7 +41,7 @@ class ConvolvedSum(KnownByCdfs):
 
     def real_expectation(self, gamble: RealGamble) -> LowerUpperExpectation:
         if gamble.is_linear:
-            return at_mean(gamble, self.one_value.expectation() * self.m)
+            return gamble.at_mean(self.one_value.expectation() * self.m)
         return super().real_expectation(gamble)
 
 
@@ -104,10 +103,10 @@ def _finite_sum(ends: FloatArray, m: int) -> _Law | None:
         # Each value has moved down by less than a cell, so the sum by less than m, and the margin.
         reached = np.r_[np.zeros(m + 2), masses.cumsum()]
         error = float((reached[m + 2 :] - reached[: -m - 2]).max())
-        if error <= MOST_ERROR:
+        if error <= CONVOLUTION_ERROR:
             filled = filled_places(masses)
             return _Law(np.maximum(least + (filled * step - margin), least), masses[filled], False)
-        cells = math.ceil(cells * max(1.1 * error / MOST_ERROR, 1.5))
+        cells = math.ceil(cells * max(1.1 * error / CONVOLUTION_ERROR, 1.5))
     return None
 
 

@@ -9,7 +9,6 @@ import attrs
 import numpy as np
 
 from impprob import IntervalModel, LowerUpperExpectation, Masses, RandomIntervals, RealGamble
-from impprob._real._linear import at_mean
 from impprob.npi._core._allocations import all_orderings, digits_of_orderings, sampled_orderings
 from impprob.toolkit import FloatArray, IntArray, Method, require_size, run_draws
 from impprob.toolkit._rounding import as_decimals, in_whole_units
@@ -77,7 +76,7 @@ class FutureSum(IntervalModel):
 
     def real_expectation(self, gamble: RealGamble) -> LowerUpperExpectation:
         if gamble.is_linear:
-            return at_mean(gamble, self.one_value.expectation() * (self.m // self._divisor))
+            return gamble.at_mean(self.one_value.expectation() * (self.m // self._divisor))
         return super().real_expectation(gamble)
 
 

@@ -8,8 +8,8 @@ import attrs
 import numpy as np
 
 from impprob import Envelope, Masses, Steps
-from impprob._joint._known_by_cdfs import KnownByCdfs
 from impprob.npi._core._allocations import Urn
+from impprob.npi._core._known_by_cdfs import KnownByCdfs
 from impprob.toolkit import FloatArray, IntArray
 
 MOST_PEOPLE = 10_000

@@ -2,14 +2,8 @@
 
 import numpy as np
 
-from impprob._algebra._events import Event
-from impprob._algebra._intervals import IntervalSet
-from impprob._algebra._results import LowerUpperProbability
-from impprob._real._model import RealModel
+from impprob import Event, IntervalSet, LowerUpperProbability, RealModel
 from impprob.toolkit import Number
-
-MOST_ERROR = 1e-3
-"""By how much, in probability, a cdf of a sum may lie outside the best bound."""
 
 
 class KnownByCdfs(RealModel):
@@ -28,4 +22,4 @@ class KnownByCdfs(RealModel):
     def probability(self, event: Event[float]) -> LowerUpperProbability:
         is_tail = bool(np.isfinite(IntervalSet.of(event).boundaries[0]).sum() <= 1)
         lower, upper = self.lower_probability(event), self.upper_probability(event)
-        return self.as_probability(lower, upper, exact=is_tail or self.precise)
+        return self.as_probability(lower, upper, exact=is_tail)
