@@ -19,7 +19,7 @@ from impprob._real._laws import Law, Steps
 from impprob._real._masses import Masses
 from impprob.toolkit import BoolArray, FloatArray, Number, array_key
 from impprob.toolkit._errors import InvalidTypeError, InvalidValueError
-from impprob.toolkit._values import Value
+from impprob.toolkit._values import Value, locked
 
 
 class RoundedLaws(NamedTuple):
@@ -47,7 +47,9 @@ class Envelope(Value):
 
     lowest: Law
     highest: Law
-    cut_points: FloatArray | None = attrs.field(default=None, eq=array_key)
+    cut_points: FloatArray | None = attrs.field(
+        default=None, eq=array_key, converter=attrs.converters.optional(locked)
+    )
 
     def __attrs_post_init__(self) -> None:
         # Only what costs nothing is checked here; `check_model` compares the whole cdfs.

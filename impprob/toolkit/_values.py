@@ -27,6 +27,12 @@ def read_only(array: NDArray[Scalar]) -> NDArray[Scalar]:
     return array
 
 
+def locked(array: NDArray[np.generic]) -> NDArray[np.generic]:
+    """An array that its owner cannot change: a locked copy, unless it is locked already."""
+    array = np.asarray(array)
+    return read_only(array.copy()) if array.flags.writeable else array
+
+
 def array_key(value: object) -> Hashable:
     """Compare and hash an array field by its contents: `attrs.field(eq=array_key)`.
 

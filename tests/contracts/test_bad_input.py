@@ -274,3 +274,18 @@ def test_labels_stay_text_in_plots(draw, label):
     figure.canvas.draw()  # mathematics that does not parse would raise here
     texts = [text.get_text().replace(r"\$", "$") for text in figure.findobj(matplotlib.text.Text)]
     assert any(label in text for text in texts)
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda x: npi.RocCurve(x, x),
+        lambda x: npi.CriterionProfile(x, x[1:], "left"),
+        lambda x: ip.Envelope(ip.Steps(x[:-1], ip.Masses(2)), ip.Steps(x[1:], ip.Masses(2)), x),
+    ],
+)
+def test_a_later_change_to_an_array_does_not_reach_what_was_built_from_it(build):
+    x = np.arange(3.0)
+    built, expected = build(x), build(x.copy())
+    x *= 2
+    assert built == expected

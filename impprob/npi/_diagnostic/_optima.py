@@ -26,6 +26,7 @@ from impprob.toolkit import FloatArray, array_key
 from impprob.toolkit._reports import Table
 from impprob.toolkit._scalars import real_number
 from impprob.toolkit._scales import Scale
+from impprob.toolkit._values import locked
 
 if TYPE_CHECKING:
     from impprob.npi._diagnostic._two_groups import Diagnostic
@@ -48,8 +49,8 @@ class CriterionProfile(Result):
         The end that belongs to each of those intervals.
     """
 
-    edges: FloatArray = attrs.field(eq=array_key)
-    values: FloatArray = attrs.field(eq=array_key)
+    edges: FloatArray = attrs.field(eq=array_key, converter=locked)
+    values: FloatArray = attrs.field(eq=array_key, converter=locked)
     closed: Literal["left", "right"]
 
     def __call__(self, threshold: float) -> float:

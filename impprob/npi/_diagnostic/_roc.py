@@ -23,6 +23,7 @@ from impprob.npi._diagnostic._counts import observed_sizes, one_or_each
 from impprob.npi._diagnostic._pooled import pool
 from impprob.toolkit import BoolArray, FloatArray, IntArray, Number, array_key, read_proportion
 from impprob.toolkit._reports import Table
+from impprob.toolkit._values import locked, read_only
 
 RateRange = Iterable[Number]
 
@@ -38,8 +39,8 @@ class RocCurve(Result):
         there are such, keep areas exact.
     """
 
-    _across: IntArray | FloatArray = attrs.field(eq=array_key)
-    _up: IntArray | FloatArray = attrs.field(eq=array_key)
+    _across: IntArray | FloatArray = attrs.field(eq=array_key, converter=locked)
+    _up: IntArray | FloatArray = attrs.field(eq=array_key, converter=locked)
 
     @property
     def false_positive_rate(self) -> FloatArray:
@@ -128,7 +129,7 @@ class _Staircase(NamedTuple):
         up[1::2], up[2::2] = heights[::-1], heights[:0:-1]
         whole = healthy.masses.exact and diseased.masses.exact
         if whole and healthy.masses.total * diseased.masses.total < 2**62:
-            curve = RocCurve(np.asarray(across, np.int64), np.asarray(up, np.int64))
+            curve = RocCurve(*(read_only(np.asarray(x, np.int64)) for x in (across, up)))
         else:
             curve = RocCurve(healthy.masses.as_floats(across), diseased.masses.as_floats(up))
         return _Staircase(curve, (below != not_above)[::-1])
@@ -215,7 +216,9 @@ class RocBand(Result):
                 "the empirical ROC curve needs both groups as data; use the lower and upper curves"
             )
         observed_sizes(tuple(map(len, self._samples)), "the empirical ROC curve")
-        return RocCurve(*(below[-1] - below[::-1] for below in pool(self._samples).below))
+        return RocCurve(
+            *(read_only(below[-1] - below[::-1]) for below in pool(self._samples).below)
+        )
 
     def sensitivity(self, false_positive_rate: Number) -> LowerUpperProbability:
         """The heights of the lower and the upper curve at one false-positive rate.
