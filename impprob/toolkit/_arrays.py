@@ -189,7 +189,8 @@ def _refuse_other_order(series: "nw.Series[Any]", name: str) -> None:
     if levels is not None and not are_rising_numbers(levels):
         raise InvalidValueError(
             f"{name} has the declared order {order_text(levels)}, but this needs numbers that "
-            "rise with it; map each level to a number, or use npi.Ordinal.from_labels"
+            "rise with it; map each level to a number (to predict the next level itself, "
+            "there is npi.Ordinal.from_labels)"
         )
 
 

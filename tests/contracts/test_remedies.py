@@ -155,6 +155,11 @@ BY_CALL = [
         lambda: markers(FRAME.assign(v=GRADES.map(ord))).combined({"u": 1, "v": 1}),
     ),
     (
+        "map each level to a number",
+        lambda: npi.RepeatedTest(npi.SignedRankTest(), GRADES),
+        lambda: npi.RepeatedTest(npi.SignedRankTest(), GRADES.map(ord)),
+    ),
+    (
         "wrap it in np.vectorize",
         lambda: npi.Bivariate(OTHER, OTHER[::-1]).combine(max).cdf(1),
         lambda: npi.Bivariate(OTHER, OTHER[::-1]).combine(np.vectorize(max)).cdf(1),
