@@ -13,7 +13,6 @@ from impprob.toolkit import FloatArray
 
 # A column is collinear when less than this share of it is its own.
 _LEAST_OWN_SHARE = 1e-12
-_BLOCK = 64  # LAPACK's workspace for each column
 
 
 class LeastSquares:
@@ -49,7 +48,7 @@ class LeastSquares:
         self._centre, self.level = mean.dot(x), float(mean.dot(y))
         self._span = None
         if slopes > n:
-            self._span = scipy.linalg.qr((x - self._centre).T, mode="economic")[0]
+            self._span = np.linalg.qr((x - self._centre).T)[0]
         table = self._table(x, y, ridge)
         triangle, inverse = self._factorise(table, design, ridge)
 
@@ -123,13 +122,13 @@ class LeastSquares:
     ) -> tuple[FloatArray, FloatArray]:
         """The triangle [[R, Qᵀy], [0, 1]] and its inverse, [[R⁻¹, -β], [0, 1]].
 
-        The inverse maps a row (x, y) to its coordinates and its residual. Below its diagonal, the
-        triangle holds LAPACK's record of Q.
+        The inverse maps a row (x, y) to its coordinates and its residual.
         """
-        size, lapack = len(table), scipy.linalg.lapack
-        triangle = lapack.dgeqrf(table.T, _BLOCK * size)[0][:size].copy("F")
+        # Large work stays with numpy: scipy has threads of its own, and the two sets take turns
+        # so badly that a fit of a few thousand rows would be five times as slow.
+        triangle = np.linalg.qr(table.T, mode="r")
         triangle[-1, -1] = 1
-        inverse, singular = lapack.dtrtrs(triangle, np.eye(size, order="F"), overwrite_b=True)
+        inverse, singular = scipy.linalg.lapack.dtrtri(triangle)
         if singular:
             self._refuse(triangle, singular - 1, design, ridge)
         return triangle, inverse
@@ -141,7 +140,6 @@ class LeastSquares:
                 f"ridge={ridge:g} is lost in rounding beside covariates of this size; "
                 "scale them, or pass a larger ridge="
             )
-        triangle = np.triu(triangle)
         sizes = np.abs(triangle).max(axis=0)
         weights = np.linalg.solve(triangle[:column, :column], triangle[:column, column])
         used = np.flatnonzero((abs(weights) * sizes[:column] > 1e-4 * sizes[column])[self._first :])
