@@ -81,6 +81,12 @@ def exact_races():
             f"scipy {peer.__name__} on 2 × 10,000 resamples",
             partial(resampled_tests, peer, data),
         )
+    yield Race(
+        "Exact rank-sum reproducibility, 50 + 50 on five levels",
+        partial(within, 0, RANK_SUM, scores(50)),
+        "scipy mannwhitneyu on 2 × 10,000 resamples",
+        partial(resampled_tests, stats.mannwhitneyu, scores(50)),
+    )
 
 
 def large_races():
