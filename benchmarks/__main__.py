@@ -38,7 +38,7 @@ def print_races(modules):
         ours, peer = best_times(race.ours, race.peer)
         peer /= race.part
         met = race.goal is None or peer / ours >= race.goal
-        goal = "" if race.goal is None else f"{race.goal:g}, {verdict(met)}"
+        goal = "" if race.goal is None else f"{race.goal:.3g}, {verdict(met)}"
         ratio = f"{peer / ours:,.0f}" if peer > 100 * ours else f"{peer / ours:.3g}"
         row(race.work, duration(ours), race.peer_name, duration(peer), ratio, goal)
         missed += not met
