@@ -1,7 +1,7 @@
 """Least squares and ridge from one QR factorisation, whatever the covariates' units."""
 
 import math
-from typing import NoReturn
+from typing import NoReturn, cast
 
 import numpy as np
 import scipy
@@ -126,7 +126,7 @@ class LeastSquares:
         """
         # Large work stays with numpy: scipy has threads of its own, and the two sets take turns
         # so badly that a fit of a few thousand rows would be five times as slow.
-        triangle = np.linalg.qr(table.T, mode="r")
+        triangle = cast(FloatArray, np.linalg.qr(table.T, mode="r"))
         triangle[-1, -1] = 1
         inverse, singular = scipy.linalg.lapack.dtrtri(triangle)
         if singular:
