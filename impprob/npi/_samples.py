@@ -1,7 +1,6 @@
 """An experiment's samples, given as data or as models of those data, and the sizes of a repeat."""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from numbers import Real
 from typing import Any, TypeAlias
 
 import attrs
@@ -12,7 +11,7 @@ from impprob.npi._categorical import Bernoulli, Ordinal
 from impprob.npi._core._count import future_size
 from impprob.npi._core._real_valued import RealValued
 from impprob.toolkit import Data, FloatArray, NanPolicy, real_column, require_size
-from impprob.toolkit._arrays import require_in_support
+from impprob.toolkit._arrays import are_rising_numbers, require_in_support
 from impprob.toolkit._scales import in_declared_order
 
 SampleData: TypeAlias = Data | Bernoulli | Ordinal[Any] | RealValued
@@ -94,7 +93,7 @@ def _of_model(model: PredictiveModel[Any], name: str) -> Sample:
         )
     require_size(model.n, _MOST_LISTED, "observations", "use a smaller sample")
     labels, counts = model.outcomes, list(model.counts.values())
-    is_numeric = all(isinstance(label, Real) for label in labels) and sorted(labels) == [*labels]
+    is_numeric = are_rising_numbers(labels)
     levels = np.array(labels, np.float64) if is_numeric else np.arange(1.0, len(labels) + 1)
     support = float(levels[0]), float(levels[-1])
     scale = None if is_numeric else labels

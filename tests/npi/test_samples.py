@@ -1,4 +1,5 @@
 import math
+from decimal import Decimal
 
 import numpy as np
 import pytest
@@ -43,3 +44,8 @@ def test_text_categories_have_an_order_and_no_values():
 def test_other_models_are_refused():
     with pytest.raises(InvalidTypeError, match="Multinomial, which is not a sample"):
         read(npi.Multinomial({"a": 1, "b": 2}))
+
+
+def test_a_model_reads_decimal_levels_as_numbers_as_a_column_does():
+    model = npi.Ordinal({Decimal("0.5"): 3, Decimal("2.5"): 4})
+    assert np.unique(npi.bootstrap(model, rng=0)).tolist() == [0.5, 2.5]
