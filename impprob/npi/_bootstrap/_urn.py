@@ -3,6 +3,7 @@
 import attrs
 import numpy as np
 
+from impprob.npi._core._allocations import originals
 from impprob.toolkit import FloatArray
 
 
@@ -19,10 +20,6 @@ class Urn:
     def draw(self, m: int, draws: int, generator: np.random.Generator) -> list[FloatArray]:
         """For each sample, `draws` future samples of `m` rows, each in the order drawn."""
         n = len(self.samples[0])
-        # Pick j is observed row j or, from n on, the row that step j - n drew.
-        picks = (generator.random((draws, m)) * np.arange(n, n + m)).astype(np.int64).ravel()
-        copies = np.flatnonzero(picks >= n)
-        while len(copies):  # each pass halves the longest chain of copies
-            picks[copies] = picks[copies - copies % m + picks[copies] - n]
-            copies = copies[picks[copies] >= n]
-        return [sample.take(picks.reshape(draws, m), axis=0) for sample in self.samples]
+        picks = (generator.random((draws, m)) * np.arange(n, n + m)).astype(np.int64)
+        rows = originals(picks, n)
+        return [sample.take(rows, axis=0) for sample in self.samples]

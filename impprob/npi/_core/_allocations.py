@@ -78,10 +78,14 @@ def exact_tail(least: int, n: int, k: int, m: int) -> Fraction:
     return mass if summed is hits else 1 - mass
 
 
+def mass_ratios(i: FloatArray, m: int, a: int, b: int) -> FloatArray:
+    """For each count i, the beta-binomial mass at i + 1 over that at i."""
+    return (a + i) * (m - i) / ((i + 1) * (b - 1 + m - i))
+
+
 def _ratios_from_mode(m: int, a: int, b: int) -> tuple[FloatArray, FloatArray]:
     """Each mass over its neighbour nearer the mode, so that products can only shrink."""
-    i = np.arange(m, dtype=np.float64)
-    ratios = (a + i) * (m - i) / ((i + 1) * (b - 1 + m - i))
+    ratios = mass_ratios(np.arange(m, dtype=np.float64), m, a, b)
     mode = np.count_nonzero(ratios > 1)
     return ratios[mode:], 1 / ratios[:mode][::-1]
 
@@ -138,13 +142,20 @@ def all_orderings(intervals: int, m: int) -> IntArray:
 
 def sampled_orderings(intervals: int, m: int, draws: int, rng: np.random.Generator) -> IntArray:
     """Uniform orderings: in each row the intervals of the m values, in no order."""
-    # Pólya's urn: each value picks an interval, or an earlier value whose interval it shares.
-    picks = rng.integers(0, intervals + np.arange(m), size=(draws, m)).ravel()
-    waiting = np.flatnonzero(picks >= intervals)
-    while len(waiting):
-        picks[waiting] = picks[waiting - waiting % m + picks[waiting] - intervals]
-        waiting = waiting[picks[waiting] >= intervals]
-    return picks.reshape(draws, m)
+    return originals(rng.integers(0, intervals + np.arange(m), size=(draws, m)), intervals)
+
+
+def originals(picks: IntArray, n: int) -> IntArray:
+    """Which of the n items first in Pólya's urn each pick is a copy of; `picks` is overwritten.
+
+    A row is one run of the urn. Pick j is item j or, from n on, the copy that step j - n added.
+    """
+    m, flat = picks.shape[1], picks.ravel()
+    copies = np.flatnonzero(flat >= n)
+    while len(copies):  # each pass halves the longest chain of copies
+        flat[copies] = flat[copies - copies % m + flat[copies] - n]
+        copies = copies[flat[copies] >= n]
+    return flat.reshape(picks.shape)
 
 
 def allocations(orderings: IntArray, intervals: int) -> IntArray:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import scipy
 
-from impprob.npi._core._allocations import log_count_masses
+from impprob.npi._core._allocations import log_count_masses, mass_ratios
 from impprob.npi._reproducibility._marginals import NEGLIGIBLE
 from impprob.toolkit import FloatArray, IntArray
 
@@ -40,8 +40,7 @@ def likely(m: int, a: int, b: int) -> tuple[IntArray, FloatArray]:
     mean = m * a / (a + b)
     width = 45 * (1 + math.sqrt(mean * b * (a + b + m) / ((a + b) * (a + b + 1))))
     counts = np.arange(max(0, int(mean - width)), min(m, int(mean + width)) + 1)
-    c = counts[:-1].astype(np.float64)
-    logs = np.append(0, np.log((a + c) * (m - c) / ((c + 1) * (b + m - c - 1)))).cumsum()
+    logs = np.append(0, np.log(mass_ratios(counts[:-1].astype(np.float64), m, a, b))).cumsum()
     near = np.exp(logs - logs.max())
     near /= near.sum()
     first, skipped = (np.cumsum(near[::way]).searchsorted(NEGLIGIBLE / 16) for way in (1, -1))
